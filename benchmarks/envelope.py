@@ -15,20 +15,12 @@ from tracking_ground import TICK, Car, Plant
 
 from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.parameter_files import load_parameters
-from spline_follower.road.files import scene_from_mapping
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 
 RACE_LINE = Path(__file__).resolve().parents[2] / "shared/data/f1tenth_tracks/Spielberg_raceline.csv"
 Row = tuple[str, float, float]  # what, the figure, and the most that meets the goal
-
-
-def drawn(*parts: float | tuple[float, float]) -> Road:
-    """A number is a straight; a pair is an arc's degrees and radius."""
-    segments = [
-        {"arc": part[0], "radius": part[1]} if isinstance(part, tuple) else {"straight": part} for part in parts
-    ]
-    return scene_from_mapping({"roads": [{"segments": segments}]}, "benchmark").roads[0]
 
 
 def driven(road: Road, car: Car, parameters: Parameters, seconds: float = math.inf) -> np.ndarray:

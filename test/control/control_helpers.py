@@ -1,21 +1,12 @@
 """Small roads and drives for the controller's tests."""
 
 from spline_follower import Follower, Parameters, Road, VehicleState
-from spline_follower.road.files import scene_from_mapping
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 
 
 def line(start=0, end=1000, y=0, **options):
     return Road([(start, y), (end, y)], **options)
-
-
-def drawn(*segments):
-    """A number is a straight; a pair is an arc's degrees and radius."""
-    parts = [
-        {"arc": part[0], "radius": part[1]} if isinstance(part, tuple) else {"straight": part} for part in segments
-    ]
-    return scene_from_mapping({"roads": [{"segments": parts}]}, "test").roads[0]
 
 
 def following(*roads, **settings):

@@ -3,10 +3,11 @@
 import math
 
 import pytest
-from control_helpers import at, drawn, driven, following, line, ticks
+from control_helpers import at, driven, following, line, ticks
 
 from spline_follower import DetectedObject, Detections
 from spline_follower.road.actors import Actor, Move
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 
 

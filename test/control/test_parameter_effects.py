@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from control_helpers import at, drawn, driven, following, line
+from control_helpers import at, driven, following, line
 
 from spline_follower import DetectedObject, Detections
 from spline_follower.control.values import Learned
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.road.actors import Actor
+from spline_follower.sim.drawing import drawn
 
 BEND, STRAIGHT = drawn(100, (90, 15), 50), line()
 CRUISE = {"speed.max_speed": 10}

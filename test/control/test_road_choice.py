@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from control_helpers import at, drawn, following, line, ticks
+from control_helpers import at, following, line, ticks
 
 from spline_follower import Road
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 
 

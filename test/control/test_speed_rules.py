@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from control_helpers import at, drawn, following, line
+from control_helpers import at, following, line
 
 from spline_follower import Parameters, Road
 from spline_follower.control.braking import Braking
@@ -12,6 +12,7 @@ from spline_follower.control.following import braking_to_miss, following_limit
 from spline_follower.control.pedals import outside_deadzone, pedal
 from spline_follower.control.progress import angle_between
 from spline_follower.control.road_speeds import curvature_ahead
+from spline_follower.sim.drawing import drawn
 
 DEFAULTS = Parameters()
 BRAKING = Braking(DEFAULTS)

@@ -4,13 +4,14 @@ import logging
 import math
 
 import pytest
-from control_helpers import at, drawn, driven, following, line, ticks
+from control_helpers import at, driven, following, line, ticks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, VehicleState
 from spline_follower.parameters import DECLARATIONS, ParameterError
 from spline_follower.road.actors import Actor, Move
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 
 ROAD = drawn(30, (120, 20), 60)

@@ -9,20 +9,12 @@ import numpy as np
 
 from spline_follower import Follower
 from spline_follower.parameter_files import load_parameters
-from spline_follower.road.files import scene_from_mapping
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 from spline_follower.sim.world import Conditions, World
 
 WORN = {"steering_delay": 0.2, "steering_lag": 0.25, "steering_gain": 0.85, "steering_offset": 0.02}
 RIGID = {"front_stiffness": 1e5, "rear_stiffness": 1e5}
-
-
-def drawn(*segments):
-    """A number is a straight; a pair is an arc's degrees and radius."""
-    parts = [
-        {"arc": part[0], "radius": part[1]} if isinstance(part, tuple) else {"straight": part} for part in segments
-    ]
-    return scene_from_mapping({"roads": [{"segments": parts}]}, "test").roads[0]
 
 
 STRAIGHT = drawn(3000)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.integrate import cumulative_trapezoid
-from steering_rig import drawn
 
 from spline_follower import Parameters, Road
 from spline_follower.control.steering.blend import blend, look_ahead, position_error, sharpness
@@ -16,6 +15,7 @@ from spline_follower.control.steering.motion import DELAY, LAGGED, PUSH, SIZE, M
 from spline_follower.control.steering.preview import Preview
 from spline_follower.control.steering.response import Response
 from spline_follower.control.steering.schedule import softening
+from spline_follower.sim.drawing import drawn
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle
 MODEL = Model.starting_from(VEHICLE)._replace(front=0.006, gain=0.9, offset=0.01)

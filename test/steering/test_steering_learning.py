@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
-from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, drawn
+from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 
 from spline_follower import Parameters
 from spline_follower.control.values import Learned
+from spline_follower.sim.drawing import drawn
 
 BRISK = {"speed.max_speed": 20, "path.max_deviation": 20}
 BENDS = (60, (60, 40), 30, (-90, 25), 40, (45, 80), (-45, 60), 30, (100, 30), 40, (-70, 45))

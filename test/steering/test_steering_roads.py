@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, angles, busyness, drawn
+from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, angles, busyness
 
 from spline_follower import Road, load_roads
+from spline_follower.sim.drawing import drawn
 
 SLOW = {"speed.max_speed": 15}
 

@@ -1,0 +1,12 @@
+"""Roads of a known shape, for trying the controller on."""
+
+from ..road.files import scene_from_mapping
+from ..road.spline import Road
+
+
+def drawn(*parts: float | tuple[float, float]) -> Road:
+    """A number is a straight's length; a pair is an arc's degrees, left positive, and its radius."""
+    segments = [
+        {"arc": part[0], "radius": part[1]} if isinstance(part, tuple) else {"straight": part} for part in parts
+    ]
+    return scene_from_mapping({"roads": [{"segments": segments}]}, "a drawn road").roads[0]
