@@ -10,12 +10,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from spline_follower import Follower, Parameters, Road, VehicleState, load_roads
-from spline_follower.road.files import scene_from_mapping
+from spline_follower.sim.drawing import drawn
 
 Row = tuple[str, float, str, float | None]  # what, figure, unit, the most that meets the goal
 
-TOWN = [{"straight": 200}, {"arc": 90, "radius": 10}, {"straight": 150}, {"arc": -90, "radius": 30}]
-TOWN += [{"straight": 100}, {"arc": 45, "radius": 80}, {"arc": -120, "radius": 15}, {"straight": 200}]
+TOWN = 200, (90, 10), 150, (-90, 30), 100, (45, 80), (-120, 15), 200
 
 
 def winding(count: int, spacing: float, scatter: float = 0.0) -> np.ndarray:
@@ -62,8 +61,7 @@ def planned_speeds(road: Road) -> np.ndarray:
 
 
 def truth() -> Iterator[Row]:
-    town = scene_from_mapping({"roads": [{"segments": TOWN}]}, "town").roads[0]
-    for name, true in (("Winding road", Road(winding(3000, 1))), ("Straights and arcs", town)):
+    for name, true in (("Winding road", Road(winding(3000, 1))), ("Straights and arcs", drawn(*TOWN))):
         points = np.array([true.pose(station)[:2] for station in np.arange(0, true.length, 0.5)])
         road = Road(points[::2])
         rows = nearest_rows(road, points)[:-1]

@@ -1,12 +1,13 @@
 """Every parameter, declared once. The ROS declarations, the default YAML and the manual page come from here."""
 
-import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
+
+from .wording import nearest
 
 GRAVITY = 9.81
 
@@ -309,11 +310,12 @@ DECLARATIONS: dict[str, Declaration] = {
 def declaration(name: str) -> Declaration:
     """The parameter of this name, or a ParameterError that names the nearest one."""
     if name not in DECLARATIONS:
-        # A right name in a wrong group, or in none, is nearer than any misspelling.
-        same = [known for known in DECLARATIONS if known.split(".")[1] == name.split(".")[-1]]
-        nearest = difflib.get_close_matches(name, same or DECLARATIONS, n=1, cutoff=0)[0]
-        raise ParameterError(f"there is no parameter {name!r}; the nearest is {nearest}")
+        raise unknown_parameter(name, DECLARATIONS)
     return DECLARATIONS[name]
+
+
+def unknown_parameter(name: str, known: Iterable[str]) -> ParameterError:
+    return ParameterError(f"there is no parameter {name!r}; the nearest is {nearest(name, known)}")
 
 
 def flatten(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from .cleaning.trail import counted
+from ..wording import counted
 from .spline import Road
 
 _MOST_LISTED = 50  # of each kind

@@ -5,7 +5,6 @@ import inspect
 import signal
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
@@ -23,7 +22,7 @@ from rclpy.task import Future
 from rclpy.timer import Timer
 
 from ..parameter_files import PRESETS, load_parameters
-from ..parameters import DECLARATIONS, ParameterError, Parameters, flatten
+from ..parameters import DECLARATIONS, ParameterError, Parameters, flatten, unknown_parameter
 from ..road.files import read_yaml
 
 try:
@@ -103,10 +102,7 @@ class ManagedNode(Node):
         """ROS ignores a misspelt key in silence, and the vehicle would then drive on a default."""
         for name in self.given():
             if not self.has_parameter(name) and not _belongs_to_ros(name):
-                known = list(self.get_parameters_by_prefix(""))
-                alike = [other for other in known if other.split(".")[-1] == name.split(".")[-1]]
-                nearest = get_close_matches(name, alike or known, n=1, cutoff=0)[0]
-                raise ParameterError(f"there is no parameter {name!r}; the nearest is {nearest}")
+                raise unknown_parameter(name, self.get_parameters_by_prefix(""))
 
     def given(self) -> dict[str, Any]:
         """From files and the command line. rclpy has no public way to list those that nobody has declared."""

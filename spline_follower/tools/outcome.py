@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..parameters import Parameters
 from ..road.spline import Road
 from ..sim.trace import Trace
+from ..wording import counted
 
 Column = NDArray[np.float64]
 
@@ -49,7 +50,7 @@ class Outcome:
         if self.headline:
             return self.headline
         count = len(self.problems)
-        found = f"{count} problem{'s' * (count > 1)}"
+        found = counted(count, "problem")
         if self.replayed:
             return f"Replayed, with {found}" if count else "Replayed, with no problem found"
         return f"The drive failed, with {found}" if count else "A clean drive"

@@ -6,9 +6,9 @@ from functools import partial
 from rich.table import Table
 
 from ..parameters import Parameters
-from ..road.files.documents import nearest
 from ..sim.scenarios import SUITE, Result, Scenario, judge, load_scenarios
 from ..sim.world import Interface
+from ..wording import nearest
 from .terminal import console, print_json, printable, say
 from .workers import on_all_cores
 

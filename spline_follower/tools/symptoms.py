@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..control.values import Mode
+from ..wording import counted
 from .outcome import Column, Outcome, finite, spans
 
 HARD_BRAKING = 4.0  # m/s^2; ISO 15622 ends comfort at 3.5
@@ -113,7 +114,7 @@ def _off_line(signals: Signals, side: str, sign: int, allowed: float) -> str | N
         return None
     worst = max(found, key=off.__getitem__)
     return (
-        f"The vehicle ran {side} {len(found)} bend{'s' * (len(found) > 1)}, by up to {off[worst]:.2f} m at "
+        f"The vehicle ran {side} {counted(len(found), 'bend')}, by up to {off[worst]:.2f} m at "
         f"{signals.time[worst]:.1f} s (station {signals.trace['station'][worst]:.0f} m)."
     )
 
@@ -133,7 +134,7 @@ def late_braking(signals: Signals) -> str | None:
         return _overrun(signals)
     worst = max(found, key=braking.__getitem__)
     return (
-        f"The vehicle braked hard for something known in advance {len(found)} time{'s' * (len(found) > 1)}, at up to "
+        f"The vehicle braked hard for something known in advance {counted(len(found), 'time')}, at up to "
         f"{braking[worst]:.1f} m/s² for {_FORESEEN[signals.limits[worst]]} at {signals.time[worst]:.1f} s."
     )
 

@@ -9,23 +9,13 @@ from carla_double import Bridge
 
 from spline_follower import Detections, Follower, Road
 from spline_follower.parameter_files import load_parameters
-from spline_follower.road.files import scene_from_mapping
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_route import drivable_route
 from spline_follower.ros.conversion import fill_drive, fill_pedals
+from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 
-TOWN = [
-    {"straight": 160},
-    {"arc": 90, "radius": 12},
-    {"straight": 70},
-    {"arc": -90, "radius": 8},
-    {"straight": 120},
-]
-
-
-def road_of(segments):
-    return scene_from_mapping({"roads": [{"segments": segments}]}, "test").roads[0]
+TOWN = drawn(160, (90, 12), 70, (-90, 8), 120)
 
 
 def messages(stamp, command, parameters):
@@ -40,14 +30,13 @@ def messages(stamp, command, parameters):
 @dataclass
 class Loop:
     interface: str
-    segments: list = field(default_factory=lambda: TOWN)
+    road: Road = TOWN
     actors: tuple = ()
     change_at: float | None = None
     settings: dict = field(default_factory=dict)
     chassis: dict = field(default_factory=dict)
 
     def __post_init__(self):
-        self.road = road_of(self.segments)
         bridge = self.bridge = Bridge(self.road, self.actors, carla_double, **self.chassis)
         self.info, self.world, self.run = bridge.vehicle_info(), bridge.world, Run(bridge.world)
         measured = carla_scene.measured_vehicle(self.info, bridge.objects(with_ego=True).objects[-1])

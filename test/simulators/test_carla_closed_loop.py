@@ -6,9 +6,10 @@ from carla_double import AckermannDrive
 from carla_loop import Loop
 
 from spline_follower.road.actors import Actor, Move
+from spline_follower.sim.drawing import drawn
 
 both = pytest.mark.parametrize("interface", ["pedals", "ackermann"])
-STRAIGHT = [{"straight": 700}]
+STRAIGHT = drawn(700)
 
 
 @both
@@ -51,7 +52,7 @@ def test_a_walker_who_steps_out_is_not_hit(interface):
 
 @both
 def test_a_change_of_lane_is_gentle_and_at_speed(interface):
-    run = Loop(interface, [{"straight": 400}], change_at=200).drive()
+    run = Loop(interface, drawn(400), change_at=200).drive()
     changing = (run.stations > 170) & (run.stations < 240)
     assert run.completed
     assert run.errors[-1] == pytest.approx(3.5, abs=0.05)

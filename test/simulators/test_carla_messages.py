@@ -6,15 +6,15 @@ import carla_double
 import numpy as np
 import pytest
 from carla_double import EGO, Bridge, waypoints
-from carla_loop import road_of
 
 from spline_follower import Road
 from spline_follower.road.actors import Actor
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_control import Order
 from spline_follower.ros.adapters.carla_route import drivable_route
+from spline_follower.sim.drawing import drawn
 
-BEND = road_of([{"straight": 30}, {"arc": 200, "radius": 60}, {"straight": 30}])
+BEND = drawn(30, (200, 60), 30)
 
 
 def offsets(points, road=BEND):

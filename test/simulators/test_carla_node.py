@@ -10,7 +10,6 @@ derived = pytest.importorskip("derived_object_msgs.msg", reason="needs derived_o
 
 from ackermann_msgs.msg import AckermannDrive  # noqa: E402
 from carla_double import BODY, Bridge, waypoints  # noqa: E402
-from carla_loop import road_of  # noqa: E402
 from geometry_msgs.msg import PoseStamped  # noqa: E402
 from nav_msgs.msg import Odometry, Path  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
@@ -19,8 +18,9 @@ from spline_follower.msg import FollowerStatus  # noqa: E402
 from spline_follower.road.actors import Actor  # noqa: E402
 from spline_follower.ros.adapters.carla_control import SETTINGS  # noqa: E402
 from spline_follower.ros.conversion import fill_header, fill_odometry, fill_pose  # noqa: E402
+from spline_follower.sim.drawing import drawn  # noqa: E402
 
-ROAD = road_of([{"straight": 90}, {"arc": 90, "radius": 15}, {"straight": 150}])
+ROAD = drawn(90, (90, 15), 150)
 EGO = "/carla/ego_vehicle"
 
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from .trail import CONTROL_SPACING, Trail, counted
+from ...wording import counted
+from .trail import CONTROL_SPACING, Trail
 
 _SOFT_CORNER = math.radians(60)  # rounding a sharper one would leave the road
 _LONGEST_TRANSITION = 40.0  # m in which a bridge comes into line with a long gap

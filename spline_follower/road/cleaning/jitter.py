@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .trail import CONTROL_SPACING, Trail, counted
+from ...wording import counted
+from .trail import CONTROL_SPACING, Trail
 
 REVERSAL = math.radians(100)  # a sharper turn at one point is no longer progress
 CUSP = math.radians(150)  # and this is no corner either, even between sparse control points

@@ -67,7 +67,3 @@ class Trail:
     def without(self, dropped: np.ndarray) -> "Trail":
         """The trail less these points; its first and last always stay."""
         return self.only(np.r_[True, ~dropped[1:-1], True]) if dropped.any() else self
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

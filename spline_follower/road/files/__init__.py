@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .documents import build, read_yaml
+from .checking import build
+from .documents import read_yaml
 from .options import Options
 
 if TYPE_CHECKING:

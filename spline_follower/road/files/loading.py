@@ -11,7 +11,8 @@ import numpy as np
 from ..actors import Actor, scaled_actor
 from ..errors import RoadError
 from ..spline import Road
-from .documents import build, read_yaml
+from .checking import build
+from .documents import read_yaml
 from .geographic import project, read_gpx
 from .options import LENGTH_UNITS, Options
 from .recordings import read_bag

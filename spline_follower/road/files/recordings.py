@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ...wording import nearest
 from ..errors import MOST_POINTS, RoadError
-from .documents import nearest
 from .options import SPEED_UNITS, Options
 from .waypoints import Remarks, Waypoints
 

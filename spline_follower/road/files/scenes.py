@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...wording import nearest
 from ..actors import Actor
 from ..errors import MOST_POINTS, RoadError
-from .documents import build, nearest
+from .checking import build
 from .waypoints import Waypoints
 
 _BUMP = {"tag": "SpeedBump", "length": 0.6, "width": 3.5}

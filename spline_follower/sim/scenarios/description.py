@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from ...parameters import Parameters, declaration, flatten
 from ...road.files import build, read_yaml
-from ...road.files.documents import nearest
+from ...road.files.scenes import read_scene
+from ...wording import nearest
 from ..vehicle import Chassis
 from ..world import Conditions
 from .signals import LABELS, SIGNALS
@@ -151,8 +152,6 @@ class _File:
 
 def load_scenarios(path: str | os.PathLike[str]) -> list[Scenario]:
     """The scenarios of a YAML file, or a ValueError that names the place and the cause."""
-    from ...road.files.scenes import read_scene
-
     scenarios = build(_File, read_yaml(path), str(path)).scenarios
     if not scenarios:
         raise ValueError(f"{path}: scenarios is empty")

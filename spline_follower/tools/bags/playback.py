@@ -18,6 +18,7 @@ from ...road.spline import Road
 from ...ros import conversion
 from ...ros.inputs import Inputs
 from ...sim.trace import Trace
+from ...wording import counted
 from ..outcome import Column, Outcome
 from . import messages
 from .messages import leading_stamp
@@ -206,6 +207,8 @@ def _alarms(outcome: Outcome) -> list[str]:
     for event in outcome.trace.events:
         if event.mode in (Mode.FAULT, Mode.EMERGENCY):
             times.setdefault(event.reason, []).append(outcome.elapsed[event.tick])
-    return [
-        f"At {at[0]:.1f} s{f' and {len(at) - 1} more times' * (len(at) > 1)}: {reason}" for reason, at in times.items()
-    ][:_MOST_PROBLEMS]
+    sentences = []
+    for reason, (first, *later) in list(times.items())[:_MOST_PROBLEMS]:
+        again = f" and {counted(len(later), 'more time')}" if later else ""
+        sentences.append(f"At {first:.1f} s{again}: {reason}")
+    return sentences
