@@ -86,11 +86,16 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 
 def load_parameters(
-    preset: str | None = "car", config: str | os.PathLike[str] | None = None, settings: Mapping[str, Any] | None = None
+    preset: str = "car", config: str | os.PathLike[str] | None = None, settings: Mapping[str, Any] | None = None
 ) -> Parameters:
     """The defaults, then a preset, then a file, then single settings."""
-    values = read_parameter_file(preset_file(preset or "car"))
+    values = read_parameter_file(preset_file(preset))
     return Parameters.from_mapping(values | (read_parameter_file(config) if config else {}) | flatten(settings or {}))
+
+
+def for_ros(value: Any) -> Any:
+    """ROS takes a list for a tuple, and cannot load an empty one."""
+    return list(value or [""]) if isinstance(value, tuple) else value
 
 
 def to_yaml(values: Mapping[str, Any], described: bool = False) -> str:
@@ -104,9 +109,8 @@ def to_yaml(values: Mapping[str, Any], described: bool = False) -> str:
             bounds = f" ({declared.allowed.removeprefix('a number from ')})" * isinstance(declared.default, float)
             lines.append(f"      # {declared.description}{bounds}")
         value = declared.checked(values[name])
-        # ROS refuses an empty list, and YAML 1.1 reads 1e-05 as text.
-        written = json.dumps([""] if value == () else value, ensure_ascii=False)
-        if isinstance(value, float) and "." not in written:
+        written = json.dumps(for_ros(value), ensure_ascii=False)
+        if isinstance(value, float) and "." not in written:  # YAML 1.1 reads 1e-05 as text
             written = written.replace("e", ".0e")
         lines.append(f"      {key}: {written}")
         last_group = group

@@ -8,7 +8,7 @@ import json
 import math
 from array import array
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,51 +16,11 @@ from numpy.typing import NDArray
 from ..control.values import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Status, VehicleState
 from ..parameters import Parameters
 from ..road.spline import Road
-from . import wire
 from .frames import Transform, Vector, forward_axis
 
-PATH_NAME = "path"  # of the road that a Path gives
+NEVER = -1_000_000_000  # ns; the stamp of an input that has not come
 _UNLIMITED = 1000.0  # m/s; stands for infinity among a road's speeds
 _HEIGHT = 1.0  # m; the pipeline's boxes are flat
-
-
-class Waypoints(NamedTuple):
-    """A road as a message gave it: not yet checked, cleaned or splined."""
-
-    stamp: int  # ns
-    name: str
-    frame: str
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
-    z: NDArray[np.float64]
-    closed: bool | None = None  # None: find out from the points
-    use_for_autopilot: bool = True
-    speed_limit: float = 0.0
-    speeds: NDArray[np.float64] = np.empty(0)
-
-    def same_as(self, other: "Waypoints") -> bool:
-        """But for the stamp."""
-        return all(
-            np.asarray(mine).tobytes() == np.asarray(theirs).tobytes()
-            for mine, theirs in zip(self[1:], other[1:], strict=True)
-        )
-
-    def road(self) -> Road | None:
-        """None if the road is withdrawn, and a ValueError if it cannot be used."""
-        count = len(self.x)
-        for field, values, optional in (("y", self.y, False), ("z", self.z, True), ("speeds", self.speeds, True)):
-            if len(values) != count and not (optional and len(values) == 0):
-                raise ValueError(f"it has {count} values of x, but {len(values)} of {field}")
-        if count == 0:
-            return None
-        return Road(
-            np.column_stack([self.x, self.y, self.z] if len(self.z) else [self.x, self.y]),
-            self.closed,
-            name=self.name,
-            use_for_autopilot=self.use_for_autopilot,
-            speed_limit=self.speed_limit or None,
-            speeds=self.speeds if len(self.speeds) else None,
-        )
 
 
 def seconds(nanoseconds: int) -> float:
@@ -106,28 +66,6 @@ def read_objects(message: Any, time: float, transform: Transform | None = None, 
         height = z if heights and item.pose.position.z else None
         objects.append(DetectedObject(item.id, item.tag, x, y, math.atan2(sin, cos), vx, vy, size.x, size.y, height))
     return Detections(time, objects)
-
-
-def read_road(message: Any) -> Waypoints:
-    x, y, z, speeds = (np.array(values, dtype=float) for values in (message.x, message.y, message.z, message.speeds))
-    return Waypoints(
-        stamp_nanoseconds(message.header.stamp),
-        message.name or "road",
-        frame_name(message.header.frame_id),
-        x,
-        y,
-        z,
-        bool(message.closed),
-        bool(message.use_for_autopilot),
-        message.speed_limit,
-        speeds,
-    )
-
-
-def read_path(data: bytes) -> Waypoints:
-    """From a Path that is still serialised."""
-    header, positions = wire.path(data)
-    return Waypoints(stamp_nanoseconds(header.stamp), PATH_NAME, frame_name(header.frame_id), *positions.T)
 
 
 def read_status(message: Any) -> Status:

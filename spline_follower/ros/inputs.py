@@ -1,4 +1,4 @@
-"""From messages to the tick's command, in the road's frame. The node and replay both run this."""
+"""From odometry and objects to the tick's command, in the road's frame. The node and replay both run this."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from ..control.follower import Follower
 from ..control.values import Command, Detections, Mode, VehicleState
-from ..road.spline import Road
 from . import conversion
-from .conversion import Waypoints, frame_name, stamp_seconds
+from .conversion import NEVER, frame_name, stamp_seconds
 from .frames import Transform
+from .known_roads import KnownRoads
 
 Lookup = Callable[[str, str, float | None], Any]
 """(target frame, source frame, time or None for the latest) to a TransformStamped, or to None if TF has none.
@@ -20,7 +20,6 @@ As in tf2, the stamp of the latest transform is 0 if every link is static.
 """
 
 TRANSFORM_TIMEOUT = 2.0  # s; a localiser that has been silent this long has failed
-NEVER = -1_000_000_000  # ns
 _POSES_KEPT = 200  # a second of the fastest odometry, for detections that come late
 
 
@@ -33,35 +32,20 @@ class _Heard(NamedTuple):
     message: Any
 
 
-class BuiltRoad(NamedTuple):
-    """`road` is None if it was withdrawn, or if `refusal` says why it cannot be used."""
-
-    stamp: int
-    name: str
-    frame: str
-    road: Road | None
-    refusal: str = ""
-
-
 class Inputs:
     """Give it each message as it comes, and call `step` on each tick."""
 
     def __init__(self, follower: Follower, lookup: Lookup | None = None) -> None:
         self.follower = follower
-        self.frame = ""  # of the roads; an empty name matches any frame
+        self.roads = KnownRoads(follower)
         self.vehicle_frame = ""
         self.state: VehicleState | None = None  # as the follower was last given it
         self.detections: Detections | None = None
-        self.roads: list[Road] = []  # those that the follower knows
-        self.road_warnings: list[str] = []
         self._lookup = lookup
         self._poses: deque[_Heard] = deque(maxlen=_POSES_KEPT)
         self._objects: _Heard | None = None
         self._odometry_is_new = self._objects_are_new = False
-        self._waypoints: dict[str, Waypoints] = {}
-        self._built: dict[str, BuiltRoad] = {}
-        self._refusals: dict[str, str] = {}
-        self._road_stamp = NEVER
+        self._frame = ""  # that `state` and `detections` are in
 
     @property
     def has_odometry(self) -> bool:
@@ -74,7 +58,7 @@ class Inputs:
             conversion.stamp_nanoseconds(heard.message.header.stamp) if heard else NEVER
             for heard in (self._poses[-1] if self._poses else None, self._objects)
         )
-        return odometry, objects, self._road_stamp
+        return odometry, objects, self.roads.stamp
 
     def on_odometry(self, message: Any, now: float) -> None:
         """`now` is the time of arrival, which stands in for a stamp that was never set."""
@@ -85,38 +69,6 @@ class Inputs:
         self._objects = _Heard(stamp_seconds(message.header.stamp) or now, message)
         self._objects_are_new = True
 
-    def on_road(self, message: Any) -> None:
-        self.take(self.build(conversion.read_road(message)))
-
-    def on_path(self, data: bytes) -> None:
-        """Takes the message still serialised."""
-        self.take(self.build(conversion.read_path(data)))
-
-    def build(self, waypoints: Waypoints) -> BuiltRoad | None:
-        """The slow half of taking a road, which one other thread may do. None if it is a repeat."""
-        name = waypoints.name
-        if name in self._waypoints and waypoints.same_as(self._waypoints[name]):
-            return None
-        self._waypoints[name] = waypoints
-        try:
-            return BuiltRoad(*waypoints[:3], waypoints.road())
-        except ValueError as error:
-            return BuiltRoad(*waypoints[:3], None, f"Road {name!r} was refused: {str(error).rstrip('.')}.")
-
-    def take(self, built: BuiltRoad | None) -> None:
-        """The quick half. A refused road leaves the one of its name in use."""
-        if built is None:
-            return
-        self._road_stamp = built.stamp
-        if built.refusal:
-            self._refusals[built.name] = built.refusal
-        else:
-            self._refusals.pop(built.name, None)
-            self._built.pop(built.name, None)
-            if built.road is not None:
-                self._built[built.name] = built
-        self._offer_roads(changed=not built.refusal)
-
     def step(self, now: float, fault: str = "") -> Command:
         """One tick. `fault` is as for `Follower.step`."""
         try:
@@ -124,8 +76,8 @@ class Inputs:
         except _NoTransform as missing:
             fault = fault or str(missing)
         command = self.follower.step(now, self.state, self.detections, fault)
-        if self._refusals and not self.roads and command.status.mode == Mode.WAITING:
-            return with_reason(command, self.road_warnings[0])
+        if self.roads.refusals and not self.roads.offered and command.status.mode == Mode.WAITING:
+            return with_reason(command, self.roads.warnings[0])
         return command
 
     def odometry_alternates(self) -> bool:
@@ -138,26 +90,12 @@ class Inputs:
         )
         return leaps >= 3
 
-    def _offer_roads(self, changed: bool) -> None:
-        """The newest road that may be driven sets the frame."""
-        known = list(self._built.values())
-        frames = [built.frame for built in known if built.frame and built.road and built.road.use_for_autopilot]
-        frame = frames[-1] if frames else "" if known else self.frame
-        aside = [built for built in known if frame and built.frame not in (frame, "")]
-        self.road_warnings = list(self._refusals.values()) + [
-            f"Road {built.name!r} is set aside: it is in frame {built.frame!r}, and a newer road is in {frame!r}."
-            for built in aside
-        ]
-        if changed:
-            self.roads = [built.road for built in known if built.road and built not in aside]
-            self.follower.set_roads(self.roads)
-        if frame != self.frame:
-            self.frame, self._odometry_is_new, self._objects_are_new = frame, True, True
-
     def _convert(self) -> None:
         """An input whose transform is missing stays new, and is tried again on the next tick."""
         if not self._poses:
             return
+        if self._frame != self.roads.frame:
+            self._frame, self._odometry_is_new, self._objects_are_new = self.roads.frame, True, True
         if self._odometry_is_new:
             time, message = self._poses[-1]
             self.vehicle_frame = frame_name(message.child_frame_id)
@@ -176,10 +114,10 @@ class Inputs:
 
     def _from_odometry(self, time: float) -> Transform | None:
         frame = self._odometry_frame
-        return None if not frame or self.frame in (frame, "") else self._through_tf("odometry", frame, time, None)
+        return None if not frame or self._frame in (frame, "") else self._through_tf("odometry", frame, time, None)
 
     def _from_objects(self, frame: str, time: float) -> Transform | None:
-        if frame in (self.frame, ""):
+        if frame in (self._frame, ""):
             return None
         if frame == self._odometry_frame:
             return self._from_odometry(time)
@@ -192,7 +130,7 @@ class Inputs:
         return self._through_tf("objects", frame, time, time)
 
     def _through_tf(self, what: str, frame: str, time: float, at: float | None) -> Transform:
-        target = self.frame or self._odometry_frame
+        target = self._frame or self._odometry_frame
         both = f"from {frame!r} (the frame of {what}) to {target!r} (the road's)"
         if self._lookup is None:
             raise _NoTransform(

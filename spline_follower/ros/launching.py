@@ -13,7 +13,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
 
-from ..parameter_files import PRESETS, load_parameters, parse_setting, read_parameter_file
+from ..parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
 from ..parameters import DECLARATIONS
 from ..road.files.options import Options
 from ..tools.record_command import record_command
@@ -140,5 +140,5 @@ def follower_actions(context: LaunchContext, use_sim_time: bool) -> list[Any]:
 def _kept_as_is(value: Any) -> Any:
     """launch_ros reads text as YAML, which would turn a file named 1 or a tag named yes into something else."""
     if isinstance(value, tuple):
-        return ParameterValue(list(value or [""]), value_type=list[str])
+        return ParameterValue(for_ros(value), value_type=list[str])
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value

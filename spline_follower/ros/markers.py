@@ -54,7 +54,7 @@ class Markers:
 
     def _marker(self, kind: str, shape: int, colour: Colour, *size: float) -> Marker:
         marker = Marker(ns=kind, type=shape, color=_colour(colour), scale=Vector3(x=size[0], y=size[1], z=size[2]))
-        marker.header.frame_id = self._inputs.frame or "map"
+        marker.header.frame_id = self._inputs.roads.frame or "map"
         return marker
 
     def _removal(self, kind: str) -> Marker:
@@ -113,7 +113,7 @@ def _colour(colour: Colour) -> ColorRGBA:
 def _beside(road: Road, station: float) -> tuple[float, float, float, float]:
     """x, y, z and heading."""
     x, y, heading, _ = road.pose(station)
-    return x, y, float(road.z[round(road.wrap(station) / road.step)]), heading
+    return x, y, road.height(station), heading
 
 
 def _at(marker: Marker, x: float, y: float, z: float, yaw: float) -> Marker:

@@ -1,29 +1,27 @@
-"""What every node here shares: a clean start and end, and the follower's parameters, live."""
+"""What every node here shares: a clean start and end, timers, and settings that are fixed at start."""
 
 import gc
 import inspect
 import signal
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
-from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rclpy.task import Future
 from rclpy.timer import Timer
 
-from ..parameter_files import PRESETS, load_parameters
-from ..parameters import DECLARATIONS, ParameterError, Parameters, flatten, unknown_parameter
-from ..road.files import read_yaml
+from ..parameters import ParameterError, unknown_parameter
 
 try:
     from rclpy.experimental import EventsExecutor as Executor  # half the CPU of the default
@@ -47,6 +45,12 @@ def poll(subscription: Subscription) -> Iterator[bytes]:
     with subscription.handle:
         while taken := subscription.handle.take_message(subscription.msg_type, True):
             yield taken[0]
+
+
+def flush(*publishers: Publisher) -> None:
+    """Give the last messages a moment to arrive before the node ends."""
+    for publisher in publishers:
+        publisher.wait_for_all_acked(Duration(seconds=0.15))
 
 
 class ManagedNode(Node):
@@ -109,100 +113,9 @@ class ManagedNode(Node):
         return {name: parameter.value for name, parameter in self._parameter_overrides.items()}
 
 
-class TunedNode(ManagedNode):
-    """Declares `preset` and all of `Parameters`. What was given or set by name wins over the preset."""
-
-    def __init__(self, name: str, **options: Any) -> None:
-        super().__init__(name, **options)
-        given = self.given()
-        self._preset = given.get("preset", "car")
-        self._chosen = {name: value for name, value in given.items() if name in DECLARATIONS}
-        self.parameters = _load(self._preset, self._chosen)
-        about = ParameterDescriptor(
-            description="Values for all that is not set by name.", additional_constraints=", ".join(PRESETS)
-        )
-        values = _for_ros(self.parameters.as_mapping())
-        declared = [(name, value, _descriptor(name)) for name, value in values.items()]
-        self.declare_parameters("", [("preset", self._preset, about), *declared], ignore_override=True)
-
-    def parameters_changed(self) -> None:
-        """Called once `parameters` holds the new set."""
-
-    def set_parameters_atomically(self, parameter_list: Sequence[Parameter]) -> SetParametersResult:
-        """Both parameter services come through here.
-
-        A callback would be too late: by then rclpy has refused 5 for 5.0, and a bad value without naming its unit.
-        """
-        others = [item for item in parameter_list if self._is_of_the_node(item.name)]
-        # A dump holds the read-only ones too, and loading it must not fail on those.
-        others = [item for item in others if item.value != self.get_parameter(item.name).value]
-        changes = {item.name: item.value for item in parameter_list if not self._is_of_the_node(item.name)}
-        if not changes:
-            return super().set_parameters_atomically(others) if others else SetParametersResult(successful=True)
-        asked, preset = set(changes), changes.pop("preset", self._preset)
-        chosen = {**self._chosen, **changes}
-        try:
-            parameters = _load(preset, chosen)
-        except ValueError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        values = {"preset": preset, **_for_ros(parameters.as_mapping())}
-        result = super().set_parameters_atomically(others + self._differing(values, asked))
-        if result.successful:
-            self._preset, self._chosen = preset, chosen
-            if parameters != self.parameters:
-                self.parameters = parameters
-                self.parameters_changed()
-        return result
-
-    def _is_of_the_node(self, name: str) -> bool:
-        return self.has_parameter(name) and name not in DECLARATIONS and name != "preset"
-
-    def refuse_files_for_other_nodes(self) -> None:
-        """ROS passes over a file written for another name or namespace in silence, as with a dump from a twin."""
-        for flag, path in pairwise(sys.argv):
-            if flag == "--params-file" and (names := _names_in(path)) and names.isdisjoint(self.given()):
-                name = self.get_fully_qualified_name()
-                raise ParameterError(f"{path} holds parameters, but none of it applies to {name}; put them under /**")
-
-    def _differing(self, values: Mapping[str, Any], asked: Collection[str]) -> list[Parameter]:
-        return [
-            Parameter(name, value=value)
-            for name, value in values.items()
-            if name in asked or value != self.get_parameter(name).value
-        ]
-
-
-def _load(preset: Any, chosen: Mapping[str, Any]) -> Parameters:
-    if preset not in PRESETS:
-        raise ParameterError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-    return load_parameters(preset, settings=chosen)
-
-
-def _names_in(path: str) -> set[str]:
-    """The follower's parameters that a file sets for any node."""
-    try:
-        keys = flatten(read_yaml(path))
-    except ValueError:  # ROS has read it, and is the judge of its form
-        return set()
-    return {key.partition("ros__parameters.")[2] for key in keys} & {"preset", *DECLARATIONS}
-
-
 def _belongs_to_ros(name: str) -> bool:
     """A dump from one distribution may hold names that another does not declare."""
     return name == "start_type_description_service" or name.startswith("qos_overrides.")
-
-
-def _for_ros(values: Mapping[str, Any]) -> dict[str, Any]:
-    """ROS cannot load an empty list again once it has dumped it."""
-    return {name: list(value or [""]) if isinstance(value, tuple) else value for name, value in values.items()}
-
-
-def _descriptor(name: str) -> ParameterDescriptor:
-    declared = DECLARATIONS[name]
-    descriptor = ParameterDescriptor(description=declared.description, additional_constraints=declared.allowed)
-    if isinstance(declared.default, float):
-        descriptor.floating_point_range = [FloatingPointRange(from_value=declared.low, to_value=declared.high)]
-    return descriptor
 
 
 def run(make_node: Callable[[], ManagedNode], arguments: Sequence[str] | None = None) -> int:

@@ -11,6 +11,8 @@ from typing import IO, Any
 
 import yaml
 
+from ..parameter_files import for_ros
+
 
 @contextmanager
 def private_domain() -> Iterator[dict[str, str]]:
@@ -47,7 +49,7 @@ def node_command(
 def _literal(value: Any) -> str:
     """A value as ROS reads it from a command line, where unquoted text might be taken for a number."""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_literal, value or ['']))}]"
+        return f"[{', '.join(map(_literal, for_ros(tuple(value))))}]"
     if isinstance(value, bool | int | float):
         return str(value).lower()
     return yaml.safe_dump(str(value), default_style='"', allow_unicode=True, width=sys.maxsize).strip()

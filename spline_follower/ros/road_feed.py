@@ -14,8 +14,8 @@ from rclpy.qos import DurabilityPolicy
 
 from ..msg import RoadSpline
 from ..road.drivable import problems
-from .conversion import PATH_NAME, Waypoints, read_path, read_road
-from .inputs import BuiltRoad, Inputs
+from .inputs import Inputs
+from .known_roads import PATH_NAME, BuiltRoad, SentRoad, read_path, read_road
 from .node import latched
 
 try:
@@ -30,7 +30,7 @@ _DEPTH = 100  # roads that may arrive at once
 class RoadFeed:
     def __init__(self, node: Node, inputs: Inputs) -> None:
         self._inputs, self._logger = inputs, node.get_logger()
-        self._waiting: dict[str, Callable[[], Waypoints]] = {}  # only the newest of each name is worth building
+        self._waiting: dict[str, Callable[[], SentRoad]] = {}  # only the newest of each name is worth building
         self._names: SimpleQueue[str] = SimpleQueue()
         self._built: deque[tuple[BuiltRoad, list[str]]] = deque()
         self._said_at: dict[str, float] = {}
@@ -61,14 +61,14 @@ class RoadFeed:
         """Hand what has been built to the follower, between ticks."""
         while self._built:
             built, doubts = self._built.popleft()
-            self._inputs.take(built)
+            self._inputs.roads.take(built)
             if not built.refusal and time.monotonic() - self._said_at.get(built.name, -math.inf) > _QUIET:
                 self._said_at[built.name] = time.monotonic()
                 if built.road:
                     shape = "closed" if built.road.closed else "open"
                     self._logger.info(f"Road {built.name!r}: {built.road.length:.1f} m, {shape}, in {built.frame!r}.")
                 for doubt in doubts:
-                    self._logger.warning(f"Road {built.name!r}: {doubt}")
+                    self._logger.warning(doubt)
 
     def _on_road(self, message: RoadSpline) -> None:
         self._queue(f"road {message.name}", lambda: read_road(message))
@@ -76,7 +76,7 @@ class RoadFeed:
     def _on_path(self, data: bytes) -> None:
         self._queue(PATH_NAME, lambda: read_path(data))
 
-    def _queue(self, name: str, read: Callable[[], Waypoints]) -> None:
+    def _queue(self, name: str, read: Callable[[], SentRoad]) -> None:
         self._waiting[name] = read
         self._names.put(name)
 
@@ -84,9 +84,8 @@ class RoadFeed:
         while True:
             name = self._names.get()
             try:
-                if (read := self._waiting.pop(name, None)) and (built := self._inputs.build(read())):
-                    vehicle = self._inputs.follower.parameters.vehicle
-                    doubts = problems(built.road, vehicle.wheelbase, vehicle.max_steering_angle) if built.road else []
+                if (read := self._waiting.pop(name, None)) and (built := self._inputs.roads.build(read())):
+                    doubts = problems(built.road, self._inputs.follower.parameters.vehicle) if built.road else []
                     self._built.append((built, doubts))
             except Exception as error:  # one bad message must not leave the node deaf to every later road
                 self._logger.error(f"A message on {name.split()[0]} could not be used: {error!r}")

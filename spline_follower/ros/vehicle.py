@@ -16,9 +16,10 @@ from ..msg import DetectedObject, DetectedObjectArray, PedalCommand
 from ..parameters import ParameterError
 from ..sim.world import Conditions, World
 from . import conversion
-from .node import NEWEST, TunedNode, run, wall_clock
+from .node import NEWEST, run, wall_clock
 from .road_publisher import declared_scene
 from .tf import tf2_ros
+from .tuned_node import TunedNode
 
 COMMAND_TIMEOUT = 500_000_000  # ns of silence, after which the vehicle brakes by itself
 _ANSWER_PATIENCE = 0.2  # s of wall time that a lock-step waits for the follower
@@ -58,7 +59,7 @@ class Rig:
         conversion.fill_odometry(self._message, world.odometry())
         self._odometry.publish(self._message)
         detections = world.detections()
-        if detections is not None and (detections is not self._detections or not self._node.started):
+        if detections is not self._detections or not self._node.started:
             self._detections = detections
             objects = [conversion.fill_object(DetectedObject(), item) for item in detections.objects]
             message = DetectedObjectArray(objects=objects)

@@ -68,7 +68,7 @@ class Wiring:
         self.fault = next((f"Stopped because {text}." for text, stops in findings if text and stops), "")
         self.doubts = [text for text, _ in findings if text]
         self._why_no_odometry = "" if self._inputs.has_odometry else self._why_silent([self._odometry], [odometry])
-        self._why_no_road = "" if self._inputs.roads else self._why_silent(self._roads, roads)
+        self._why_no_road = "" if self._inputs.roads.offered else self._why_silent(self._roads, roads)
 
     def explained(self, command: Command) -> Command:
         """The command, with what is known of the wiring in its reason."""
@@ -79,7 +79,7 @@ class Wiring:
             inputs = self._inputs
             if self._why_no_odometry and not inputs.has_odometry:
                 return with_reason(command, f"Waiting for odometry: {self._why_no_odometry}.")
-            if self._why_no_road and inputs.has_odometry and not (inputs.roads or inputs.road_warnings):
+            if self._why_no_road and inputs.has_odometry and not (inputs.roads.offered or inputs.roads.warnings):
                 return with_reason(command, f"Waiting for a road: {self._why_no_road}.")
         if self.doubts and not self.fault:
             return with_reason(command, f"{reason.rstrip('.')} (and {self.doubts[0]}).")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..parameters import Parameters, Vehicle
-from ..road.drivable import problems, tight_bends
+from ..road.drivable import full_lock, problems, tight_bends
 from ..road.files import Scene, load_scene
 from ..road.files.writing import SUFFIXES, write_scene
 from ..road.spline import Road
@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     check_output(arguments.plot, (".png",), arguments.overwrite)
     check_output(arguments.write, SUFFIXES, arguments.overwrite, remade=False)
     scene, vehicle = load_scene(arguments.road, **road_options(arguments)), parameters.vehicle
-    faults = [each for road in scene.roads for each in problems(road, vehicle.wheelbase, vehicle.max_steering_angle)]
+    faults = [each for road in scene.roads for each in problems(road, vehicle)]
     warnings, notes = [*scene.doubts, *faults], [note for note in scene.notes if note not in scene.doubts]
     if arguments.write:
         write_scene(scene, arguments.write)
@@ -95,13 +95,13 @@ def _draw(scene: Scene, vehicle: Vehicle, title: str, path: Path) -> None:
                 linestyle="",
             )
             along.plot(np.arange(len(road.x))[rows] * road.step, road.curvature[rows], color=colour)
-            bends = [bend.station for bend in tight_bends(road, vehicle.wheelbase, vehicle.max_steering_angle)]
+            bends = [bend.station for bend in tight_bends(road, vehicle)]
             gaps = [station + length / 2 for station, length in road.gaps]
             for stations, marker, label in ((bends, "o", "too tight"), (gaps, "x", "gap")):
                 if stations:
                     x, y = np.array([road.pose(station)[:2] for station in stations]).T
                     above.plot(x, y, marker, color=RED, fillstyle="none", markersize=9, label=label)
-        lock = np.tan(vehicle.max_steering_angle) / vehicle.wheelbase
+        lock = full_lock(vehicle)
         along.axhline(lock, color=RED, linestyle="--", label="full lock")
         along.axhline(-lock, color=RED, linestyle="--")
         handles, labels = above.get_legend_handles_labels()

@@ -51,7 +51,7 @@ def conditions_of(arguments: argparse.Namespace) -> Conditions:
 def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
     """A simulated run, ready to be shown."""
     parameters = result.world.parameters
-    doubts = drivable.problems(result.world.road, parameters.vehicle.wheelbase, parameters.vehicle.max_steering_angle)
+    doubts = drivable.problems(result.world.road, parameters.vehicle)
     notes = [*scene.notes, *doubts, *parameters.warnings()]
     return Outcome(title, result.trace, scene.roads, parameters, result.problems, notes, result.errors, result.gaps)
 

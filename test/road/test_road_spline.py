@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from road_shapes import OVAL, TOWN, along, length_of, noisy, sampled, worst_miss
 
 from spline_follower import Road, RoadError
+from spline_follower.parameters import Vehicle
 from spline_follower.road.drivable import problems, tight_bends
 from spline_follower.road.errors import MOST_POINTS
 
@@ -136,8 +137,8 @@ def test_tight_bends_and_gaps_are_named_with_their_stations():
     points = np.delete(sampled(pieces, 0.5), slice(301, 360), axis=0)
     road = Road(points)
     assert worst_miss(road, sampled(pieces, 0.5)) < 0.002 and road.length == pytest.approx(length_of(pieces), abs=0.6)
-    (bend,) = tight_bends(road, 2.7, 0.6)
+    (bend,) = tight_bends(road, Vehicle())
     assert 50 <= bend.station <= 56 and 2.6 < bend.radius <= 3
-    tight, gap = problems(road, 2.7, 0.6)
+    tight, gap = problems(road, Vehicle())
     assert "turning radius of 3.95 m" in tight and "30.0 m from station 150.0 m" in gap
-    assert not tight_bends(road, 0.33, 0.42)
+    assert not tight_bends(road, Vehicle(wheelbase=0.33, max_steering_angle=0.42))

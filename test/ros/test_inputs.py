@@ -13,6 +13,7 @@ from spline_follower import DetectedObject, Follower, Road, VehicleState
 from spline_follower.ros import conversion
 from spline_follower.ros.frames import Transform
 from spline_follower.ros.inputs import Inputs
+from spline_follower.ros.known_roads import read_road
 
 
 def vector(x=0.0, y=0.0, z=0.0):
@@ -53,7 +54,7 @@ def road(name="main", frame="map", y=0, **options):
 
 def with_road(lookup=None):
     inputs = Inputs(Follower(), lookup)
-    inputs.on_road(road())
+    inputs.roads.hear(read_road(road()))
     return inputs
 
 
@@ -81,7 +82,7 @@ def test_a_flat_detector_still_counts_on_a_road_high_above_the_origin():
     inputs = Inputs(Follower())
     high = road()
     high.z = 100 + high.x / 50
-    inputs.on_road(high)
+    inputs.roads.hear(read_road(high))
     inputs.on_odometry(odometry(VehicleState(5, 10, 0, 0, 0, 0, 100.2)), 0)
     inputs.on_objects(objects(5, "map", DetectedObject(1, "NPCVehicle", 22, 0, length=4, width=2)), 0)
     assert inputs.step(5).status.lead_id == 1
@@ -108,28 +109,28 @@ def test_odometry_with_no_stamp_is_timed_by_its_arrival():
 
 def test_roads_are_keyed_by_name_and_a_repeat_is_not_built_again():
     inputs = with_road()
-    inputs.on_road(road("side", y=5, speed_limit=7, speeds=[math.inf] * 11))
-    first = list(inputs.roads)
+    inputs.roads.hear(read_road(road("side", y=5, speed_limit=7, speeds=[math.inf] * 11)))
+    first = list(inputs.roads.offered)
     repeat = road()
     repeat.header = header(9, "map")
-    inputs.on_road(repeat)
-    assert inputs.roads == first
+    inputs.roads.hear(read_road(repeat))
+    assert inputs.roads.offered == first
     assert first[1].speed_limits.max() == 7
-    inputs.on_road(road(y=1))
-    assert [(known.name, known.y[0]) for known in inputs.roads] == [("side", 5), ("main", 1)]
+    inputs.roads.hear(read_road(road(y=1)))
+    assert [(known.name, known.y[0]) for known in inputs.roads.offered] == [("side", 5), ("main", 1)]
 
 
 def test_a_road_in_another_frame_is_never_taken_for_one_in_ours():
     inputs = with_road()
-    inputs.on_road(road("local", "odom"))
-    assert ([known.name for known in inputs.roads], inputs.frame) == (["local"], "odom")
-    assert "'main' is set aside" in inputs.road_warnings[0]
+    inputs.roads.hear(read_road(road("local", "odom")))
+    assert ([known.name for known in inputs.roads.offered], inputs.roads.frame) == (["local"], "odom")
+    assert "'main' is set aside" in inputs.roads.warnings[0]
 
 
 def test_a_refusal_is_the_reason_while_there_is_no_other_road():
     inputs, uneven = Inputs(Follower()), road()
     uneven.y = uneven.y[:-1]
-    inputs.on_road(uneven)
+    inputs.roads.hear(read_road(uneven))
     assert inputs.step(1).status.reason == "Road 'main' was refused: it has 11 values of x, but 10 of y."
 
 

@@ -10,7 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 # A part may import from its own layer and those below it.
 LAYERS = {"wording": 0, "road": 0, "parameters": 0, "parameter_files": 1, "control": 2, "sim": 3, "tools": 4, "ros": 4}
-FREE_OF_ROS = [f"spline_follower.ros.{name}" for name in ("conversion", "frames", "inputs", "processes", "wire")]
+FREE_OF_ROS = [
+    f"spline_follower.ros.{name}" for name in ("conversion", "frames", "inputs", "known_roads", "processes", "wire")
+]
 
 
 def is_ros(module):

@@ -17,7 +17,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from spline_follower import DetectedObject as Box
 from spline_follower import Road, VehicleState
 from spline_follower.road.actors import Actor
-from spline_follower.ros import conversion, wire
+from spline_follower.ros import conversion, known_roads, wire
 
 
 def path_message(points, frame="map", pose_frames=("map",)):
@@ -36,7 +36,7 @@ def path_message(points, frame="map", pose_frames=("map",)):
 def test_a_path_is_read_from_its_bytes_whatever_the_lengths_of_its_names(frame, count):
     points = np.random.default_rng(1).normal(size=(count, 3))
     data = serialize_message(path_message(points, frame, ("a", "", "four", "seventeen_letters")))
-    read = conversion.read_path(data)
+    read = known_roads.read_path(data)
     assert np.array_equal(np.c_[read.x, read.y, read.z], points)
     assert (read.frame, read.stamp) == (frame.lstrip("/") or "a"[:count], 7_000_000_003)
 

@@ -10,7 +10,6 @@ from ackermann_msgs.msg import AckermannDrive, AckermannDriveStamped
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as Waypoints
 from rcl_interfaces.srv import SetParametersAtomically
-from rclpy.duration import Duration
 from rclpy.parameter import Parameter
 
 from ...msg import DetectedObject, DetectedObjectArray, PedalCommand, RoadSpline
@@ -18,7 +17,7 @@ from ...parameter_files import load_parameters
 from ...parameters import ParameterError
 from ..conversion import fill_header, fill_object, stamp_seconds
 from ..frames import forward_axis
-from ..node import NEWEST, latched, run
+from ..node import NEWEST, flush, latched, run
 from . import carla_control, carla_scene
 from .carla_control import Order
 from .carla_route import drivable_route
@@ -83,7 +82,7 @@ class CarlaAdapter(AdapterNode):
 
     def finish(self) -> None:
         self._send(self._orders.stop)
-        self._commands.wait_for_all_acked(Duration(seconds=0.15))
+        flush(self._commands)
 
     def _measured(self) -> dict[str, float]:
         """What the user has changed from the preset stays."""

@@ -5,11 +5,10 @@ import sys
 from ackermann_msgs.msg import AckermannDriveStamped
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
-from rclpy.duration import Duration
 
 from ...msg import DetectedObject, DetectedObjectArray
 from ..conversion import fill_header, fill_object, read_odometry, seconds, stamp_seconds
-from ..node import NEWEST, run
+from ..node import NEWEST, flush, run
 from .gazebo_models import Models
 from .twist import TwistDriver
 from .watchdog import PERIOD, AdapterNode
@@ -38,7 +37,7 @@ class GazeboAdapter(AdapterNode):
     def finish(self) -> None:
         """Gazebo would obey the last Twist for ever, and nobody is left to ramp it."""
         self._send(0.0, 0.0)
-        self._twists.wait_for_all_acked(Duration(seconds=0.15))
+        flush(self._twists)
 
     def _on_odometry(self, message: Odometry) -> None:
         self._driver.note_state(read_odometry(message, stamp_seconds(message.header.stamp)))

@@ -1,7 +1,7 @@
 """What both adapters share: they stop the vehicle when the follower falls silent, and say so."""
 
 from ...parameters import ParameterError
-from ..node import TunedNode
+from ..tuned_node import TunedNode
 
 PERIOD = 0.02  # s between commands, once the follower is silent
 

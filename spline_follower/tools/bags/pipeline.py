@@ -10,7 +10,8 @@ from ...control.follower import Follower
 from ...parameters import DECLARATIONS, Parameters
 from ...road.spline import Road
 from ...ros.conversion import stamp_seconds
-from ...ros.inputs import BuiltRoad, Inputs
+from ...ros.inputs import Inputs
+from ...ros.known_roads import BuiltRoad, SentRoad, read_path, read_road
 from . import messages
 from .odometry_health import OdometryHealth
 from .transforms import TransformTree
@@ -52,7 +53,7 @@ class Pipeline:
     def set_roads(self, roads: Iterable[Road], frame: str) -> None:
         """Roads from a file."""
         for road in roads:
-            self.inputs.take(BuiltRoad(name=road.name, frame=frame, stamp=0, road=road))
+            self.inputs.roads.take(BuiltRoad(name=road.name, frame=frame, stamp=0, road=road))
 
     def _on_odometry(self, message: Any, now: float) -> None:
         self.inputs.on_odometry(message, now)
@@ -62,15 +63,18 @@ class Pipeline:
         )
 
     def _on_road(self, message: Any, now: float) -> None:
-        self.inputs.on_road(message)
-        self.notes.update(dict.fromkeys(self.inputs.road_warnings))
+        self._hear_road(read_road(message))
 
     def _on_path(self, topic: str, data: bytes, now: float) -> None:
         try:
-            self.inputs.on_path(data)
+            sent = read_path(data)
         except (struct.error, IndexError) as error:
             raise ValueError(f"a message on {topic} is no valid {messages.PATH}") from error
-        self.notes.update(dict.fromkeys(self.inputs.road_warnings))
+        self._hear_road(sent)
+
+    def _hear_road(self, sent: SentRoad) -> None:
+        self.inputs.roads.hear(sent)
+        self.notes.update(dict.fromkeys(self.inputs.roads.warnings))
 
     def _on_settings(self, message: Any, now: float) -> None:
         try:

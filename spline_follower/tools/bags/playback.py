@@ -101,7 +101,7 @@ def replay_bag(
         shown = Outcome(
             bag.path.resolve().name,
             trace,
-            list(dict.fromkeys([*pipeline.inputs.roads, *log.roads])),
+            list(dict.fromkeys([*pipeline.inputs.roads.offered, *log.roads])),
             pipeline.follower.parameters,
             notes=[*_notes(found, roads is not None), *pipeline.notes],
             node=found.node,
