@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from ..parameter_files import PRESETS, for_ros, load_parameters
@@ -28,6 +29,7 @@ class TunedNode(ManagedNode):
         )
         declared = [(name, value, _descriptor(name)) for name, value in _values(self.parameters).items()]
         self.declare_parameters("", [("preset", self._preset, about), *declared], ignore_override=True)
+        next(service for service in self.services if service.srv_type is SetParameters).callback = self._set_together
 
     def parameters_changed(self) -> None:
         """Called once `parameters` holds the new set."""
@@ -57,6 +59,20 @@ class TunedNode(ManagedNode):
                 self.parameters = parameters
                 self.parameters_changed()
         return result
+
+    def _set_together(self, request: SetParameters.Request, response: SetParameters.Response) -> SetParameters.Response:
+        """`ros2 param load` sends a file as one request, whose values rclpy would check one at a time.
+
+        That would refuse half of a pair that is sound as a pair. Only if the set is unsound is each tried by itself.
+        """
+        asked = [Parameter.from_parameter_msg(message) for message in request.parameters]
+        ours = [item for item in asked if not self._is_of_the_node(item.name)]
+        together = self.set_parameters_atomically(ours)
+        response.results = [
+            together if together.successful and item in ours else self.set_parameters_atomically([item])
+            for item in asked
+        ]
+        return response
 
     def _is_of_the_node(self, name: str) -> bool:
         return self.has_parameter(name) and name not in DECLARATIONS and name != "preset"

@@ -23,7 +23,7 @@ from spline_follower.msg import FollowerStatus
 from tf_transformations import euler_from_quaternion, quaternion_from_euler
 
 from launch import LaunchDescription
-from spline_follower.parameter_files import load_parameters
+from spline_follower.parameter_files import load_parameters, preset_file
 
 HEADING = 2.4  # rad; in the second quadrant, where a wrong sign or a swapped axis cannot pass
 needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs the ros2 command")
@@ -97,7 +97,7 @@ def ros2(*words):
 
 
 @needs_ros2
-def test_ros2_param_sets_describes_and_dumps_what_loads_again(ros, tmp_path):
+def test_ros2_param_sets_describes_dumps_and_loads(ros, tmp_path):
     launch = ros.run(["ros2", "launch", "--noninteractive", "spline_follower", "follower.launch.py", "preset:=f1tenth"])
     ros.get_parameter("preset")
 
@@ -113,6 +113,14 @@ def test_ros2_param_sets_describes_and_dumps_what_loads_again(ros, tmp_path):
     dump = tmp_path / "dump.yaml"
     dump.write_text(param("dump"))
     assert load_parameters(config=dump) == load_parameters("f1tenth", settings={"speed.max_speed": 5})
+
+    # f1tenth's gaps are below the default stop_gap, so in one order or the other they pass only as a pair.
+    defaults = Path(get_package_share_directory("spline_follower"), "config", "follower.yaml")
+    for_any_node = tmp_path / "any.yaml"
+    for_any_node.write_text(dump.read_text().replace("/spline_follower:", "/**:"))
+    for file, gap in ((defaults, 4), (for_any_node, 0.5), (defaults, 4), (preset_file("f1tenth"), 0.5)):
+        assert "failed" not in param("load", file)
+        assert ros.get_parameter("following.stop_gap") == gap
     launch.send_signal(2)
     ros.wait_for(lambda: launch.poll() is not None, "the end of the launch")
     assert "finished cleanly" in ros.output(launch)

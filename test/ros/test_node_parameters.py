@@ -9,7 +9,7 @@ pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
 
 from closed_loop import Loop, circle
 from rcl_interfaces.msg import ParameterType
-from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParametersAtomically
+from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
@@ -65,6 +65,27 @@ def test_every_value_that_the_node_lists_can_be_set_again(ros):
     assert set(names) > set(DECLARATIONS)
     assert [name for name in names if not ros.set_parameter(name, ros.get_parameter(name)).successful] == []
     assert not ros.set_parameter("wait_for_recorder", True).successful
+
+
+def test_values_that_are_loaded_together_are_checked_together(ros):
+    ros.start("follower")
+    settings = ros.listen(String, "spline_follower/settings", latched=True)
+
+    def load(values):
+        """As `ros2 param load` does it."""
+        parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        answer = ros.call(SetParameters, "spline_follower/set_parameters", parameters=parameters)
+        return [result.successful for result in answer.results]
+
+    gaps = "following.stop_gap", "following.min_follow_gap"
+    assert load({gaps[0]: 12, gaps[1]: 20.0}) == [True, True]
+    assert load({gaps[1]: 2.0, "wait_for_recorder": True, gaps[0]: 1.0}) == [True, False, True]
+    assert [ros.get_parameter(name) for name in gaps] == [1, 2]
+    ros.wait_for(lambda: settings and '"following.stop_gap": 1.0' in settings[-1].data, "the settings")
+    assert json.loads(settings[-1].data)["revision"] == 3
+
+    assert load({"speed.max_speed": 7, "speed.max_sped": 9, gaps[0]: 5.0}) == [True, False, False]
+    assert [ros.get_parameter(name) for name in ("speed.max_speed", gaps[0])] == [7, 1]
 
 
 def test_a_shipped_file_applies_in_a_namespace(ros):
