@@ -46,11 +46,7 @@ endforeach()
 install_executable(spline-follower ${PROJECT_NAME}.tools.cli lib/${PROJECT_NAME})
 install_executable(spline-follower ${PROJECT_NAME}.tools.cli bin)
 
-foreach(folder config launch worlds)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}")
-    install(DIRECTORY ${folder} DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
-  endif()
-endforeach()
+install(DIRECTORY config launch worlds DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

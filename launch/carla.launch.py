@@ -34,7 +34,7 @@ def _actions(context: LaunchContext) -> list[Any]:
         actions.append(_include("carla_ackermann_control", role_name=role))
 
     chosen = launching.tuning(context)
-    given.update({name: str(value) for name, value in SETTINGS[interface].items() if name not in chosen})
+    launching.set_over_preset(context, SETTINGS[interface])
     given["odom"] = f"/carla/{role}/odometry"
     adapter = {
         **chosen,
@@ -74,10 +74,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "interface", default_value="pedals", choices=list(SETTINGS), description="The bridge's input."
             ),
-            *(
-                DeclareLaunchArgument(name, default_value=value, description=about)
-                for name, (value, about) in arguments.items()
-            ),
+            *launching.declared(arguments),
             *launching.follower_arguments("carla"),
             *launching.road_arguments(),
             OpaqueFunction(function=_actions),

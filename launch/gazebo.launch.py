@@ -7,30 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import PackageNotFoundError, get_package_share_path
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    IncludeLaunchDescription,
-    OpaqueFunction,
-    Shutdown,
-)
+from launch.actions import GroupAction, IncludeLaunchDescription, OpaqueFunction, Shutdown
 from launch.event_handlers import OnShutdown
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from spline_follower.parameter_files import load_parameters
 from spline_follower.road.files import load_scene
 from spline_follower.ros import launching
-from spline_follower.ros.adapters import gazebo_world
-from spline_follower.sim import DEMO_ROAD
+from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
+from spline_follower.sim import road_file
 
 SHARE = get_package_share_path(launching.PACKAGE)
 
 
 def _actions(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
-    namespaces = gazebo_world.car_namespaces(given["cars"], given["namespace"])
+    namespaces = gazebo_bridge.car_namespaces(given["cars"], given["namespace"])
     first = next(iter(namespaces))
     try:
         simulator = get_package_share_path("ros_gz_sim") / "launch" / "gz_sim.launch.py"
@@ -45,14 +38,14 @@ def _actions(context: LaunchContext) -> list[Any]:
         given["road"] = given["road"] or "demo"
         road = {name: value for name, value in launching.road_parameters(context).items() if name != "frame"}
         options = {name: value for name, value in road.items() if name != "road"}
-        scene = load_scene(DEMO_ROAD if road["road"] == "demo" else road["road"], **options)
+        scene = load_scene(road_file(road["road"]), **options)
         world = gazebo_world.write_world(scene, list(namespaces), SHARE / "worlds", folder)
-        traffic = [name for name, puppet in gazebo_world.named_puppets(scene).items() if gazebo_world.is_moving(puppet)]
+        traffic = list(gazebo_world.moving_puppets(scene))
         if traffic:
             director = OpaqueFunction(function=lambda inner: [launching.node(inner, "gazebo_traffic_adapter", road)])
             actions.append(GroupAction([director], launch_configurations={"namespace": namespaces[first]}))
     stamped = launching.is_on(context, "stamped")
-    bridge = gazebo_world.write_bridge(Path(given["bridge"]).expanduser(), namespaces, traffic, folder, stamped)
+    bridge = gazebo_bridge.write_bridge(Path(given["bridge"]).expanduser(), namespaces, traffic, folder, stamped)
 
     # ros_gz_sim hands gz_args to a shell.
     gz_args = shlex.join(["-r", *([] if launching.is_on(context, "gui") else ["-s"]), str(Path(world).expanduser())])
@@ -77,8 +70,7 @@ def _actions(context: LaunchContext) -> list[Any]:
 
 
 def _refuse_another_vehicle(context: LaunchContext) -> None:
-    chosen = launching.tuning(context)
-    wheelbase = load_parameters(chosen.pop("preset"), settings=chosen).vehicle.wheelbase
+    wheelbase = launching.vehicle(context).wheelbase
     if wheelbase != gazebo_world.CAR_WHEELBASE:
         raise ValueError(
             f"vehicle.wheelbase is {wheelbase:g} m, but the shipped car's is {gazebo_world.CAR_WHEELBASE:g} m; "
@@ -108,10 +100,7 @@ def generate_launch_description() -> LaunchDescription:
     }
     return LaunchDescription(
         [
-            *(
-                DeclareLaunchArgument(name, default_value=value, description=about)
-                for name, (value, about) in arguments.items()
-            ),
+            *launching.declared(arguments),
             *launching.follower_arguments("gazebo"),
             *launching.road_arguments(),
             OpaqueFunction(function=_actions),

@@ -1,27 +1,20 @@
 """Plays a bag into the live follower on simulated time, in a namespace of its own, so that no vehicle hears it."""
 
-from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
 from launch import LaunchContext, LaunchDescription
-from spline_follower.parameter_files import read_parameter_file
 from spline_follower.ros import launching
 from spline_follower.tools.bags.live import plan_playing
-
-_ROLES = ("odom", "road", "objects", "drive")
+from spline_follower.tools.bags.messages import ROLES
 
 
 def _actions(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
-    named = {role: given[f"bag_{role}"] for role in _ROLES}
+    named = {role: given[f"bag_{role}"] for role in ROLES}
     playing = plan_playing(given["bag"], given["namespace"], named, float(given["rate"]), with_road=not given["road"])
-    # As on the command line, the bag's parameters win over the preset, and the file and NAME:=VALUE over the bag's.
-    in_file = read_parameter_file(Path(given["config"]).expanduser()) if given["config"] else {}
-    for name, value in playing.parameters.items():
-        if name not in in_file:
-            given.setdefault(name, ",".join(value) if isinstance(value, tuple) else str(value))
+    launching.set_over_preset(context, playing.parameters)
     player = ExecuteProcess(cmd=playing.command, output="screen", on_exit=Shutdown(reason="the bag has ended"))
     return [*launching.follower_actions(context, use_sim_time=True), player]
 
@@ -34,7 +27,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("namespace", default_value="replay", description="Of the node and all it hears."),
             *(
                 DeclareLaunchArgument(f"bag_{role}", default_value="", description=f"The bag's topic for {role}.")
-                for role in _ROLES
+                for role in ROLES
             ),
             *(argument for argument in launching.follower_arguments() if argument.name != "namespace"),
             *launching.road_arguments(),

@@ -3,7 +3,6 @@
 The world steps only once every follower has answered the last step, so a busy machine cannot fail a check.
 """
 
-import math
 import os
 import signal
 import subprocess
@@ -26,11 +25,11 @@ from spline_follower.msg import FollowerStatus
 from spline_follower.control.values import Command, Status, VehicleState
 from spline_follower.parameters import Parameters
 from spline_follower.road.files import load_scene
-from spline_follower.ros.adapters import gazebo_world
+from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.ros.adapters.gazebo_models import model_name
-from spline_follower.ros.conversion import read_status, stamp_seconds
+from spline_follower.ros.conversion import read_command, read_status, stamp_seconds
 from spline_follower.ros.follower import NO_CLOCK
-from spline_follower.ros.frames import forward_axis
+from spline_follower.ros.frames import yaw_of
 from spline_follower.ros.processes import node_command, private_domain, running
 
 from . import gz_type, transport
@@ -48,10 +47,8 @@ class Failure(Exception):
 def _state(report: Any) -> VehicleState:
     """Gazebo's own message, read without the relay or the adapter."""
     stamp, position, twist = report.header.stamp, report.pose.position, report.twist
-    cos, sin, _ = forward_axis(report.pose.orientation)
-    return VehicleState(
-        stamp.sec + stamp.nsec / 1e9, position.x, position.y, math.atan2(sin, cos), twist.linear.x, twist.angular.z
-    )
+    yaw = yaw_of(report.pose.orientation)
+    return VehicleState(stamp.sec + stamp.nsec / 1e9, position.x, position.y, yaw, twist.linear.x, twist.angular.z)
 
 
 class Car:
@@ -72,9 +69,7 @@ class Car:
 
     @property
     def command(self) -> Command:
-        drive = self.drive.drive
-        acceleration = math.copysign(drive.acceleration, drive.speed - self.truth.speed)
-        return Command(drive.steering_angle, drive.speed, acceleration, 0.0, 0.0, self.status)
+        return read_command(self.drive.drive, self.truth.speed, self.status)
 
     def _on_truth(self, report: Any) -> None:
         self.truth = _state(report)
@@ -110,7 +105,7 @@ class Session(ExitStack):
         self.folder, self.parameters, self.scene = folder, parameters, load_scene(road, **options or {})
         self.puppets = gazebo_world.named_puppets(self.scene)
         self.models: dict[str, VehicleState] = {}  # by name, at their centres
-        self._road, self._namespaces = {"road": road, **(options or {})}, gazebo_world.car_namespaces(cars)
+        self._road, self._namespaces = {"road": road, **(options or {})}, gazebo_bridge.car_namespaces(cars)
         self._edit, self._real_time = edit, real_time
         self._vital: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -195,8 +190,8 @@ class Session(ExitStack):
         text = self._edit(world.read_text())
         # The factor paces the steps and the paused world's idle loop alike, so it is not left unbounded.
         world.write_text(text if self._real_time else text.replace("<real_time_factor>1<", "<real_time_factor>2<"))
-        traffic = [name for name, puppet in self.puppets.items() if gazebo_world.is_moving(puppet)]
-        bridge = gazebo_world.write_bridge(ROOT / "config" / "gazebo_bridge.yaml", self._namespaces, traffic, folder)
+        traffic = list(gazebo_world.moving_puppets(self.scene))
+        bridge = gazebo_bridge.write_bridge(ROOT / "config" / "gazebo_bridge.yaml", self._namespaces, traffic, folder)
 
         os.environ.update(self.enter_context(private_domain()), ROS_LOG_DIR=str(folder / "ros"))
         os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=f"spline_follower_{os.getpid()}_{time.monotonic_ns()}")

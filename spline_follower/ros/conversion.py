@@ -86,6 +86,12 @@ def read_status(message: Any) -> Status:
     )
 
 
+def read_command(drive: Any, speed: float, status: Status, throttle: float = 0.0, brake: float = 0.0) -> Command:
+    """From an AckermannDrive. The vehicle's speed gives the acceleration its sign back."""
+    acceleration = math.copysign(drive.acceleration, drive.speed - speed)
+    return Command(drive.steering_angle, drive.speed, acceleration, throttle, brake, status)
+
+
 def settings_text(parameters: Parameters, enabled: bool, revision: int = 0) -> str:
     """What `~/settings` holds: all that replay needs beside the inputs."""
     return json.dumps({"revision": revision, "enabled": enabled, "parameters": parameters.as_mapping()})

@@ -1,7 +1,6 @@
 """`make demo`: the follower node drives the simulated vehicle over DDS, and is judged on the simulator's truth."""
 
 import argparse
-import math
 import os
 import sys
 import time
@@ -11,19 +10,19 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
-from ..control.values import Command, Mode, Status
+from ..control.values import Mode, Status
 from ..msg import FollowerStatus, PedalCommand
-from ..parameter_files import PRESETS, load_parameters, parse_setting
 from ..road.files import load_scene
 from ..sim import DEMO_ROAD
 from ..sim.run import Run
-from ..tools.drive import outcome_of, title_of
+from ..tools.drive import options_for, outcome_of, title_of
+from ..tools.parameter_options import add_parameter_options, parameters_of
 from ..tools.plots import write_picture
 from ..tools.present import print_summary
 from ..tools.report import write_report
 from ..tools.road_options import add_road_options, road_options
 from ..tools.terminal import progress_bar
-from .conversion import read_status
+from .conversion import read_command, read_status
 from .node import run
 from .processes import node_command, private_domain, running
 from .vehicle import VehicleNode
@@ -48,13 +47,9 @@ class Judge(VehicleNode):
         if self.exit_code is not None:
             return
         if self.started and self._status and sent:
-            if self._status.road not in (None, world.road.name):
-                world.use_road(next(road for road in self.scene.roads if road.name == self._status.road))
-            drive, pedals = sent.drive, self._pedals
-            acceleration = math.copysign(drive.acceleration, drive.speed - world.vehicle.speed)
-            self.run.record(
-                Command(drive.steering_angle, drive.speed, acceleration, pedals.throttle, pedals.brake, self._status)
-            )
+            world.follow(self._status.road)
+            pedals = self._pedals.throttle, self._pedals.brake
+            self.run.record(read_command(sent.drive, world.vehicle.speed, self._status, *pedals))
             if self.run.finished:
                 self.exit_code = 0
         super().step()
@@ -79,10 +74,8 @@ class Judge(VehicleNode):
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make demo", description=__doc__)
     parser.add_argument("road", nargs="?", type=Path, help="a road file (default: the demo road)")
-    parser.add_argument("--preset", choices=PRESETS, default="car")
-    parser.add_argument("--config", metavar="YAML", help="a parameter file")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="one parameter")
     parser.add_argument("--out", type=Path, default=Path("out"), help="the folder for the picture, report and log")
+    add_parameter_options(parser)
     add_road_options(parser)
     return parser.parse_args()
 
@@ -106,11 +99,10 @@ def _drive(tuning: dict[str, Any], road: dict[str, Any], log: Path) -> Judge | N
 
 def main() -> int:
     arguments = _arguments()
-    options, out = road_options(arguments), arguments.out
+    out = arguments.out
     try:
-        parameters = load_parameters(arguments.preset, arguments.config, dict(map(parse_setting, arguments.set)))
-        if arguments.road is None:
-            options.setdefault("scale", parameters.vehicle.scale)
+        parameters = parameters_of(arguments)
+        options = options_for(arguments.road, parameters, road_options(arguments))
         scene = load_scene(arguments.road or DEMO_ROAD, **options)
         out.mkdir(parents=True, exist_ok=True)
     except (ValueError, OSError) as error:

@@ -12,6 +12,11 @@ def forward_axis(rotation: Any) -> Vector:
     return w * w + x * x - y * y - z * z, 2 * (x * y + w * z), 2 * (x * z - w * y)
 
 
+def yaw_of(rotation: Any) -> float:
+    cos, sin, _ = forward_axis(rotation)
+    return math.atan2(sin, cos)
+
+
 class Transform(NamedTuple):
     """One frame's axes and origin, as another frame sees them."""
 

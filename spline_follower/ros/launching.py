@@ -14,7 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext
 
 from ..parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
-from ..parameters import DECLARATIONS
+from ..parameters import DECLARATIONS, Vehicle
 from ..road.files.options import Options
 from ..tools.record_command import record_command
 
@@ -28,6 +28,14 @@ TOPICS = {
     "drive": "drive",
     "pedals": "pedals",
 }
+
+
+def declared(arguments: Mapping[str, tuple[str, str]]) -> list[DeclareLaunchArgument]:
+    """From each argument's default and description."""
+    return [
+        DeclareLaunchArgument(name, default_value=value, description=about)
+        for name, (value, about) in arguments.items()
+    ]
 
 
 def follower_arguments(preset: str = "car") -> list[DeclareLaunchArgument]:
@@ -74,6 +82,19 @@ def tuning(context: LaunchContext) -> dict[str, Any]:
     return values | dict(parse_setting(f"{name}={text}") for name, text in given.items() if _is_tuning(name))
 
 
+def vehicle(context: LaunchContext) -> Vehicle:
+    settings = tuning(context)
+    return load_parameters(settings.pop("preset"), settings=settings).vehicle
+
+
+def set_over_preset(context: LaunchContext, values: Mapping[str, Any]) -> None:
+    """Give parameters these values, unless the user's file or arguments do."""
+    chosen = tuning(context)
+    for name, value in values.items():
+        if name not in chosen:
+            context.launch_configurations[name] = ",".join(value) if isinstance(value, tuple) else str(value)
+
+
 def _is_tuning(name: str) -> bool:
     """One misspelt half is still meant for us. A launch file that includes ours may have dotted names of its own."""
     group, dot, key = name.partition(".")
@@ -84,8 +105,7 @@ def road_parameters(context: LaunchContext) -> dict[str, Any]:
     given = context.launch_configurations
     values: dict[str, Any] = {"road": str(Path(given["road"]).expanduser()), "frame": given["frame"]}
     if given["road"] == "demo":
-        settings = tuning(context)
-        values["scale"] = load_parameters(settings.pop("preset"), settings=settings).vehicle.scale
+        values["scale"] = vehicle(context).scale
     for option in fields(Options):
         if text := given[option.name]:
             values[option.name] = text if option.type == str | None else yaml.safe_load(text)

@@ -7,7 +7,7 @@ from ..msg import RoadSpline
 from ..parameters import ParameterError
 from ..road.files import Scene, load_scene
 from ..road.files.options import Options
-from ..sim import DEMO_ROAD
+from ..sim import road_file
 from .conversion import fill_header, fill_road
 from .node import ManagedNode, latched, run
 
@@ -27,7 +27,7 @@ def declared_scene(node: ManagedNode, default: str = "") -> Scene:
             node.setting(option.name, "", about)
         else:
             options[option.name] = node.setting(option.name, _OF_TYPE.get(option.type, ""), about)
-    return load_scene(DEMO_ROAD if path == "demo" else path, **options)
+    return load_scene(road_file(path), **options)
 
 
 class RoadPublisher(ManagedNode):

@@ -140,8 +140,7 @@ def drive(
     driver.set_roads(roads)
     while True:
         command = driver.step(world.time, world.odometry(), world.detections())
-        if command.status.road not in (None, world.road.name):
-            world.use_road(next(road for road in roads if road.name == command.status.road))
+        world.follow(command.status.road)
         run.record(command)
         if run.finished or world.time >= duration:
             return run

@@ -1,6 +1,7 @@
 """Scripted vehicles and bumps on the move."""
 
 import math
+from collections.abc import Sequence
 
 from ..control.values import DetectedObject
 from ..road.actors import Actor
@@ -20,6 +21,9 @@ class Puppet:
         self._wanted, self._acceleration = actor.speed, 0.0
         self._swerve: tuple[float, float, float, float] | None = None  # start, duration, from, to
         self._box: DetectedObject | None = None
+
+    def exists(self, time: float) -> bool:
+        return time + 1e-9 >= self.actor.appears_at
 
     def advance(self, time: float, dt: float) -> None:
         """From `time` on by `dt`."""
@@ -71,6 +75,12 @@ class Puppet:
                 height(road, self.station),
             )
         return self._box
+
+
+def puppets_of(roads: Sequence[Road], actors: Sequence[Actor]) -> list[Puppet]:
+    """Numbered from 1, each on the road that it names or else on the first."""
+    named = {road.name: road for road in roads}
+    return [Puppet(actor, named[actor.road] if actor.road else roads[0], n) for n, actor in enumerate(actors, 1)]
 
 
 def height(road: Road, station: float) -> float | None:

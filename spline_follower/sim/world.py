@@ -12,7 +12,7 @@ from ..control.values import Command, DetectedObject, Detections, VehicleState
 from ..parameters import Parameters
 from ..road.actors import Actor
 from ..road.spline import Road, RoadError
-from .traffic import Puppet, height, touch
+from .traffic import Puppet, height, puppets_of, touch
 from .vehicle import Chassis, Vehicle
 
 Interface = Literal["ackermann", "pedals", "speed", "acceleration"]
@@ -55,11 +55,7 @@ class World:
         if not usable:
             raise RoadError("no road has use_for_autopilot on")
         self.road, self.parameters, self.leader = usable[0], parameters, leader
-        named = {road.name: road for road in roads}
-        self.puppets = [
-            Puppet(actor, named[actor.road] if actor.road else roads[0], number)
-            for number, actor in enumerate(actors, 1)
-        ]
+        self._roads, self.puppets = roads, puppets_of(roads, actors)
         bump_tags = {parameters.speed_bump.tag.casefold(), "speedbump"}
         # Ignoring a tag makes a thing passable, but a vehicle is solid whatever the follower is told.
         passable = (bump_tags | {tag.casefold() for tag in parameters.objects.ignored_tags}) - {
@@ -89,10 +85,11 @@ class World:
         self.place = self.road.project(vehicle.x, vehicle.y, station)
         self._measure()
 
-    def use_road(self, road: Road) -> None:
-        """Measure against another road from now on."""
-        self.road = road
-        self.place = road.passes(self.vehicle.x, self.vehicle.y, math.inf)[0]
+    def follow(self, name: str | None) -> None:
+        """Measure against the road that the follower says it is on."""
+        if name not in (None, self.road.name):
+            self.road = next(road for road in self._roads if road.name == name)
+            self.place = self.road.passes(self.vehicle.x, self.vehicle.y, math.inf)[0]
 
     def obey(self, command: Command) -> None:
         vehicle, interface = self.vehicle, self.conditions.interface
@@ -109,7 +106,7 @@ class World:
         vehicle, road, before = self.vehicle, self.road, self.place.station
         vehicle.advance(dt, self._grade())
         for puppet in self.puppets:
-            if self.time + 1e-9 >= puppet.actor.appears_at:
+            if puppet.exists(self.time):
                 puppet.advance(self.time, dt)
         self.time += dt
         self.place = road.project(vehicle.x, vehicle.y, before)
@@ -173,7 +170,7 @@ class World:
             else:
                 puppet.gap = math.hypot(puppet.box.x - self.vehicle.x, puppet.box.y - self.vehicle.y) - body.nose
         for puppet in self._solid:
-            if self.time + 1e-9 < puppet.actor.appears_at:
+            if not puppet.exists(self.time):
                 continue
             overlaps = puppet.road is road and abs(puppet.offset - place.offset) < (puppet.actor.width + body.width) / 2
             if overlaps and -puppet.actor.length < puppet.gap < self.gap:
@@ -203,7 +200,7 @@ class World:
         self._frames = math.floor(self.time / conditions.detection_period + 1e-6) + 1
         objects = []
         for puppet in self.puppets:
-            if self.time + 1e-9 >= puppet.actor.appears_at and (puppet.seen or puppet.gap <= puppet.actor.seen_within):
+            if puppet.exists(self.time) and (puppet.seen or puppet.gap <= puppet.actor.seen_within):
                 puppet.seen = True
                 objects.append(puppet.box)
         if self.leader:

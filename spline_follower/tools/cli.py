@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from ..parameter_files import PRESETS, load_parameters, parse_setting
+from .bags.messages import ROLES
+from .parameter_options import add_parameter_options, parameters_of
 from .road_options import add_road_options
 
 _TOOL_LIBRARIES = {"gpxpy", "jinja2", "matplotlib", "pyproj", "rich", "rosbags"}
@@ -18,8 +18,7 @@ def main(words: Sequence[str] | None = None) -> int:
     """Run one verb: 0 if all is well, 1 if a drive or comparison failed, 2 on bad input."""
     arguments = build_parser().parse_args(words)
     try:
-        arguments.settings = dict(parse_setting(text) for text in arguments.set)
-        parameters = load_parameters(arguments.preset, arguments.config, arguments.settings)
+        parameters = parameters_of(arguments)
         return int(import_module(f"spline_follower.tools.{arguments.verb}").run(arguments, parameters))
     except KeyboardInterrupt:
         return 130
@@ -54,16 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
         verb = verbs.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         declare(verb)
         verb.add_argument("--json", action="store_true", help="print the result as one JSON object")
-        _parameter_options(verb.add_argument_group("parameters"))
+        add_parameter_options(verb)
     return parser
-
-
-def _parameter_options(group: Any) -> None:
-    group.add_argument("--preset", choices=PRESETS, default="car", help="the vehicle to start from (default: car)")
-    group.add_argument("--config", type=Path, metavar="YAML", help="the node's parameter file, or a `ros2 param dump`")
-    group.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="one parameter, over all else; repeatable"
-    )
 
 
 def _drive(verb: argparse.ArgumentParser) -> None:
@@ -110,7 +101,7 @@ def _replay(verb: argparse.ArgumentParser) -> None:
     group.add_argument("--acceleration-tolerance", type=_size, metavar="M/S2", help="the same for acceleration")
     group.add_argument("--settling", type=_size, metavar="SECONDS", help="leave out this much of the first driving")
     group = verb.add_argument_group("topics (found by type unless named)")
-    for role in ("odom", "road", "objects", "drive"):
+    for role in ROLES:
         group.add_argument(f"--{role}-topic", metavar="NAME")
     add_road_options(verb)
 

@@ -34,10 +34,13 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
 
 
 def scene_of(road: Path | None, parameters: Parameters, options: dict[str, Any]) -> Scene:
-    """A road file or, with none, the demo road at the vehicle's own scale."""
-    if road is None:
-        return load_scene(DEMO_ROAD, **{"scale": parameters.vehicle.scale, **options})
-    return load_scene(road, **options)
+    """A road file or, with none, the demo road."""
+    return load_scene(road or DEMO_ROAD, **options_for(road, parameters, options))
+
+
+def options_for(road: Path | None, parameters: Parameters, options: dict[str, Any]) -> dict[str, Any]:
+    """The demo road takes the vehicle's own scale, unless one is given."""
+    return options if road else {"scale": parameters.vehicle.scale, **options}
 
 
 def title_of(road: Path | None) -> str:

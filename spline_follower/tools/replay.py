@@ -10,8 +10,10 @@ from ..parameter_files import load_parameters, read_parameter_file
 from ..parameters import Parameters, flatten
 from ..road.files import load_roads, load_scene
 from .bags.compare import Comparison, compare, read_run, save_run
+from .bags.messages import ROLES
 from .bags.playback import replay_bag
 from .outputs import check_output
+from .parameter_options import settings_of
 from .present import check_outputs, present
 from .road_options import road_options
 from .terminal import progress_bar
@@ -66,9 +68,9 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
         replay = replay_bag(
             arguments.bag,
             parameters,
-            _overrides(arguments.config, arguments.settings),
+            _overrides(arguments.config, settings_of(arguments)),
             roads=scene.roads if scene else None,
-            topics={role: getattr(arguments, f"{role}_topic") for role in ("odom", "road", "objects", "drive")},
+            topics={role: getattr(arguments, f"{role}_topic") for role in ROLES},
             start=arguments.start,
             end=arguments.end,
             progress=progress,

@@ -11,7 +11,7 @@ import yaml
 from spline_follower.parameter_files import load_parameters, preset_file, read_parameter_file
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.road.files import load_scene, scene_from_mapping
-from spline_follower.ros.adapters import gazebo_world
+from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.ros.adapters.gazebo_models import Models, describe
 from spline_follower.sim import DEMO_ROAD
 
@@ -71,14 +71,13 @@ def test_every_actor_comes_back_from_its_model_as_it_was(tmp_path):
 
 
 def test_the_shipped_bridge_file_is_the_demos_own(tmp_path):
-    puppets = gazebo_world.named_puppets(load_scene(DEMO_ROAD))
-    traffic = [name for name, puppet in puppets.items() if gazebo_world.is_moving(puppet)]
-    assert gazebo_world.write_bridge(BRIDGE, {"ego": ""}, traffic, tmp_path) == BRIDGE
+    traffic = list(gazebo_world.moving_puppets(load_scene(DEMO_ROAD)))
+    assert gazebo_bridge.write_bridge(BRIDGE, {"ego": ""}, traffic, tmp_path) == BRIDGE
 
 
 def test_several_cars_share_the_clock_and_nothing_else(tmp_path):
-    namespaces = gazebo_world.car_namespaces("red, blue", "/fleet")
-    entries = yaml.safe_load(gazebo_world.write_bridge(BRIDGE, namespaces, [], tmp_path, stamped=True).read_text())
+    namespaces = gazebo_bridge.car_namespaces("red, blue", "/fleet")
+    entries = yaml.safe_load(gazebo_bridge.write_bridge(BRIDGE, namespaces, [], tmp_path, stamped=True).read_text())
     assert {entry["ros_topic_name"]: entry["gz_topic_name"] for entry in entries} == {
         "/clock": "/clock",
         "/models": "/models",
@@ -99,7 +98,7 @@ def test_several_cars_share_the_clock_and_nothing_else(tmp_path):
 @pytest.mark.parametrize("cars", ["", "a,a", "3", "my car", "a,"])
 def test_bad_car_names_are_refused(cars):
     with pytest.raises(ValueError, match="cars must be"):
-        gazebo_world.car_namespaces(cars)
+        gazebo_bridge.car_namespaces(cars)
 
 
 @pytest.mark.parametrize(

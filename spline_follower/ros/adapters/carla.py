@@ -1,6 +1,5 @@
 """The adapter for CARLA's ROS bridge: its route and objects to the follower, and the follower's commands to it."""
 
-import math
 import sys
 from array import array
 from pathlib import Path
@@ -16,7 +15,7 @@ from ...msg import DetectedObject, DetectedObjectArray, PedalCommand, RoadSpline
 from ...parameter_files import load_parameters
 from ...parameters import ParameterError
 from ..conversion import fill_header, fill_object, stamp_seconds
-from ..frames import forward_axis
+from ..frames import yaw_of
 from ..node import NEWEST, flush, latched, run
 from . import carla_control, carla_scene
 from .carla_control import Order
@@ -112,10 +111,8 @@ class CarlaAdapter(AdapterNode):
 
     def _on_waypoints(self, message: Waypoints) -> None:
         """An empty route, or the single point that is left at the goal, withdraws the road."""
-        rows = []
-        for pose in (stamped.pose for stamped in message.poses):
-            cos, sin, _ = forward_axis(pose.orientation)
-            rows.append((pose.position.x, pose.position.y, pose.position.z, math.atan2(sin, cos)))
+        poses = (stamped.pose for stamped in message.poses)
+        rows = [(pose.position.x, pose.position.y, pose.position.z, yaw_of(pose.orientation)) for pose in poses]
         road, points = RoadSpline(header=message.header, name="route"), drivable_route(rows, self._lane_change)
         if len(points) > 1:
             road.x, road.y, road.z = (array("d", column) for column in points.T)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...control.values import DetectedObject
 from ...road.files import build, read_yaml
-from ..frames import forward_axis
+from ..frames import yaw_of
 
 # derived_object_msgs/Object: CLASSIFICATION_PEDESTRIAN, and BIKE, CAR, TRUCK, MOTORCYCLE and OTHER_VEHICLE.
 PEDESTRIAN, VEHICLES = 4, range(5, 10)
@@ -57,10 +57,9 @@ def tagged_objects(array: Any, ego: int | None, vehicle_tag: str) -> list[Detect
         if item.id != ego:
             kind, place, velocity = item.classification, item.pose.position, item.twist.linear
             tag = vehicle_tag if kind in VEHICLES else "Walker" if kind == PEDESTRIAN else "Unknown"
-            cos, sin, _ = forward_axis(item.pose.orientation)
             length, width = [*item.shape.dimensions, 0.0, 0.0][:2]
             size = max(length, LEAST_LENGTH), max(width, LEAST_WIDTH)
-            yaw = math.atan2(sin, cos)
+            yaw = yaw_of(item.pose.orientation)
             found.append(DetectedObject(item.id, tag, place.x, place.y, yaw, velocity.x, velocity.y, *size, place.z))
     return found
 

@@ -12,7 +12,7 @@ from ..conversion import read_odometry, stamp_seconds
 from ..node import NEWEST, ManagedNode, run
 from ..road_publisher import declared_scene
 from .gazebo_models import model_name
-from .gazebo_world import is_moving, named_puppets
+from .gazebo_world import moving_puppets
 
 GAIN = 3.0  # 1/s, pulling a model on to its scripted pose
 CAR = Vehicle()  # worlds/car.sdf has the default size
@@ -30,7 +30,7 @@ class GazeboTraffic(ManagedNode):
         self.create_subscription(Odometry, "/models", self._on_model, 200)
 
     def _restart(self, now: float) -> None:
-        self._puppets = {name: puppet for name, puppet in named_puppets(self._scene).items() if is_moving(puppet)}
+        self._puppets = moving_puppets(self._scene)
         self._began = self._time = now
         self._stations: dict[str, float] = {}  # of the car, on each road
 

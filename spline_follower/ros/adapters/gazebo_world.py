@@ -1,16 +1,15 @@
-"""A Gazebo world, and the bridge file for it, from any road file and the shipped field and car."""
+"""A Gazebo world from any road file and the shipped field and car."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, fromstring, indent
 from xml.sax.saxutils import escape
 
-import yaml
-
-from ...road.files import Scene, read_yaml
-from ...sim.traffic import Puppet
+from ...road.files import Scene
+from ...sim.traffic import Puppet, puppets_of
 from .gazebo_scenery import write_scenery
 
 CAR_SPACING = 12.0  # m between the cars at the start
@@ -22,26 +21,21 @@ PAINTS = "0.05 0.3 0.85", "0.1 0.65 0.6", "0.55 0.2 0.75"
 TRAFFIC_PAINTS = "0.95 0.4 0.05", "0.85 0.85 0.88", "0.75 0.08 0.1"
 
 
-def car_namespaces(cars: str, namespace: str = "") -> dict[str, str]:
-    """The namespace of each model in a comma-separated list. Only several cars need one each."""
-    names = [name.strip() for name in cars.split(",")]
-    if len(set(names)) < len(names) or not all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in names):
-        raise ValueError(f"cars must be different names with commas between, as in cars:=red,blue, not {cars!r}")
-    return {name: f"{namespace}/{name}".strip("/") if len(names) > 1 else namespace.strip("/") for name in names}
-
-
 def named_puppets(scene: Scene) -> dict[str, Puppet]:
     """The scene's actors by their models' names: the tag, and a number that counts the actors of that tag."""
-    roads, puppets = {road.name: road for road in scene.roads}, {}
-    counts: dict[str, int] = {}
-    for number, actor in enumerate(scene.actors):
-        word = re.sub(r"\W|^(?=\d)", "_", actor.tag, flags=re.ASCII)
-        counts[word] = counts.get(word, 0) + 1
-        puppets[f"{word}_{counts[word]}"] = Puppet(actor, roads[actor.road] if actor.road else scene.roads[0], number)
+    puppets, counts = {}, Counter[str]()
+    for puppet in puppets_of(scene.roads, scene.actors):
+        word = re.sub(r"\W|^(?=\d)", "_", puppet.actor.tag, flags=re.ASCII)
+        counts[word] += 1
+        puppets[f"{word}_{counts[word]}"] = puppet
     return puppets
 
 
-def is_moving(puppet: Puppet) -> bool:
+def moving_puppets(scene: Scene) -> dict[str, Puppet]:
+    return {name: puppet for name, puppet in named_puppets(scene).items() if _is_moving(puppet)}
+
+
+def _is_moving(puppet: Puppet) -> bool:
     return bool(puppet.actor.speed or puppet.actor.script)
 
 
@@ -68,37 +62,8 @@ def write_world(scene: Scene, cars: Sequence[str], worlds: Path, folder: Path) -
     return folder / "world.sdf"
 
 
-def write_bridge(
-    template: Path, namespaces: Mapping[str, str], traffic: Sequence[str], folder: Path, stamped: bool = False
-) -> Path:
-    """The bridge file for these cars and scripted vehicles: the template itself, if it is right as it is."""
-    given, entries = read_yaml(template), []
-    if not isinstance(given, list) or not all(isinstance(entry, dict) for entry in given):
-        raise ValueError(f"{template} must be a list of bridged topics, as ros_gz_bridge takes")
-    for entry in given:
-        inside = entry.get("gz_topic_name", "")
-        outside = entry.get("ros_topic_name", inside)
-        if inside.startswith("/model/ego/"):
-            if stamped and entry.get("ros_type_name") == "geometry_msgs/msg/Twist":
-                entry = entry | {"ros_type_name": "geometry_msgs/msg/TwistStamped"}
-            names = [
-                (inside.replace("/ego/", f"/{car}/"), f"{space}/{outside}" if space and outside[0] != "/" else outside)
-                for car, space in namespaces.items()
-            ]
-        elif inside.startswith("/model/NPCVehicle_1/"):
-            names = [(inside.replace("NPCVehicle_1", name), outside.replace("NPCVehicle_1", name)) for name in traffic]
-        else:
-            entries.append(entry)
-            continue
-        entries += [entry | {"gz_topic_name": inside, "ros_topic_name": outside} for inside, outside in names]
-    if entries == given:
-        return template
-    (folder / "bridge.yaml").write_text(yaml.safe_dump(entries))
-    return folder / "bridge.yaml"
-
-
 def _actor_model(name: str, puppet: Puppet, car: Element) -> Element:
-    box, moving = puppet.box, is_moving(puppet)
+    box, moving = puppet.box, _is_moving(puppet)
     is_bump = box.tag.casefold() == "speedbump"
     link = _bump(box.length, box.width) if is_bump else _solid(box.length, box.width)
     if not is_bump and (box.length, box.width) == CAR_SIZE:

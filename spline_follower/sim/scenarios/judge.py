@@ -45,10 +45,13 @@ def _where(subject: Subject, tick: int) -> str:
     return f"at {subject.run.trace['time'][tick]:.2f} s, station {subject.run.stations[tick]:.1f} m"
 
 
+def _bounds(low: float | None, high: float | None, factor: float) -> tuple[float, float]:
+    return -math.inf if low is None else low * factor, math.inf if high is None else high * factor
+
+
 def _between(values: np.ndarray, low: float | None, high: float | None, factor: float) -> np.ndarray:
-    return (values >= (-math.inf if low is None else low * factor)) & (
-        values <= (math.inf if high is None else high * factor)
-    )
+    least, most = _bounds(low, high, factor)
+    return (values >= least) & (values <= most)
 
 
 def _broken(rule: Rule, subject: Subject, scale: Scale) -> str:
@@ -69,9 +72,7 @@ def _broken(rule: Rule, subject: Subject, scale: Scale) -> str:
     else:
         signal = SIGNALS[rule.of]
         factor, values = getattr(scale, signal.scales_with, 1.0), signal.values(subject)[ticks]
-        holds = _between(values, rule.min, rule.max, factor)
-        low = -math.inf if rule.min is None else rule.min * factor
-        high = math.inf if rule.max is None else rule.max * factor
+        holds, (low, high) = _between(values, rule.min, rule.max, factor), _bounds(rule.min, rule.max, factor)
         finite = np.nan_to_num(values, nan=1e30, posinf=1e30)
         excess = np.maximum(low - finite, finite - high)
         worst = int(np.argmin(excess) if rule.when == "ever" else np.argmax(excess))

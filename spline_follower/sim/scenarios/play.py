@@ -83,7 +83,7 @@ class _Seat:
             if broken and broken.odometry:
                 self._state = self._state._replace(x=math.nan)
         frame = world.detections()
-        if frame and frame is not self._frame and (not broken or broken.detections != "stale"):
+        if frame is not self._frame and (not broken or broken.detections != "stale"):
             ghost = [DetectedObject(0, "NPCVehicle", math.nan, 0.0)] if broken and broken.detections else []
             self._detections = Detections(frame.time + self._clock, [*frame.objects, *ghost])
         self._frame = frame

@@ -13,6 +13,8 @@ DRIVE = "ackermann_msgs/msg/AckermannDriveStamped"
 SETTINGS = "std_msgs/msg/String"
 PARAMETER_EVENT = "rcl_interfaces/msg/ParameterEvent"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
+# The topics that a user may name, and the types that each may have.
+ROLES = {"odom": (ODOMETRY,), "road": (ROAD, PATH), "objects": (OBJECTS,), "drive": (DRIVE,)}
 
 _STAMP = struct.Struct(">iI").unpack_from, struct.Struct("<iI").unpack_from
 

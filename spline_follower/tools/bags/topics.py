@@ -7,13 +7,6 @@ from typing import NamedTuple
 from ...road.bag import Bag, BagError
 from . import messages
 
-_TYPES = {
-    "odom": (messages.ODOMETRY,),
-    "road": (messages.ROAD, messages.PATH),
-    "objects": (messages.OBJECTS,),
-    "drive": (messages.DRIVE,),
-}
-
 
 class Topics(NamedTuple):
     """Full names. Those that the bag does not have are None, or left out of their list."""
@@ -48,11 +41,11 @@ def find_topics(bag: Bag, named: Mapping[str, str | None], road_needed: bool = T
             raise BagError(f"{bag.path} has {' and '.join(best)}; choose with --{option or role}-topic")
         return best[0] if best else None
 
-    odom, drive, objects = (only(role, bag.topics(*_TYPES[role])) for role in ("odom", "drive", "objects"))
+    odom, drive, objects = (only(role, bag.topics(*messages.ROLES[role])) for role in ("odom", "drive", "objects"))
     if odom is None:
         held = ", ".join(f"{name} ({kind})" for name, kind in bag.types.items())
         raise BagError(f"{bag.path} has no {messages.ODOMETRY} to replay; it holds {held}")
-    roads = _likeliest(bag.topics(*_TYPES["road"]), namespace, "road", "path")
+    roads = _likeliest(bag.topics(*messages.ROLES["road"]), namespace, "road", "path")
     if "road" in chosen or {name.rpartition("/")[2] for name in roads} != {"road", "path"} or len(roads) > 2:
         # A Path of some other name beside a RoadSpline is there to be looked at, not followed.
         splines = [name for name in roads if bag.types[name] == messages.ROAD]
@@ -71,11 +64,11 @@ def _parent(name: str) -> str:
 
 
 def _checked(bag: Bag, role: str, name: str) -> str:
-    candidates = bag.topics(*_TYPES[role])
+    candidates = bag.topics(*messages.ROLES[role])
     for candidate in candidates:
         if candidate.lstrip("/") == name.lstrip("/"):
             return candidate
-    kinds = " or ".join(_TYPES[role])
+    kinds = " or ".join(messages.ROLES[role])
     raise BagError(f"{bag.path} has no {kinds} on {name}; it has that on {', '.join(candidates) or 'no topic'}")
 
 
