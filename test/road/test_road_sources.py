@@ -64,7 +64,7 @@ def test_broken_geography_is_refused(tmp_path, name, text, options, cause):
 
 @pytest.fixture
 def bag(tmp_path):
-    """A lap and a quarter of odometry, and a plan that shrinks as it is driven."""
+    """A lap and a quarter of odometry, a plan that shrinks as it is driven, and 100 m of satellite fixes."""
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
 
@@ -96,6 +96,11 @@ def bag(tmp_path):
     ]
     poses = [new("geometry_msgs/PoseStamped", header, pose(x, 3.0)) for x in range(40)]
     records += [("/plan", new("nav_msgs/Path", header, poses[first:])) for first in (0, 20, 40)]
+    fixed = new("sensor_msgs/NavSatStatus", 0, 1)
+    records += [
+        ("/fix", new("sensor_msgs/NavSatFix", header, fixed, 48 + north / 1e4, 11.0, 0.0, np.zeros(9), 0))
+        for north in range(10)
+    ]
     with Writer(tmp_path / "lap", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
         kinds = {topic: message.__msgtype__ for topic, message in records}
         connections = {topic: writer.add_connection(topic, kind, typestore=store) for topic, kind in kinds.items()}
@@ -113,6 +118,13 @@ def test_a_bag_gives_one_lap_of_its_odometry_or_its_whole_path(bag):
     assert load_roads(bag, topic="plan")[0].length == pytest.approx(39)
     with pytest.raises(RoadError, match="the nearest that does is /odom"):
         load_roads(bag, topic="/odm")
+
+
+def test_a_unit_scales_the_positions_in_a_bag_but_never_its_degrees(bag):
+    assert load_roads(bag, topic="plan", unit="ft")[0].length == pytest.approx(39 * 0.3048)
+    assert load_roads(bag, topic="fix")[0].length == pytest.approx(100, abs=0.2)
+    with pytest.raises(RoadError, match="/fix holds degrees"):
+        load_roads(bag, topic="fix", unit="cm")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ..spline import Road
 from .checking import build
 from .documents import read_yaml
 from .geographic import project, read_gpx
-from .options import LENGTH_UNITS, Options
+from .options import Options
 from .recordings import read_bag
 from .scenes import read_scene
 from .tables import read_table
@@ -52,8 +52,6 @@ def load_scene(path: str | os.PathLike[str], **options: Any) -> Scene:
         found = reader(path, chosen, remarks)
     except RoadError as error:
         raise _placed(error, str(path)) from None
-    if reader is read_bag:
-        found[0].points *= LENGTH_UNITS[chosen.unit or "m"]
     return _scene(found, [], chosen, remarks, str(path))
 
 

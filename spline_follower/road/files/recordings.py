@@ -10,7 +10,7 @@ import numpy as np
 
 from ...wording import nearest
 from ..errors import MOST_POINTS, RoadError
-from .options import SPEED_UNITS, Options
+from .options import LENGTH_UNITS, SPEED_UNITS, Options
 from .waypoints import Remarks, Waypoints
 
 _ODOMETRY, _PATH, _FIX = "nav_msgs/msg/Odometry", "nav_msgs/msg/Path", "sensor_msgs/msg/NavSatFix"
@@ -40,6 +40,8 @@ def read_bag(path: Path, options: Options, remarks: Remarks) -> list[Waypoints]:
         kind = bag.types[topic]
         if options.speed_unit and kind != _ODOMETRY:
             raise RoadError(f"--speed-unit is given, but {topic} holds no speeds")
+        if options.unit and kind == _FIX:
+            raise RoadError(f"--unit is given, but {topic} holds degrees")
         messages: Iterator[Any] = (message for _, _, message in bag.messages([topic]))
         if kind == _PATH:
             # A planner's path shrinks as it is driven, and a logger's grows: the longest is the whole of either.
@@ -63,7 +65,8 @@ def read_bag(path: Path, options: Options, remarks: Remarks) -> list[Waypoints]:
         remarks.note("The recorded speeds are left unused; add --speed-unit m/s to keep to them.")
     speeds = table[:, 3] * SPEED_UNITS[options.speed_unit] if options.speed_unit else None
     name = path.resolve().parent.name if path.name == "metadata.yaml" else path.resolve().stem
-    return [Waypoints(name, table[:, : 2 + np.isfinite(table[:, 2]).all()], speeds, geographic=kind == _FIX)]
+    points = table[:, : 2 + np.isfinite(table[:, 2]).all()] * LENGTH_UNITS[options.unit or "m"]
+    return [Waypoints(name, points, speeds, geographic=kind == _FIX)]
 
 
 def _topic(types: dict[str, str], named: str | None, remarks: Remarks) -> str:
