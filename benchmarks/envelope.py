@@ -8,9 +8,10 @@ import random
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
+from goals import ROOT, show_at_most
 from tracking_ground import TICK, Car, Plant
 
 from spline_follower import Follower, Parameters, Road, load_roads
@@ -19,7 +20,7 @@ from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 
-RACE_LINE = Path(__file__).resolve().parents[2] / "shared/data/f1tenth_tracks/Spielberg_raceline.csv"
+RACE_LINE = ROOT.parent / "shared/data/f1tenth_tracks/Spielberg_raceline.csv"
 Row = tuple[str, float, float]  # what, the figure, and the most that meets the goal
 
 
@@ -114,12 +115,9 @@ def hour() -> Iterator[Row]:
 
 
 def main() -> int:
-    missed = False
-    for rows in (town(), race_line(), hour(), envelope(int(sys.argv[1]) if sys.argv[1:] else 120)):
-        for what, figure, goal in rows:
-            missed |= not figure <= goal
-            print(f"{what}: {figure:.3g} (goal: at most {goal})", flush=True)
-    return int(missed)
+    rows = chain(town(), race_line(), hour(), envelope(int(sys.argv[1]) if sys.argv[1:] else 120))
+    met = [show_at_most(what, figure, "", goal) for what, figure, goal in rows]
+    return int(not all(met))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from subprocess import Popen
 from typing import Any
@@ -13,9 +14,10 @@ import rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
+from goals import run_named, show
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
-from node_common import Start, processes, show
+from node_common import Start, processes
 from rclpy.serialization import serialize_message
 from spline_follower.msg import DetectedObject, DetectedObjectArray, FollowerStatus, PedalCommand, RoadSpline
 
@@ -210,5 +212,4 @@ def measure(benchmark: Callable[[Any, Callable[[float], None], Start], bool]) ->
 
 
 if __name__ == "__main__":
-    chosen = [each for each in (cpu, period, roads, memory) if each.__name__ in sys.argv or len(sys.argv) == 1]
-    sys.exit(not all([measure(each) for each in chosen]))  # noqa: C419 - every one must run
+    sys.exit(run_named({each.__name__: partial(measure, each) for each in (cpu, period, roads, memory)}))

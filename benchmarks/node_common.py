@@ -1,15 +1,13 @@
-"""What the node benchmarks share."""
+"""Processes for the node benchmarks."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from subprocess import Popen
 
-from spline_follower.ros.processes import private_domain, running
+from goals import OUT
 
-ROOT = Path(__file__).resolve().parents[1]
-OUT = ROOT / "out" / "benchmarks"
+from spline_follower.ros.processes import private_domain, running
 
 Start = Callable[[Sequence[str]], "Popen[bytes]"]
 
@@ -22,8 +20,3 @@ def processes(name: str) -> Iterator[Start]:
         os.environ.update(stack.enter_context(private_domain()), ROS_LOG_DIR=str(OUT / "ros"))
         log = stack.enter_context((OUT / f"{name}.log").open("w"))
         yield lambda command: stack.enter_context(running(command, log))
-
-
-def show(measure: str, figure: str, goal: str, met: bool) -> bool:
-    print(f"{'ok  ' if met else 'MISS'} {measure}: {figure} (goal: {goal})", flush=True)
-    return met

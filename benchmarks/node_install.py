@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from node_common import OUT, ROOT, show
+from goals import OUT, ROOT, run_named, show
 
 from spline_follower.ros.processes import private_domain
 
@@ -57,4 +58,4 @@ def install(way: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not all([install(way) for way in sys.argv[1:] or WAYS]))  # noqa: C419 - every one must run
+    sys.exit(run_named({way: partial(install, way) for way in WAYS}))

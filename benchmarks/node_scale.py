@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from node_common import processes, show
+from goals import run_named, show
+from node_common import processes
 
 from spline_follower.ros.node import run
 from spline_follower.ros.processes import node_command
@@ -134,5 +135,4 @@ def two_hosts() -> bool:
 if __name__ == "__main__":
     if sys.argv[1:] == ["car"]:
         sys.exit(run(Unlucky, node_command("vehicle", {"publish_clock": False})))
-    chosen = [each for each in (platoon, two_hosts) if each.__name__ in sys.argv or len(sys.argv) == 1]
-    sys.exit(not all([each() for each in chosen]))  # noqa: C419 - every one must run
+    sys.exit(run_named({"platoon": platoon, "two_hosts": two_hosts}))

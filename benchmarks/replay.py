@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from goals import OUT, show, show_at_most
 
 from spline_follower import Parameters
 from spline_follower.sim.world import Conditions, World
 from spline_follower.tools.bags.record import recording
 from spline_follower.tools.drive import scene_of
-
-OUT = Path("out/replay")
 
 
 class Cost(NamedTuple):
@@ -72,24 +71,17 @@ def main() -> int:
 
     record_laps(OUT / "hour", 3600)
     replayed = call("replay", OUT / "hour", "--compare", "--report", OUT / "hour.html", "--json")
-    result = json.loads(replayed.output)
+    result, took = json.loads(replayed.output), replayed.wall
     size = (OUT / "hour.html").stat().st_size / 1e6
-    rows = [
-        ("--help", f"{helped:.2f} s", "at most 0.3", helped <= 0.3),
-        ("drive", f"{pace:.0f} times real time ({lap / driven.processor:.0f} by CPU)", "at least 100", pace >= 100),
-        (
-            "replay of an hour",
-            f"{replayed.wall:.1f} s ({replayed.processor:.1f} s of CPU)",
-            "under 45",
-            replayed.wall < 45,
-        ),
-        ("its memory", f"{replayed.memory:.0f} MB", "under 500", replayed.memory < 500),
-        ("its report", f"{size:.2f} MB", "under 5", size < 5),
-        ("its commands", f"{result['ticks']} ticks", "as recorded", result["comparison"]["exact"]),
+    met = [
+        show_at_most("--help", helped, "s", 0.3),
+        show("drive", f"{pace:.0f} times real time ({lap / driven.processor:.0f} by CPU)", "at least 100", pace >= 100),
+        show("Replay of an hour", f"{took:.1f} s ({replayed.processor:.1f} s of CPU)", "under 45", took < 45),
+        show("  its memory", f"{replayed.memory:.0f} MB", "under 500", replayed.memory < 500),
+        show("  its report", f"{size:.2f} MB", "under 5", size < 5),
+        show("  its commands", f"{result['ticks']} ticks", "as recorded", result["comparison"]["exact"]),
     ]
-    for name, figure, goal, met in rows:
-        print(f"{name:20}{figure:36}goal: {goal:14}{'met' if met else 'MISSED'}")
-    return 0 if all(met for *_, met in rows) else 1
+    return int(not all(met))
 
 
 if __name__ == "__main__":

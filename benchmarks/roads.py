@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from goals import show_at_most
 from scipy.spatial import cKDTree
 
 from spline_follower import Follower, Parameters, Road, VehicleState, load_roads
@@ -82,16 +83,6 @@ def truth() -> Iterator[Row]:
         yield "  speed at the worst place", 100 * max(each.max() for each in errors), "%", None
 
 
-def main() -> int:
-    missed = False
-    for measure in (truth, speed):
-        for what, figure, unit, goal in measure():
-            miss = goal is not None and not figure <= goal
-            verdict = "" if goal is None else f"goal {goal:g}{'  MISSED' * miss}"
-            print(f"{what:56}{figure:8.2f} {unit:6}{verdict}", flush=True)
-            missed |= miss
-    return int(missed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    met = [show_at_most(*row) for measure in (truth, speed) for row in measure()]
+    sys.exit(not all(met))
