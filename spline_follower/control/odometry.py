@@ -3,7 +3,7 @@
 import math
 
 from ..parameters import Parameters
-from .progress import angle_between
+from .feeds import MALFORMED
 from .scalars import clamp, least, most
 from .values import VehicleState
 
@@ -11,10 +11,13 @@ FASTEST = 150.0  # m/s
 SHARPEST_CHANGE = 30.0  # m/s^2; no tyre gives this much
 
 
-def is_sound(state: VehicleState) -> bool:
-    """False for NaN, infinity, and values that no vehicle on Earth has."""
-    size = abs(state.x) + abs(state.y) + abs(state.yaw) + abs(state.speed) + abs(state.yaw_rate or 0.0)
-    return size < 1e9 and abs(state.time) < 1e12
+def sound_stamp(state: VehicleState) -> float | None:
+    """None for a sample that holds NaN, infinity, text, or a value that no vehicle on Earth has."""
+    try:
+        time, x, y, yaw, speed, yaw_rate, _ = state
+        return time if math.hypot(x, y, yaw, speed, yaw_rate or 0.0) < 1e9 else None
+    except MALFORMED:
+        return None
 
 
 class Odometry:
@@ -25,8 +28,9 @@ class Odometry:
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
-        self._offset, self._scale = parameters.vehicle.odometry_offset, parameters.vehicle.scale
-        self._pace = parameters.vehicle.pace
+        vehicle = parameters.vehicle
+        self._offset, self._scale, self._pace = vehicle.odometry_offset, vehicle.scale, vehicle.pace
+        self._averaging = 0.3 * clamp(vehicle.pace, 0.6, 1.0)  # s
 
     def restart(self) -> None:
         self.state: VehicleState | None = None
@@ -38,55 +42,62 @@ class Odometry:
 
     def update(self, sample: VehicleState) -> bool:
         """Take a sound sample that is newer than `state`. True if the vehicle has jumped."""
-        time, x, y, yaw, twist, yaw_rate, z = sample
+        time, x, y, yaw, reported, yaw_rate, z = sample
         cos, sin = math.cos(yaw), math.sin(yaw)
-        x, y = x - self._offset * cos, y - self._offset * sin
-        last, jumped = self.state, False
-        if last is None:
+        if self._offset:
+            x, y = x - self._offset * cos, y - self._offset * sin
+        last, twist, jumped = self.state, reported, False
+        if last is not None:
+            dt, dx, dy = time - last.time, x - last.x, y - last.y
+            jumped = self._has_jumped(last, math.hypot(dx, dy), yaw, dt)
+        if last is None or jumped:
             twist = twist if abs(twist) < FASTEST else 0.0
+            self._drift = self._excess = 0.0
             self._believed_at = time
         else:
-            dt, dx, dy = time - last.time, x - last.x, y - last.y
-            # Some sources repeat a position for a tenth of a second, and then catch up.
-            allowed = most(abs(last.speed), abs(self._twist)) * (dt + 0.15) + 5 * dt * dt
-            jumped = math.hypot(dx, dy) > allowed + self._scale + 5 * self._scatter or (
-                abs(angle_between(last.yaw, yaw)) > 0.6 + 3 * dt
-            )
-            if jumped:
-                twist = twist if abs(twist) < FASTEST else 0.0
-                self._drift = self._excess = 0.0
-                self._believed_at = time
+            forward = dx * cos + dy * sin
+            if (abs(twist - self._twist) > self._pace or abs(twist) > FASTEST) and self._is_spike(
+                twist, time, forward / dt
+            ):
+                twist, self.spiked_at = self._twist, time
             else:
-                forward = dx * cos + dy * sin
-                twist = self._without_spikes(twist, time, forward / dt)
-                self._compare(forward - (twist + self._twist) / 2 * dt, twist, dt)
-        self._twist = twist
-        # Doubled, because the averages lag behind a twist that is going wrong.
-        speed = twist + 2 * most(self._excess - 0.05 * self._pace - 2 * self._ripple, 0.0)
+                self._believed_at = time
+            self._compare(forward - 0.5 * (twist + self._twist) * dt, twist, dt)
+        self._twist = speed = twist
         if self.contradicted:
-            speed = twist + self._excess
-        self.state = VehicleState(time, x, y, yaw, speed, yaw_rate, z)
+            speed += self._excess
+        elif (beyond_noise := self._excess - 0.05 * self._pace - 2.0 * self._ripple) > 0.0:
+            speed += 2.0 * beyond_noise  # doubled, because the averages lag behind a twist that is going wrong
+        unchanged = speed == reported and not self._offset
+        self.state = sample if unchanged else VehicleState(time, x, y, yaw, speed, yaw_rate, z)
         return jumped
 
-    def _without_spikes(self, twist: float, time: float, pose_speed: float) -> float:
-        since = time - self._believed_at
-        sudden = abs(twist - self._twist) > self._pace + SHARPEST_CHANGE * least(since, 0.1)
+    def _has_jumped(self, last: VehicleState, moved: float, yaw: float, dt: float) -> bool:
+        if moved > self._scale:
+            # Some sources repeat a position for a tenth of a second, and then catch up.
+            allowed = most(abs(last.speed), abs(self._twist)) * (dt + 0.15) + 5.0 * dt * dt
+            if moved > allowed + self._scale + 5.0 * self._scatter:
+                return True
+        return abs(math.remainder(yaw - last.yaw, math.tau)) > 0.6 + 3.0 * dt
+
+    def _is_spike(self, twist: float, time: float, pose_speed: float) -> bool:
+        since, change = time - self._believed_at, abs(twist - self._twist)
+        sudden = change > self._pace + SHARPEST_CHANGE * least(since, 0.1)
         # A real collision or reset shows in the pose too, and any new speed that lasts is left to `_compare`.
-        backed = abs(twist - pose_speed) < 0.2 * abs(twist - self._twist) and pose_speed != 0
-        if abs(twist) > FASTEST or (sudden and not backed and since < 0.3):
-            self.spiked_at = time
-            return self._twist
-        self._believed_at = time
-        return twist
+        backed = abs(twist - pose_speed) < 0.2 * change and pose_speed != 0.0
+        return abs(twist) > FASTEST or (sudden and not backed and since < 0.3)
 
     def _compare(self, unexplained: float, twist: float, dt: float) -> None:
         """Average, twice over, how much faster the pose moves than the twist says."""
-        bound = 0.05 * self._scale + 6 * self._scatter
-        self._scatter += (abs(unexplained) - self._scatter) * least(dt / 0.5, 0.2)
-        share = least(dt / (0.3 * most(least(self._pace, 1.0), 0.6)), 1.0)
-        self._drift += (clamp(unexplained, -bound, bound) / dt - self._drift) * share
-        self._excess += (self._drift - self._excess) * share
-        self._ripple += (abs(self._drift - self._excess) - self._ripple) * least(dt / 3, 1.0)
-        wrong = abs(self._excess) > 0.5 * self._pace + 0.12 * abs(twist) + self._ripple
-        self._doubted_for = clamp(self._doubted_for + (dt if wrong else -dt / 4), 0.0, 0.5)
-        self.contradicted = self._doubted_for >= 0.3 or (self.contradicted and self._doubted_for > 0)
+        size, bound = abs(unexplained), 0.05 * self._scale + 6.0 * self._scatter
+        if size > bound:
+            unexplained *= bound / size
+        self._scatter += (size - self._scatter) * (2.0 * dt if dt < 0.1 else 0.2)
+        share = dt / self._averaging if dt < self._averaging else 1.0
+        drift = self._drift = self._drift + (unexplained / dt - self._drift) * share
+        excess = self._excess = self._excess + (drift - self._excess) * share
+        self._ripple += (abs(drift - excess) - self._ripple) * (dt / 3.0 if dt < 3.0 else 1.0)
+        wrong = abs(excess) > 0.5 * self._pace + 0.12 * abs(twist) + self._ripple
+        if wrong or self._doubted_for:
+            self._doubted_for = clamp(self._doubted_for + (dt if wrong else -0.25 * dt), 0.0, 0.5)
+            self.contradicted = self._doubted_for >= 0.3 or (self.contradicted and self._doubted_for > 0.0)

@@ -9,7 +9,7 @@ from ..parameters import Parameters
 from ..road.spline import Place, Road
 from .values import VehicleState
 
-WIDEST_JOIN = math.radians(100)  # a road at a wider angle to the vehicle runs the other way
+WIDEST_JOIN = math.cos(math.radians(100))  # a road at a wider angle to the vehicle runs the other way
 
 
 def angle_between(start: float, end: float) -> float:
@@ -17,8 +17,8 @@ def angle_between(start: float, end: float) -> float:
     return math.remainder(end - start, math.tau)
 
 
-def faces_along(state: VehicleState, place: Place) -> bool:
-    return abs(angle_between(state.yaw, place.heading)) < WIDEST_JOIN
+def faces_against(yaw: float, heading: float) -> bool:
+    return math.cos(heading - yaw) < WIDEST_JOIN
 
 
 def distance_ahead(road: Road, start: float, end: float, behind: float) -> float:
@@ -36,13 +36,13 @@ class Progress:
         self.remaining = math.inf  # of the road, for odometry's point
         self.withdrawn = False  # `road` is gone, and serves only to stop along
         self.placings = 0  # goes up whenever stations start afresh
-        self._station = 0.0
+        self._station = self._time = 0.0
         self._fresh: list[Road] = []  # received since the road in use was chosen
         self._name: str | None = None  # of a road in use that has just been republished
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters = parameters
+        self._parameters, self._point = parameters, max(parameters.vehicle.odometry_offset, 0.0)
         self._searched_at: VehicleState | None = None
 
     def set_roads(self, roads: Iterable[Road]) -> None:
@@ -62,7 +62,7 @@ class Progress:
 
     def _remaining(self, road: Road, station: float) -> float:
         """The way left for odometry's point."""
-        return math.inf if road.closed else road.length - station - max(self._parameters.vehicle.odometry_offset, 0.0)
+        return math.inf if road.closed else road.length - station - self._point
 
     def update(self, state: VehicleState) -> Place | None:
         """Where the rear axle is on `road`; None if there is no road to drive."""
@@ -73,13 +73,17 @@ class Progress:
             if abs(state.speed) < 0.1:
                 self.restart()
                 return None
-        place = road.project(state.x, state.y, self._station)
-        self._station = place.station
-        if abs(place.offset) > path.search_radius:
+        # The search is quickest from where the vehicle should be by now.
+        time, x, y, yaw, speed, _, _ = state
+        elapsed, self._time = time - self._time, time
+        place = road.project(x, y, self._station + speed * elapsed if 0.0 < elapsed < 0.1 else self._station)
+        station, offset, heading, _ = place
+        self._station = station
+        if abs(offset) > path.search_radius:
             self.restart()
             return self._search(state, self.roads, path.search_radius)
-        self.remaining = self._remaining(road, place.station)
-        self.backward = not faces_along(state, place)
+        self.backward = faces_against(yaw, heading)
+        self.remaining = self._remaining(road, station)
         # Noise must not start an arrived vehicle again.
         slack = self._parameters.vehicle.wheelbase if self.arrived else 0.0
         self.arrived = self.remaining < path.end_of_path_threshold + slack
@@ -122,7 +126,7 @@ class Progress:
         for place in road.passes(state.x, state.y, radius):
             distance = math.hypot(place.offset, place.station - road.wrap(place.station))
             ended = self._remaining(road, place.station) < self._parameters.path.end_of_path_threshold
-            ranked.append(((not faces_along(state, place), ended, distance), place))
+            ranked.append(((faces_against(state.yaw, place.heading), ended, distance), place))
         if not ranked:
             return None
         # Direction settles it only among stretches that are about as near: never cut across to the far straight.

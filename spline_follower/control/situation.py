@@ -5,16 +5,14 @@ import math
 from ..parameters import Parameters
 from ..road.spline import Place
 from . import reasons
-from .feeds import Feed
+from .feeds import MALFORMED, Feed
 from .lane_watch import LaneWatch
 from .longitudinal import Longitudinal
-from .odometry import Odometry, is_sound
+from .odometry import Odometry, sound_stamp
 from .progress import Progress
 from .steering import SteeringController
 from .traffic import Traffic
 from .values import Detections, VehicleState
-
-MALFORMED = (TypeError, ValueError, AttributeError, OverflowError)  # such as text where a number belongs
 
 
 class Situation:
@@ -60,12 +58,13 @@ class Situation:
         self, now: float, sample: VehicleState | None, frame: Detections | None, angle: float, enabled: bool
     ) -> str:
         """Take the latest inputs and the last steering angle. Returns what is wrong with the inputs, if anything."""
+        samples = self._samples
         fresh = sample is not self._sample and sample is not None and self._take_sample(now, sample)
         if (state := self.state) is not None:
             in_control = enabled and not self.lane.reversed
             if fresh:
                 self._steering.observe(state, in_control and not self.odometry.contradicted)
-            if now - self._samples.stamp > self._samples.timeout:
+            if now - samples.stamp > samples.timeout:
                 self.state = self._reckoned(now, state)
                 self._locate(self.state)
             elif (fresh or self.place is None) and (place := self._locate(state)):
@@ -76,25 +75,19 @@ class Situation:
                 self._unplaced = frame
         if self._unplaced is not None:
             self._place_objects(self._unplaced)
-        return (
-            self._samples.fault(now) or self._frames.fault(now) or ("" if self.traffic.sound else reasons.BAD_OBJECTS)
-        )
+        return samples.fault(now) or self._frames.fault(now) or ("" if self.traffic.sound else reasons.BAD_OBJECTS)
 
     def _take_sample(self, now: float, sample: VehicleState) -> bool:
-        self._sample = sample
-        try:
-            stamp = sample.time if is_sound(sample) else None
-        except MALFORMED:
-            stamp = None
-        if not self._samples.accepts(stamp, now):
+        self._sample, odometry = sample, self.odometry
+        if not self._samples.accepts(sound_stamp(sample), now):
             return False
-        reckoned = self.state is not self.odometry.state
-        if self.odometry.update(sample):
+        reckoned = self.state is not odometry.state
+        if odometry.update(sample):
             self.restart()
             self._unplaced = self._frame if self._frames.is_fresh(now) else None
         elif reckoned:
             self.lane.rejoin()
-        self.state = self.odometry.state
+        self.state = odometry.state
         return True
 
     def _locate(self, state: VehicleState) -> Place | None:
@@ -114,7 +107,8 @@ class Situation:
         if self.state is not None and (place := self.place) is not None and (road := self.progress.road) is not None:
             self._unplaced = None
             try:
-                self.traffic.see(frame, road, self.state, Place(place.station, self.lane.offset, *place[2:]))
+                steadied = Place(place.station, self.lane.offset, place.heading, place.curvature)
+                self.traffic.see(frame, road, self.state, steadied)
             except MALFORMED:
                 self.traffic.sound = False
 

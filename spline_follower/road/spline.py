@@ -167,6 +167,8 @@ class Road:
 
     def wrap(self, station: float) -> float:
         """The same place as a station from 0 to `length`: wrapped on a closed road, clamped on an open one."""
+        if 0.0 <= station < self.length:
+            return station
         return station % self.length if self.closed else min(max(station, 0.0), self.length)
 
     def height(self, station: float) -> float:
@@ -177,34 +179,31 @@ class Road:
         """x, y, heading and curvature at a station."""
         xs, ys, headings, curvatures = self._tables
         at = self.wrap(station) / self.step
-        row = min(int(at), self._count - 1)
-        share = at - row
-        heading = headings[row] + share * (headings[row + 1] - headings[row])
-        middle, along = (headings[row] + heading) / 2, share * self.step
-        curvature = curvatures[row] + share * (curvatures[row + 1] - curvatures[row])
+        row = math.floor(at) if at < self._count else self._count - 1
+        share, first, curvature = at - row, headings[row], curvatures[row]
+        heading = first + share * (headings[row + 1] - first)
+        middle, along = 0.5 * (first + heading), share * self.step
+        curvature += share * (curvatures[row + 1] - curvature)
         return xs[row] + along * math.cos(middle), ys[row] + along * math.sin(middle), heading, curvature
 
     def project(self, x: float, y: float, near: float) -> Place:
         """The foot of a point, searched from a station near it. Past an open end the road runs straight on."""
         xs, ys, headings, curvatures = self._tables
-        step, count = self.step, self._count
-        row = round(self.wrap(near) / step)
-        for _ in range(20):
+        step, row, tries = self.step, math.floor(self.wrap(near) / self.step + 0.5), 20
+        while True:
             heading, curvature = headings[row], curvatures[row]
             cos, sin, dx, dy = math.cos(heading), math.sin(heading), x - xs[row], y - ys[row]
             along, side = dx * cos + dy * sin, dy * cos - dx * sin
-            advance = along / max(1 - curvature * side, 0.5)
+            advance = along / (1.0 - curvature * side) if curvature * side < 0.5 else 2.0 * along
             station = row * step + advance
-            if abs(advance) <= 0.75 * step:
+            if abs(advance) <= 0.75 * step or not (tries := tries - 1):
                 break
-            following = round(station / step)
-            following = following % count if self.closed else min(max(following, 0), count)
-            if following == row:
+            row, last = math.floor(self.wrap(station) / step + 0.5), row
+            if row == last:
                 return Place(station, side, heading, 0.0)
-            row = following
-        offset = side - curvature * along * advance / 2
+        turn = curvature * advance
         return Place(
-            station % self.length if self.closed else station, offset, heading + curvature * advance, curvature
+            station % self.length if self.closed else station, side - 0.5 * along * turn, heading + turn, curvature
         )
 
     def passes(self, x: float, y: float, radius: float) -> list[Place]:
