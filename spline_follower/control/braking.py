@@ -39,26 +39,29 @@ class Braking:
 
     def hardest(self, lateral: float) -> float:
         """The deceleration that is left while cornering at this acceleration."""
-        left = math.sqrt(most(self.grip**2 - lateral * lateral, 0.1 * self.grip**2))
+        grip_squared = self.grip * self.grip
+        spare = grip_squared - lateral * lateral
+        left = math.sqrt(spare if spare > 0.1 * grip_squared else 0.1 * grip_squared)
         # Tyres grip a little better along than across, so brakes that nearly match the grip may be used in full.
         return self._brakes if left > 0.95 * self._brakes else left
 
     def approach(self, distance: float, final: float) -> float:
         """The v of v² = final² + 2·b·(distance − v × preview), and `final` from there on."""
+        if distance <= final * self.preview:
+            return final
         early = self.comfortable * self.preview
-        squared = early * early + final * final + 2 * self.comfortable * distance
-        return most(math.sqrt(most(squared, 0.0)) - early, final)
+        return math.sqrt(early * early + final * final + 2.0 * self.comfortable * distance) - early
 
     def reach(self, speed: float) -> float:
         """How far ahead a stop begins to matter."""
-        return speed * (speed / (2 * self.comfortable) + self.preview)
+        return speed * (0.5 * speed / self.comfortable + self.preview)
 
 
 def insistence(limit: float, target: float) -> float:
     """0 on the braking curve, and 1 at twice its speed: so far over it, chasing the limit alone would roll on."""
-    return least(2 - 2 * limit / target, 1.0) if limit < target else 0.0
+    return least(2.0 - 2.0 * limit / target, 1.0) if limit < target else 0.0
 
 
 def needed(speed: float, final: float, distance: float) -> float:
     """The steady deceleration that reaches a final speed in a distance, or soon after if that is next to none."""
-    return (speed * speed - final * final) / (2 * most(distance, 0.3 * speed)) if speed > final else 0.0
+    return (speed * speed - final * final) / (2.0 * most(distance, 0.3 * speed)) if speed > final else 0.0

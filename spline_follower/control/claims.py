@@ -6,22 +6,18 @@ from dataclasses import dataclass
 from ..parameters import Parameters
 from .braking import Braking, insistence, needed
 from .demand import Motion
-from .following import braking_to_miss, following_limit, scan_limit, urgency
+from .following import braking_to_miss, following_limit, urgency
 from .scalars import least, most
 from .traffic import Track
-from .values import NO_LIMIT
 
 
 @dataclass(slots=True)
 class Claim:
-    limit: float = NO_LIMIT
-    acceleration: float = math.inf  # at most, for comfort
-    needed: float = 0.0  # deceleration, for safety
+    limit: float
+    acceleration: float  # at most, for comfort
+    needed: float  # deceleration, for safety
     stop: float = math.inf  # how much farther the vehicle should come to rest
     unavoidable: bool = False  # even full braking will end in contact
-
-
-NO_CLAIM = Claim()
 
 
 def road_end(remaining: float, motion: Motion, parameters: Parameters, braking: Braking) -> Claim:
@@ -66,25 +62,25 @@ def thing_ahead(
     track: Track, gap: float, cruise: float, motion: Motion, parameters: Parameters, braking: Braking
 ) -> Claim:
     """A vehicle or an obstacle. `gap` lies between our bumper, when the command acts, and the track's station."""
-    rules, target, deceleration = parameters.following, motion.target, track.deceleration
+    rules, target, deceleration, firm = parameters.following, motion.target, track.deceleration, braking.firm
     station, speed = track.at(motion.time)
     gap += station - track.station
-    limit = least(following_limit(gap, speed, target, rules, braking), scan_limit(gap, speed, cruise, rules, braking))
-    if speed == 0 and target < 0.1 * braking.pace and gap < 1.1 * rules.stop_gap:
+    limit = following_limit(gap, speed, target, cruise, rules, braking)
+    if speed == 0.0 and target < 0.1 * braking.pace and gap < 1.1 * rules.stop_gap:
         limit = 0.0  # near enough: noise must not inch us forward
     acceleration = braking.chase(limit, target)
     if limit < target:
-        to_stop_gap = least(braking_to_miss(gap - rules.stop_gap, target, speed, deceleration), braking.firm)
         acceleration = most(acceleration, -urgency(target - speed, deceleration, braking))
-        acceleration = least(acceleration, -insistence(limit, target) * to_stop_gap)
+        if to_stop_gap := braking_to_miss(gap - rules.stop_gap, target, speed, deceleration):
+            acceleration = least(acceleration, -insistence(limit, target) * least(to_stop_gap, firm))
 
-    room = gap - 0.7 * least(rules.stop_gap, gap)
+    room = gap - 0.7 * rules.stop_gap if gap > rules.stop_gap else 0.3 * gap
     need = braking_to_miss(room, motion.speed, speed, deceleration)
-    if 0.3 * braking.firm < need < braking.firm:
+    if 0.3 * firm < need < firm:
         # Comfortable braking would do if it began now, but it has to build up first.
         station_then, speed_then = track.at(motion.time + motion.slack)
         room += station_then - station - motion.speed * motion.slack
-        if braking_to_miss(room, motion.speed, speed_then, deceleration) > braking.firm:
+        if braking_to_miss(room, motion.speed, speed_then, deceleration) > firm:
             need = braking.at_once
-    unavoidable = need > braking.firm and braking_to_miss(gap, motion.speed, speed, deceleration) > braking.hardest(0.0)
+    unavoidable = need > firm and braking_to_miss(gap, motion.speed, speed, deceleration) > braking.hardest(0.0)
     return Claim(limit, acceleration, need, math.inf if speed else most(gap - rules.stop_gap, 0.0), unavoidable)

@@ -4,53 +4,50 @@ import math
 
 from ..parameters import Following
 from .braking import Braking
-from .scalars import least, most
 
 CREEPING = 2.0  # m/s for a car; behind anything slower, the follow gap shrinks toward the stop gap
-GENTLE = 0.6  # m/s^2: the braking that restores a short gap which is in no danger
+GENTLE = 0.2  # of comfortable braking; it restores a short gap which is in no danger
 
 
-def following_limit(gap: float, lead_speed: float, speed: float, rules: Following, braking: Braking) -> float:
+def following_limit(
+    gap: float, lead_speed: float, speed: float, cruise: float, rules: Following, braking: Braking
+) -> float:
     """0 at the stop gap, the lead's speed at the follow gap, and the braking curve beyond."""
     spare = gap - rules.stop_gap
-    if lead_speed <= 0:
+    if lead_speed <= 0.0:
         # What comes toward us goes on doing so while we stop, and for a while after.
-        return braking.approach(spare + lead_speed * (speed / braking.comfortable + 2 * braking.preview), 0.0)
-    band = follow_band(lead_speed, speed, rules, braking)
-    if spare >= band:
-        return lead_speed + braking.approach(spare - band, 0.0)
-    return lead_speed * spare / band if spare > 0 else 0.0
-
-
-def follow_band(lead_speed: float, speed: float, rules: Following, braking: Braking) -> float:
-    """From the stop gap to the follow gap."""
-    full = rules.min_follow_gap + rules.time_gap * speed - rules.stop_gap
-    return full * least(most(lead_speed, 0.0) / (CREEPING * braking.pace), 1.0)
-
-
-def scan_limit(gap: float, lead_speed: float, cruise: float, rules: Following, braking: Braking) -> float:
-    """Slowing from `cruise` that begins at the scan distance and ends at the follow gap."""
-    lead_speed = most(lead_speed, 0.0)
-    scan = rules.scan_base + rules.scan_speed_factor * cruise
-    settled = rules.stop_gap + follow_band(lead_speed, lead_speed, rules, braking)
-    if lead_speed >= cruise or not settled < gap < scan:
-        return math.inf
-    return lead_speed + (cruise - lead_speed) * math.sqrt((gap - settled) / (scan - settled))
+        limit = braking.approach(spare + lead_speed * (speed / braking.comfortable + 2.0 * braking.preview), 0.0)
+        lead_speed = settled = 0.0
+    else:
+        creeping = CREEPING * braking.pace
+        share = lead_speed / creeping if lead_speed < creeping else 1.0
+        # From the stop gap to the follow gap: at our speed, and once we have the lead's.
+        band = share * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
+        settled = band + share * rules.time_gap * (lead_speed - speed)
+        if spare >= band:
+            limit = lead_speed + braking.approach(spare - band, 0.0)
+        else:
+            limit = lead_speed * spare / band if spare > 0.0 else 0.0
+    # Slowing from `cruise` begins at the scan distance, at the latest.
+    scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
+    if lead_speed < cruise and settled < spare < scan:
+        gentle = lead_speed + (cruise - lead_speed) * math.sqrt((spare - settled) / (scan - settled))
+        return gentle if gentle < limit else limit
+    return limit
 
 
 def urgency(closing: float, lead_deceleration: float, braking: Braking) -> float:
     """The most braking that coming down to the following limit deserves."""
-    return GENTLE * braking.comfortable / 3 + most(1.5 * closing / braking.response + lead_deceleration, 0.0)
+    pressing = 1.5 * closing / braking.response + lead_deceleration
+    return GENTLE * braking.comfortable + (pressing if pressing > 0.0 else 0.0)
 
 
 def braking_to_miss(room: float, speed: float, lead_speed: float, lead_deceleration: float) -> float:
     """The least steady deceleration that uses up no more than `room` of the gap."""
-    room, closing = most(room, 1e-3), speed - lead_speed
-    if lead_speed <= 0:
-        return speed * (speed - 2 * lead_speed) / (2 * room)
-    if closing > 0 and 2 * room * lead_deceleration < closing * lead_speed:
+    twice, closing = 2.0 * room if room > 1e-3 else 2e-3, speed - lead_speed
+    if lead_speed <= 0.0:
+        return speed * (closing - lead_speed) / twice
+    if twice * lead_deceleration < closing * lead_speed:
         # The speeds become equal while the lead still moves.
-        return lead_deceleration + closing * closing / (2 * room)
-    if lead_deceleration == 0:
-        return 0.0
-    return speed * speed / (2 * room + lead_speed * lead_speed / lead_deceleration)
+        return lead_deceleration + closing * closing / twice
+    return speed * speed / (twice + lead_speed * lead_speed / lead_deceleration) if lead_deceleration else 0.0

@@ -46,6 +46,8 @@ class Placement:
 
     def distance(self, road: Road, station: float, to: float) -> float:
         """On a closed road, only what is just behind us is not a lap ahead."""
+        if 0.0 <= to - station < 0.75 * road.length:
+            return to - station
         return distance_ahead(road, station, to, least(4 * self._vehicle.wheelbase, road.length / 4))
 
     def in_the_way(

@@ -1,7 +1,6 @@
 """The speeds that a road's curves and its own limits allow, each through its braking curve."""
 
 import math
-from bisect import bisect
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,7 +10,7 @@ from scipy.ndimage import minimum_filter1d
 from ..parameters import Parameters
 from ..road.spline import Road
 from .braking import Braking
-from .scalars import least, most
+from .scalars import least
 from .values import NO_LIMIT
 
 Array = NDArray[np.floating]
@@ -82,34 +81,35 @@ class RoadSpeeds:
         self._horizon = min(horizon + parameters.curvature.brake_preview_distance, 2 * road.length)
         self._step = max(0.5 * parameters.vehicle.scale, 2 * self._horizon / MOST_ROWS)
         self._origin = math.inf
-        self._rows = math.ceil(2 * self._horizon / self._step) + 4
+        self._halfway = self._horizon / self._step  # these two are rows of the window
+        self._last = math.ceil(2 * self._halfway) + 2.0
 
     def limits(self, station: float, ahead: float) -> tuple[float, float]:
         """The curve limit and the road's own limit: the lowest of each from a station to a distance ahead."""
-        along = station - self._origin
-        if self.road.closed and along < 0:
-            along += self.road.length
-        if not 0 <= along < self._horizon:
-            self._origin = (math.floor(station / self._step) - 1) * self._step
-            self._plan_window()
-            along = station - self._origin
-        self._along = along
-        far = least((along + ahead) / self._step, self._rows - 2)
-        first = int(least(along / self._step, far))
+        row = (station - self._origin) / self._step
+        if not 0.0 <= row < self._halfway:
+            row = self._move_window(station)
+        self._row, far = row, row + ahead / self._step
+        if far > self._last:
+            far = self._last
+        first = math.floor(row)
         return self._curve.lowest(first, far), self._posted.lowest(first, far) if self._posted else NO_LIMIT
 
-    def braking_needed(self, speed: float, travel: float) -> float:
-        """For the curves ahead of the last `limits` call to be taken within grip; 0 while comfort will do."""
-        first = int(least((self._along + travel) / self._step, self._rows - 1))
-        if speed <= self._curve.speeds[first]:
-            return 0.0
-        distances = np.maximum(np.arange(len(self._sliding) - first) * self._step, 0.5 * speed)
-        return float(np.max((speed * speed - self._sliding[first:] ** 2) / (2 * distances)))
+    def cornering(self, speed: float, travel: float) -> tuple[float, float]:
+        """`travel` on from the last `limits` call: the lateral acceleration, and the braking that curves need.
 
-    def sharpest(self, ahead: float) -> float:
-        """The size of the curvature at the station of the last `limits` call, or that far ahead if it is larger."""
-        sizes, last = self._sizes, self._rows - 1
-        return most(sizes[int(self._along / self._step)], sizes[int(least((self._along + ahead) / self._step, last))])
+        That is for them to be taken within grip, and is 0 while comfort will do.
+        """
+        here = self._row + travel / self._step
+        soon = here + 0.3 * speed / self._step
+        if soon > self._last:
+            here, soon = least(here, self._last), self._last
+        now, then, first = self._sizes[math.floor(self._row)], self._sizes[math.floor(soon)], math.floor(here)
+        lateral = speed * speed * (now if now > then else then)
+        if speed <= self._curve.speeds[first]:
+            return lateral, 0.0
+        distances = np.maximum(np.arange(len(self._sliding) - first) * self._step, 0.5 * speed)
+        return lateral, float(np.max((speed * speed - self._sliding[first:] ** 2) / (2 * distances)))
 
     def whole_road(self) -> Array:
         """The planned speed at every row of the road's tables."""
@@ -124,11 +124,17 @@ class RoadSpeeds:
             )
         return np.interp(np.arange(len(road.x)) * road.step, stations, planned)
 
-    def _plan_window(self) -> None:
-        stations = self._origin + np.arange(self._rows) * self._step
-        curve, posted, self._sliding, curvature = self._plan(stations, self._step)
-        self._curve, self._sizes = _Profile(curve), np.abs(curvature).data
-        self._posted = _Profile(posted) if posted.min() < UNLIMITED / 2 else None
+    def _move_window(self, station: float) -> float:
+        """Make the window hold a station in its first half, and give the row of that."""
+        if self.road.closed and 0.0 <= station + self.road.length - self._origin < self._horizon:
+            self._origin -= self.road.length
+        else:
+            self._origin = (math.floor(station / self._step) - 1) * self._step
+            stations = self._origin + np.arange(self._last + 2) * self._step
+            curve, posted, self._sliding, curvature = self._plan(stations, self._step)
+            self._curve, self._sizes = _Profile(curve), np.abs(curvature).tolist()
+            self._posted = _Profile(posted) if posted.min() < UNLIMITED / 2 else None
+        return (station - self._origin) / self._step
 
     def _plan(self, stations: Array, step: float) -> tuple[Array, Array, Array, Array]:
         """The curve limit, the road's own limit, the speeds at which the tyres would soon slide, and the curvature."""
@@ -158,13 +164,17 @@ class _Profile:
     """Speeds by row. The lowest of a span lies at one of its ends or in a trough, so only those are looked at."""
 
     def __init__(self, speeds: Array) -> None:
-        troughs = 1 + np.flatnonzero((speeds[1:-1] < speeds[:-2]) & (speeds[1:-1] <= speeds[2:]))
-        self.speeds, self._troughs, self._depths = speeds.data, troughs.tolist(), speeds[troughs].tolist()
+        troughs = np.r_[False, (speeds[1:-1] < speeds[:-2]) & (speeds[1:-1] <= speeds[2:]), False]
+        self.speeds: list[float] = speeds.tolist()
+        self._depths: list[float] = speeds[troughs].tolist()
+        self._troughs_up_to: list[int] = troughs.cumsum().tolist()
 
     def lowest(self, first: int, far: float) -> float:
-        speeds, last = self.speeds, int(far)
-        lowest = least(speeds[first], speeds[last] + (far - last) * (speeds[last + 1] - speeds[last]))
-        for depth in self._depths[bisect(self._troughs, first) : bisect(self._troughs, last)]:
+        speeds, last = self.speeds, math.floor(far)
+        lowest = speeds[last] + (far - last) * (speeds[last + 1] - speeds[last])
+        if speeds[first] < lowest:
+            lowest = speeds[first]
+        for depth in self._depths[self._troughs_up_to[first] : self._troughs_up_to[last]]:
             if depth < lowest:
                 lowest = depth
-        return lowest if lowest < UNLIMITED / 2 else NO_LIMIT
+        return lowest if lowest < 0.5 * UNLIMITED else NO_LIMIT

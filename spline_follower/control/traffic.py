@@ -37,11 +37,11 @@ class Track:
         """Station and speed at another time. Braking is taken to go on; speeding up is not relied on."""
         if self.stands:
             return self.station, 0.0
-        elapsed, deceleration = time - self.time, self.deceleration
-        if deceleration > 0:
-            elapsed = least(elapsed, self.speed / deceleration)
-        speed = self.speed - deceleration * elapsed
-        return self.station + (self.speed + speed) / 2 * elapsed, speed
+        if not self.deceleration:
+            return self.station + self.speed * (time - self.time), self.speed
+        elapsed = least(time - self.time, self.speed / self.deceleration)
+        speed = self.speed - self.deceleration * elapsed
+        return self.station + 0.5 * (self.speed + speed) * elapsed, speed
 
     def update(self, sighting: Sighting, time: float, station: float, surprise: float, wheelbase: float) -> None:
         """Take a new sighting, which lies `surprise` metres beyond where the track expected it."""
@@ -70,12 +70,10 @@ class Track:
 
 
 class Traffic:
-    """`ahead` holds vehicles and obstacles, nearest first; `bumps` holds the bumps not yet left behind."""
+    """`pressing` holds the vehicles and obstacles that can set a limit, nearest first; `bumps` those not yet crossed."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self.ahead: list[Track] = []
-        self.bumps: list[Track] = []
-        self.sound = True  # the last detections held only sound numbers
+        self.restart()
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
@@ -85,22 +83,36 @@ class Traffic:
         self._vehicle_tag = parameters.following.tag.casefold()
         self._bump_tag = parameters.speed_bump.tag.casefold()
         self._ignored = {tag.casefold() for tag in parameters.objects.ignored_tags}
-        for tracks in (self.ahead, self.bumps):
-            tracks[:] = [track for track in tracks if track.item.tag.casefold() not in self._ignored]
+        self._keep(
+            *([t for t in tracks if t.item.tag.casefold() not in self._ignored] for tracks in (self._ahead, self.bumps))
+        )
 
     def restart(self) -> None:
-        self.ahead, self.bumps, self.sound = [], [], True
+        self._keep([], [])
+        self.sound = True  # the last detections held only sound numbers
+
+    def _keep(self, ahead: list[Track], bumps: list[Track]) -> None:
+        self._ahead, self.bumps = ahead[:MOST_TRACKS], bumps[:MOST_TRACKS]
+        self.pressing: list[Track] = []
+        slowest = math.inf
+        for track in self._ahead:
+            # Any other cannot ask for more than a nearer one does.
+            if track.speed <= slowest - 0.05 or track.deceleration >= 0.05:
+                slowest = least(slowest, track.speed)
+                self.pressing.append(track)
 
     def move_to(self, road: Road, state: VehicleState, place: Place) -> None:
         """Stations have started afresh: place what is remembered again, so that a held object is not lost."""
-        remembered, self.ahead, self.bumps = self.ahead + self.bumps, [], []
-        for track in remembered:
+        ahead: list[Track] = []
+        bumps: list[Track] = []
+        for track in self._ahead + self.bumps:
             sightings, _ = self._placement.in_the_way(
                 [track.item], state.time - track.time, road, state, place, self._reach(state.speed)
             )
             if sightings:
                 track.station = place.station + sightings[0].rear
-                (self.bumps if track.item.tag.casefold() == self._bump_tag else self.ahead).append(track)
+                (bumps if track.item.tag.casefold() == self._bump_tag else ahead).append(track)
+        self._keep(ahead, bumps)
 
     def _reach(self, speed: float) -> float:
         """How far ahead objects can matter."""
@@ -139,15 +151,15 @@ class Traffic:
                 len(ahead) < ALWAYS_TRACKED or sighting.speed < slowest - 0.1
             ):
                 slowest = least(slowest, sighting.speed)
-                ahead.append(self._track(self.ahead, sighting, time, road, place))
+                ahead.append(self._track(self._ahead, sighting, time, road, place))
                 ahead[-1].is_vehicle = tag == self._vehicle_tag
 
-        if self.ahead or self.bumps:
-            ahead += [t for t in self.ahead if time - t.time < self._hold and self._has_blinked(t, detections)]
+        if self._ahead or self.bumps:
+            ahead += [t for t in self._ahead if time - t.time < self._hold and self._has_blinked(t, detections)]
             bumps += [t for t in self.bumps if self._has_blinked(t, detections)]
             for tracks in (ahead, bumps):
                 tracks.sort(key=lambda track: self.distance(road, place.station, track.at(time)[0]))
-        self.ahead, self.bumps = ahead[:MOST_TRACKS], bumps[:MOST_TRACKS]
+        self._keep(ahead, bumps)
         if bumps:
             self.leave_bumps_behind(road, place)
 

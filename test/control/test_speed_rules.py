@@ -55,14 +55,14 @@ def test_from_350_to_10_degrees_is_plus_20():
 @pytest.mark.parametrize(("gap", "limit"), [(3, 0), (4, 0), (6, 4), (8, 8)])
 def test_with_no_time_gap_the_bands_are_the_references(gap, limit):
     rules = DEFAULTS.updated({"following.time_gap": 0}).following
-    assert following_limit(gap, 8.0, 8.0, rules, BRAKING) == pytest.approx(limit)
+    assert following_limit(gap, 8.0, 8.0, 8.0, rules, BRAKING) == pytest.approx(limit)
 
 
 def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead():
     for gap in np.arange(3, 20, 0.5):
-        limits = [following_limit(gap, lead, 1.0, DEFAULTS.following, BRAKING) for lead in np.arange(-0.5, 4, 0.005)]
+        limits = [following_limit(gap, lead, 1.0, 30.0, DEFAULTS.following, BRAKING) for lead in np.arange(-0.5, 4, 0.005)]
         assert np.abs(np.diff(limits)).max() < 0.02
-    assert following_limit(6.0, 0.0, 0.0, DEFAULTS.following, BRAKING) > 0.5
+    assert following_limit(6.0, 0.0, 0.0, 30.0, DEFAULTS.following, BRAKING) > 0.5
 
 
 @pytest.mark.parametrize(("lead_speed", "lead_braking"), [(0, 0), (10, 0), (10, 1), (18, 6), (25, 8), (-3, 0)])
