@@ -1,12 +1,18 @@
 """A quick sieve for many objects at once: which of them lie near the lane ahead?"""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..parameters import Parameters
 from ..road.spline import Road
 from .road_speeds import Array
+from .values import DetectedObject
 
 CROSSING_HORIZON = 3.0  # s; what cannot reach the lane by then is of no concern
+MOST_SAMPLES = 400  # within reach
+LASTS = 3.0  # reaches of road that are sampled at a time
 
 
 class Corridor:
@@ -14,45 +20,56 @@ class Corridor:
 
     def __init__(self, road: Road, station: float, reach: float, parameters: Parameters) -> None:
         vehicle = parameters.vehicle
-        self._road, self._station, self._reach = road, station, reach
-        spacing = max(1.5 * vehicle.wheelbase, reach / 400)
-        start, end = station - 4 * vehicle.wheelbase - spacing, station + 1.3 * reach
+        spacing = max(1.5 * vehicle.wheelbase, reach / MOST_SAMPLES)
         if road.closed:
             spacing = road.length / max(round(road.length / spacing), 8)
-            end = min(end, start + road.length + 1.5 * spacing)
-        else:
-            end = min(end, max(road.length, station) + 3 * vehicle.wheelbase + parameters.following.stop_gap + spacing)
-        stations = np.arange(start, end, spacing)
+        self._road, self._spacing, self._behind = road, spacing, 4 * vehicle.wheelbase + spacing
+        self._first, self._last = station - spacing, station + LASTS * reach
+        self._most = round(road.length / spacing) + 1 if road.closed else 2 * MOST_SAMPLES  # a lap is all there is
+        end = self._last
+        if not road.closed:
+            end = min(end, max(road.length, station) + 3 * vehicle.wheelbase + parameters.following.stop_gap)
+        stations = np.arange(self._first - self._behind, end + 2 * spacing, spacing)
         on_road = stations % road.length if road.closed else np.clip(stations, 0, road.length)
         rows = np.rint(on_road / road.step).astype(int)
         heading, beyond = road.heading[rows], 0.0 if road.closed else stations - on_road
         cos, sin = np.cos(heading), np.sin(heading)
-        self._origin = np.array([[road.x[rows[0]]], [road.y[rows[0]]]])
-        x, y = self._points = np.array((road.x[rows] + beyond * cos, road.y[rows] + beyond * sin)) - self._origin
-        self._squares = 0.5 * (x * x + y * y)
-        self._stations = stations
+        x, y = road.x[rows] + beyond * cos, road.y[rows] + beyond * sin
+        # A gate is the line halfway between two samples. Its row times (x, y, 1) is positive beyond it.
+        dx, dy = x[1:] - x[:-1], y[1:] - y[:-1]
+        self._gates = np.array((dx, dy, -dx * (x[:-1] + dx / 2) - dy * (y[:-1] + dy / 2))).T.copy()
         # Bends blur what coarse samples can tell, and make both us and long objects swing wide.
-        bend = np.maximum(np.abs(np.gradient(np.unwrap(heading), spacing)), np.abs(road.curvature[rows]))
+        turns = (heading[2:] - heading[:-2] + math.pi) % math.tau - math.pi
+        bend = np.abs(road.curvature[rows])
+        bend[1:-1] = np.maximum(bend[1:-1], np.abs(turns) / (2 * spacing))
         half_lane = vehicle.width / 2 + parameters.objects.lateral_margin + bend * (spacing**2 + vehicle.nose**2) / 2
-        self._lane = np.array((-sin, cos, y * cos - x * sin, heading, half_lane, bend * (spacing + vehicle.nose)))
+        blur = bend * (spacing + vehicle.nose)
+        self._samples = np.array((stations, x, y, heading, cos, sin, half_lane, blur)).T[1:].tolist()
 
     def covers(self, road: Road, station: float, reach: float) -> bool:
-        return road is self._road and -0.01 * reach <= station - self._station <= 1.3 * self._reach - reach
+        return road is self._road and self._first <= station <= self._last - reach
 
-    def sieve(self, table: Array, slack: float) -> list[tuple[int, float]]:
-        """A column and a rough station for each time that the road passes an object which may be in the lane.
+    def sieve(
+        self, objects: Sequence[DetectedObject], places: Array, station: float, reach: float, slack: float
+    ) -> list[tuple[DetectedObject, float]]:
+        """An object and its rough station for each time that the road passes one which may be in the lane.
 
-        `table` has a column for each object: x, y, yaw, vx, vy, length and width.
+        `places` has a column for each object: x, y and 1.
         """
-        table[:2] -= self._origin
-        nearness = table[:2].T @ self._points - self._squares
-        # Every local best counts, not just the nearest: a road may pass one object twice.
-        rising = nearness[:, 1:] > nearness[:, :-1]
-        index, sample = (rising[:, :-1] > rising[:, 1:]).nonzero()
-        sample += 1
-        x, y, yaw, vx, vy, length, width = table.take(index, axis=1)
-        left_x, left_y, centre, heading, half_lane, blur = self._lane.take(sample, axis=1)
-        side = np.abs(x * left_x + y * left_y - centre) - CROSSING_HORIZON * np.abs(vx * left_x + vy * left_y)
-        extent = np.abs(length) * (np.abs(np.sin(yaw - heading)) + blur) + np.abs(width)
-        near = (side - 0.5 * extent < half_lane + slack).nonzero()[0]
-        return list(zip(index[near].tolist(), self._stations[sample[near]].tolist(), strict=True))
+        start, count = (
+            math.floor((station - self._first) / self._spacing),
+            math.ceil((self._behind + reach) / self._spacing),
+        )
+        beyond = self._gates[start : start + (count if count < self._most else self._most) + 1].dot(places) > 0.0
+        near = []
+        # Every sample whose two gates an object lies between counts, not just the nearest: a road may pass it twice.
+        for cell in (beyond[:-1] > beyond[1:]).ravel().nonzero()[0].tolist():
+            sample, index = divmod(cell, len(objects))
+            at, x, y, heading, cos, sin, half_lane, blur = self._samples[start + sample]
+            item = objects[index]
+            x, y = item.x - x, item.y - y
+            side = abs(y * cos - x * sin) - CROSSING_HORIZON * abs(item.vy * cos - item.vx * sin)
+            extent = abs(item.length) * (abs(math.sin(item.yaw - heading)) + blur) + abs(item.width)
+            if side - 0.5 * extent < half_lane + slack:
+                near.append((item, at + x * cos + y * sin))
+        return near

@@ -1,13 +1,12 @@
 """Whether an input is fresh, sound and on our clock."""
 
 import math
-import struct
 from numbers import Real
 
 from . import reasons
 
 OTHER_CLOCK = 60.0  # s; no transport is this late
-MALFORMED = (TypeError, ValueError, AttributeError, OverflowError, struct.error)  # such as text where a number belongs
+MALFORMED = (TypeError, ValueError, AttributeError, OverflowError)  # such as text where a number belongs
 
 
 class Feed:

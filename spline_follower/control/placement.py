@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .scalars import clamp, least, most
 from .values import DetectedObject, VehicleState
 
 MERGING_HORIZON = 1.0  # s
-LARGEST_VALUE = 1e8
+LARGEST_VALUE = 1e9
 _REAR = attrgetter("rear")
 
 
@@ -32,14 +33,19 @@ class Sighting:
 
 def half_extents(item: DetectedObject, heading: float) -> tuple[float, float]:
     """Half of an object's footprint along a direction, and half across it."""
-    along, across = abs(math.cos(item.yaw - heading)), abs(math.sin(item.yaw - heading))
-    length, width = abs(item.length), abs(item.width)
-    return (length * along + width * across) / 2, (length * across + width * along) / 2
+    turn, length, width = item.yaw - heading, 0.5 * abs(item.length), 0.5 * abs(item.width)
+    along, across = abs(math.cos(turn)), abs(math.sin(turn))
+    return length * along + width * across, length * across + width * along
+
+
+def _are_sound(numbers: tuple[Any, ...]) -> bool:
+    """False for NaN, infinity, and sizes that nothing on Earth has."""
+    return math.hypot(*numbers) < LARGEST_VALUE
 
 
 class Placement:
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters, self._vehicle = parameters, parameters.vehicle
+        self._parameters, self._vehicle, self._nose = parameters, parameters.vehicle, parameters.vehicle.nose
         self._margin, self._stop_gap = parameters.objects.lateral_margin, parameters.following.stop_gap
         self._bump_tag, self._drifters = parameters.speed_bump.tag.casefold(), Drifters(parameters.vehicle)
         self._corridor: Corridor | None = None
@@ -57,30 +63,34 @@ class Placement:
 
         `age` is how much older the objects are than `state`.
         """
-        table = np.array(list(zip(*objects, strict=True))[2:9], dtype=float)
-        sound = bool(np.abs(table).max() < LARGEST_VALUE)
-        if not sound:
-            good = np.flatnonzero((np.abs(table) < LARGEST_VALUE).all(axis=0))
-            table, objects = table[:, good], [objects[index] for index in good.tolist()]
-        if self._corridor is None or not self._corridor.covers(road, place.station, reach):
-            self._corridor = Corridor(road, place.station, reach, self._parameters)
-        width = self._vehicle.width
+        columns = tuple(zip(*objects, strict=True))
+        if not (sound := _are_sound(sum(columns[2:9], ()))):
+            good = [item for item in objects if _are_sound(item[2:9])]
+            sound, objects, columns = len(good) == len(objects), good, tuple(zip(*good, strict=True))
+            if not good:
+                return [], False
+        places = np.array(columns[2] + columns[3] + (1.0,) * len(objects), float).reshape(3, -1)
+        station, aside, width = place.station, abs(place.offset), self._vehicle.width
+        if self._corridor is None or not self._corridor.covers(road, station, reach):
+            self._corridor = Corridor(road, station, reach, self._parameters)
         found = [
-            self._along_road(objects[index], near, age, road, state, place)
-            for index, near in self._corridor.sieve(table, least(abs(place.offset), width))
+            sighting
+            for item, near in self._corridor.sieve(objects, places, station, reach, least(aside, width))
+            if (sighting := self._along_road(item, near, age, road, state, place))
         ]
-        if abs(place.offset) > width / 2 or abs(angle_between(state.yaw, place.heading)) > 0.3:
-            found += [self._dead_ahead(item, age, state) for item in objects]
-        return sorted(filter(None, found), key=_REAR), sound
+        if aside > 0.5 * width or abs(angle_between(state.yaw, place.heading)) > 0.3:
+            found += filter(None, (self._dead_ahead(item, age, state) for item in objects))
+        found.sort(key=_REAR)
+        return found, sound
 
     def _along_road(
         self, item: DetectedObject, near: float, age: float, road: Road, state: VehicleState, place: Place
     ) -> Sighting | None:
-        vehicle, nose = self._vehicle, self._vehicle.nose
+        vehicle, nose, noise = self._vehicle, self._nose, self._drifters.noise
         station, offset, heading, curvature = road.project(item.x, item.y, near)
         half_length, half_width = half_extents(item, heading)
-        cos, sin = math.cos(heading), math.sin(heading)
-        speed, inward = item.vx * cos + item.vy * sin, (item.vx * sin - item.vy * cos) * math.copysign(1.0, offset)
+        cos, sin, vx, vy = math.cos(heading), math.sin(heading), item.vx, item.vy
+        speed, inward = vx * cos + vy * sin, vx * sin - vy * cos if offset >= 0.0 else vy * cos - vx * sin
         ahead = self.distance(road, place.station, station)
         centre = ahead + speed * age
         closing, gap = state.speed - speed, centre - half_length - nose
@@ -88,17 +98,19 @@ class Placement:
             return None
 
         # In a bend our nose swings wide, and so do the ends of an object on the inside.
-        overhang = nose if curvature * offset < 0 else half_length
-        clearance = abs(offset) - half_width - (abs(curvature) * overhang * overhang + vehicle.width) / 2 - self._margin
-        if offset * place.offset > 0 and abs(place.offset) > self._margin / 2:
+        overhang = nose if curvature * offset < 0.0 else half_length
+        clearance = (
+            abs(offset) - half_width - 0.5 * (abs(curvature) * overhang * overhang + vehicle.width) - self._margin
+        )
+        if abs(place.offset) > 0.5 * self._margin and offset * place.offset > 0.0:
             # Until we are back on the centre line, our lane is wider on our side.
             soon = clamp(2 - gap / (2 * vehicle.wheelbase + 0.75 * abs(state.speed)), 0.0, 1.0)
             clearance -= most(soon * least(abs(place.offset), vehicle.width) - self._margin / 2, 0.0)
         if item.tag.casefold() == self._bump_tag:
             clearance, inward = clearance + self._margin, 0.0  # it matters only under a wheel
-        crossing = abs(inward) > most(abs(speed), self._drifters.noise)
-        if clearance > 0:
-            if inward <= self._drifters.noise or not self._drifters.is_coming(item, inward, state.time - age):
+        crossing = abs(inward) > noise and abs(inward) > abs(speed)
+        if clearance > 0.0:
+            if inward <= noise or not self._drifters.is_coming(item, inward, state.time - age):
                 return None
             enters = clearance / inward - age
             if crossing:
@@ -120,7 +132,7 @@ class Placement:
                 return None
         if road.has_heights and self._on_other_level(item, road, station):
             return None
-        return Sighting(ahead - half_length, 2 * half_length, speed, item)
+        return Sighting(ahead - half_length, 2.0 * half_length, speed, item)
 
     def _dead_ahead(self, item: DetectedObject, age: float, state: VehicleState) -> Sighting | None:
         """Away from the centre line, what lies in the strip just ahead of the bonnet is in the way too."""

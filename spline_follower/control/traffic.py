@@ -8,7 +8,7 @@ from ..road.spline import Place, Road
 from .braking import Braking
 from .placement import Placement, Sighting
 from .progress import distance_ahead
-from .scalars import least, most
+from .scalars import clamp, least, most
 from .values import DetectedObject, Detections, VehicleState
 
 STANDING = 0.03  # m/s
@@ -45,28 +45,24 @@ class Track:
 
     def update(self, sighting: Sighting, time: float, station: float, surprise: float, wheelbase: float) -> None:
         """Take a new sighting, which lies `surprise` metres beyond where the track expected it."""
-        elapsed = time - self.time
+        elapsed, speed, noise = time - self.time, sighting.speed, self._noise
         if elapsed > 1e-3:
-            slope = (sighting.speed - self.speed) / elapsed
+            slope = (speed - self.speed) / elapsed
             # Real braking changes the slope once; noise flips its sign about the estimate again and again.
             flutter = least(abs(slope - self._slope), abs(self._slope - self._acceleration) + 0.3)
             # A change far beyond the noise is believed at once: the next frames may never come.
-            plain = (abs(slope - self._acceleration) / (self._noise + 0.3) - 2.5) / 3
-            self._noise += (flutter - self._noise) * least(elapsed / (0.5 if flutter > self._noise else 1.0), 1.0)
-            self._acceleration += (slope - self._acceleration) * least(
-                most(elapsed / (0.1 + 0.3 * self._noise), plain), 1.0
-            )
-            self._slope = slope
-            self._ripple = (self._ripple + slope * elapsed) * (1 - elapsed / (elapsed + 0.4 * least(self._noise, 1.0)))
+            plain = (abs(slope - self._acceleration) / (noise + 0.3) - 2.5) / 3.0
+            noise += (flutter - noise) * least(2.0 * elapsed if flutter > noise else elapsed, 1.0)
+            self._acceleration += (slope - self._acceleration) * least(most(elapsed / (0.1 + 0.3 * noise), plain), 1.0)
+            self._ripple = (self._ripple + slope * elapsed) * (1.0 - elapsed / (elapsed + 0.4 * least(noise, 1.0)))
+            self._slope, self._noise = slope, noise
         # Small surprises are noise, and are averaged; one of a metre for a car is taken whole.
         steady = abs(elapsed) / (abs(elapsed) + (0.7 if self.stands else 0.2))
-        trust = least(most(steady, 3 * abs(surprise) / wheelbase - 0.5), 1.0)
-        self.station = station - (1 - trust) * surprise
-        self.item, self.time, self.length, self.speed = sighting.item, time, sighting.length, sighting.speed
-        self.deceleration = most(-self._acceleration - 0.5 * self._noise, 0.0) if self.speed > 0 else 0.0
-        self.stands = abs(self.speed - self._ripple) < STANDING + (0.3 if self.stands else 0.15) * least(
-            self._noise, 2.0
-        )
+        self.station = station - (1.0 - clamp(3.0 * abs(surprise) / wheelbase - 0.5, steady, 1.0)) * surprise
+        self.item, self.time, self.length, self.speed = sighting.item, time, sighting.length, speed
+        braking = -self._acceleration - 0.5 * noise
+        self.deceleration = braking if braking > 0.0 and speed > 0.0 else 0.0
+        self.stands = abs(speed - self._ripple) < STANDING + (0.3 if self.stands else 0.15) * least(noise, 2.0)
 
 
 class Traffic:
@@ -80,6 +76,8 @@ class Traffic:
         self._parameters, self._braking, self._placement = parameters, Braking(parameters), Placement(parameters)
         self.distance = self._placement.distance
         self._vehicle, self._hold = parameters.vehicle, parameters.objects.timeout
+        self._usual_speed = 1.05 * least(parameters.speed.max_speed, 30 * parameters.vehicle.pace)
+        self._usual_reach = self._reach_at(self._usual_speed)
         self._vehicle_tag = parameters.following.tag.casefold()
         self._bump_tag = parameters.speed_bump.tag.casefold()
         self._ignored = {tag.casefold() for tag in parameters.objects.ignored_tags}
@@ -116,11 +114,13 @@ class Traffic:
 
     def _reach(self, speed: float) -> float:
         """How far ahead objects can matter."""
+        return self._usual_reach if abs(speed) <= self._usual_speed else self._reach_at(abs(speed))
+
+    def _reach_at(self, speed: float) -> float:
         parameters, rules, bump = self._parameters, self._parameters.following, self._parameters.speed_bump
-        speed = most(abs(speed), least(parameters.speed.max_speed, 30 * self._braking.pace))
         stop = self._braking.reach(speed) + speed * (parameters.vehicle.brake_delay + rules.time_gap)
         scan = most(rules.scan_base + rules.scan_speed_factor * speed, bump.scan_base + bump.scan_speed_factor * speed)
-        return most(stop + rules.min_follow_gap, scan) + 3 * parameters.vehicle.wheelbase
+        return 1.1 * (most(stop + rules.min_follow_gap, scan) + 3 * parameters.vehicle.wheelbase)
 
     def leave_bumps_behind(self, road: Road, place: Place) -> None:
         """A bump is kept until the rear axle is off it, since detectors lose what is under the vehicle."""
@@ -174,7 +174,7 @@ class Traffic:
 
     def _gate(self, one: DetectedObject, other: DetectedObject) -> float:
         """How far apart two sightings of the same thing may lie."""
-        return self._vehicle.wheelbase * (1 if one.id == other.id else 0.35)
+        return self._vehicle.wheelbase * (1.0 if one.id == other.id else 0.35)
 
     def _track(self, known: list[Track], sighting: Sighting, time: float, road: Road, place: Place) -> Track:
         """The known track that a sighting continues, taken out of its list, or a new one.
@@ -184,8 +184,8 @@ class Traffic:
         station = place.station + sighting.rear
         for index, track in enumerate(known):
             expected, speed = track.at(time)
-            surprise = distance_ahead(road, expected, station, road.length / 2)
-            alike = abs(speed - sighting.speed) < 1 + 12 * abs(time - track.time)
+            surprise = distance_ahead(road, expected, station, 0.5 * road.length)
+            alike = abs(speed - sighting.speed) < 1.0 + 12.0 * abs(time - track.time)
             if alike and abs(surprise) < self._gate(track.item, sighting.item) and track.item.tag == sighting.item.tag:
                 known.pop(index).update(sighting, time, station, surprise, self._vehicle.wheelbase)
                 return track
