@@ -8,6 +8,7 @@ import numpy as np
 from ..parameters import Parameters
 from ..road.spline import Road
 from .road_speeds import Array
+from .scalars import least
 from .values import DetectedObject
 
 CROSSING_HORIZON = 3.0  # s; what cannot reach the lane by then is of no concern
@@ -25,7 +26,7 @@ class Corridor:
             spacing = road.length / max(round(road.length / spacing), 8)
         self._road, self._spacing, self._behind = road, spacing, 4 * vehicle.wheelbase + spacing
         self._first, self._last = station - spacing, station + LASTS * reach
-        self._most = round(road.length / spacing) + 1 if road.closed else 2 * MOST_SAMPLES  # a lap is all there is
+        self._farthest = road.length + spacing if road.closed else math.inf  # a lap is all there is
         end = self._last
         if not road.closed:
             end = min(end, max(road.length, station) + 3 * vehicle.wheelbase + parameters.following.stop_gap)
@@ -56,11 +57,9 @@ class Corridor:
 
         `places` has a column for each object: x, y and 1.
         """
-        start, count = (
-            math.floor((station - self._first) / self._spacing),
-            math.ceil((self._behind + reach) / self._spacing),
-        )
-        beyond = self._gates[start : start + (count if count < self._most else self._most) + 1].dot(places) > 0.0
+        start = math.floor((station - self._first) / self._spacing)
+        count = math.ceil(least(self._behind + reach, self._farthest) / self._spacing - 0.01)
+        beyond = self._gates[start : start + count + 1].dot(places) > 0.0
         near = []
         # Every sample whose two gates an object lies between counts, not just the nearest: a road may pass it twice.
         for cell in (beyond[:-1] > beyond[1:]).ravel().nonzero()[0].tolist():

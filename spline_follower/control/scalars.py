@@ -11,3 +11,8 @@ def most(one: float, other: float) -> float:
 
 def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
+
+
+def within(value: float, size: float) -> float:
+    """Clamped to ±size."""
+    return size if value > size else -size if value < -size else value

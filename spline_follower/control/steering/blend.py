@@ -7,17 +7,14 @@ look-ahead point lies dead ahead of such a car, and the road there runs its way.
 import math
 
 from ...parameters import Steering
+from ..scalars import within
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
 
 
-def clamp(value: float, limit: float) -> float:
-    return limit if value > limit else -limit if value < -limit else value
-
-
 def sharpness(steering: Steering, turn: float) -> float:
     """0 on a straight, 1 in a fully sharp curve."""
-    return clamp(abs(turn) * steering.sharp_curve_sensitivity, 1.0)
+    return within(abs(turn) * steering.sharp_curve_sensitivity, 1.0)
 
 
 def look_ahead(steering: Steering, speed: float, sharp: float) -> float:
@@ -38,4 +35,4 @@ def blend(steering: Steering, position: float, heading: float, offset: float, sh
     """The three errors as a share of full lock. `soft` scales the angles, and its square the offset."""
     weight = heading_weight(steering, sharp)
     angle = (1 - weight) * position + weight * heading
-    return clamp(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), 1.0)
+    return within(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), 1.0)

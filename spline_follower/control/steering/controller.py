@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ...parameters import Parameters
 from ...road.spline import Place, Road
 from ..progress import angle_between
+from ..scalars import within
 from ..values import NO_LIMIT, Learned, VehicleState
-from .blend import clamp
 from .history import CommandHistory
 from .kalman import CREEPING
 from .learning import Learner
@@ -104,8 +104,8 @@ class SteeringController:
             wheel += self._probe.angle(dt)
 
         vehicle, last = self._parameters.vehicle, self._angle
-        wanted = (clamp(wheel, gripping) - bias) / gain
-        angle = clamp(last + clamp(wanted - last, vehicle.max_steering_rate * dt), vehicle.max_steering_angle)
+        wanted = (within(wheel, gripping) - bias) / gain
+        angle = within(last + within(wanted - last, vehicle.max_steering_rate * dt), vehicle.max_steering_angle)
         return Steer(angle, self._heading_error, road.wrap(place.station + self._feedback.look_ahead))
 
     def sent(self, now: float, angle: float) -> None:
@@ -144,8 +144,8 @@ class SteeringController:
             motion, vehicle = self._learner.filter.motion, self._parameters.vehicle
             old = self._preview.road.project(motion.x, motion.y, self._station)
             new = road.project(motion.x, motion.y, place.station)
-            self._swap_offset = clamp(self._swap_offset + new.offset - old.offset, vehicle.scale)
-            self._swap_angle = clamp(self._swap_angle + angle_between(new.heading, old.heading), 0.05)
+            self._swap_offset = within(self._swap_offset + new.offset - old.offset, vehicle.scale)
+            self._swap_angle = within(self._swap_angle + angle_between(new.heading, old.heading), 0.05)
         self._preview, self._stale = Preview(road), True
         return self._preview
 
@@ -165,7 +165,7 @@ class SteeringController:
         turn, slip, wheel, _ = response.perfect_car(line, speed)
         heading_error = angle_between(motion.yaw + model.crab - motion.slip, heading)
         advance = math.cos(heading_error) / max(1 - line[2] * offset, 0.5)
-        bias = model.offset + clamp(model.push, most_push(self._parameters, speed))
+        bias = model.offset + within(model.push, most_push(self._parameters, speed))
         slip = motion.slip - advance * slip
         offset, direction = response.without_lags(
             offset - line[0] - self._swap_offset,

@@ -7,12 +7,32 @@ from operator import add, le
 import numpy as np
 
 from ..progress import angle_between
+from ..scalars import least, most
 from ..values import VehicleState
 from .history import CommandHistory
 from .model import Model, slowness_of, wheel_angle_for_one_m_s2
-from .motion import CRAB, DELAY, FRONT, GAIN, LAG, LAGGED, OFFSET, PUSH, PUSH_FADING, REAR, SIDE, SIZE, YAW, Motion
+from .motion import (
+    CRAB,
+    DELAY,
+    FRONT,
+    GAIN,
+    LAG,
+    LAGGED,
+    LINKAGE,
+    OFFSET,
+    PUSH,
+    PUSH_FADING,
+    REAR,
+    SATURATION,
+    SIDE,
+    SIZE,
+    TRANSFER,
+    YAW,
+    Motion,
+)
 from .preview import Array
 from .sensors import Channel, Pose, SpeedFilter, YawRateCheck
+from .sparse import Sparse
 
 LOWEST = Model(-0.5, -0.1, -0.2, 0.3, 0.0, 0.0, 0.0, slowness_of(0.005), 0.0, 0.0, 0.0)
 HIGHEST = Model(0.5, 0.1, 0.2, 3.0, 0.1, 0.1, 1.0, slowness_of(3.0), 0.007, 0.12, 1.0)
@@ -24,17 +44,17 @@ LONGEST_STEP = 0.12  # s
 LONGEST_WAY = 1.5  # wheelbases in one step
 CREEPING = 0.01  # m/s; the model divides by speed
 
-# What the model leaves out, as standard deviations over one second.
-SIDE_NOISE = 1e-3  # m
-YAW_NOISE = 1e-4  # rad
-SLIP_NOISE = 1e-4  # rad
-CRAB_NOISE = 3e-4  # rad
-COMPLIANCE_NOISE = 1e-4  # rad/(m/s^2), on both axles at once
-TURN_NOISE = 0.01  # m/s^2
-PUSH_NOISE = 0.06  # m/s^2
-PUSH_NOISE_IN_CURVES = 0.015  # share of the load
+# What the model leaves out, as variances over one second.
+SIDE_NOISE = 1e-3**2  # m
+YAW_NOISE = 1e-4**2  # rad
+SLIP_NOISE = 1e-4**2  # rad
+CRAB_NOISE = 3e-4**2  # rad
+COMPLIANCE_NOISE = 1e-4**2  # rad/(m/s^2), on both axles at once
+TURN_NOISE = 0.01**2  # m/s^2
+PUSH_NOISE = 0.06**2  # m/s^2
+PUSH_NOISE_IN_CURVES = 0.015**2  # share of the load
 FULL_STEP = 20.0  # the largest misfit, in variances, that is learned from in full
-DRIFT = 0.003  # share of SPREAD; none for the gain, which is geometry
+DRIFT = 0.003  # share of SPREAD
 TIMING_NOISE = 0.3  # share of the effect of the doubt in delay and lag, for which the tangent is not the curve
 
 
@@ -50,23 +70,41 @@ class Freedom:
     """Which states may change: those before an index. The others' doubt still counts, as in Schmidt's filter."""
 
     def __init__(self, first_held: int) -> None:
+        self.first_held = first_held
         self.states = 1.0 * (np.arange(SIZE) < first_held)
         self.pairs = np.maximum.outer(self.states, self.states)
 
 
+# The process noise is diagonal, but for what the two compliances share.
+_NOISE = tuple((row, (FRONT, REAR) if row in (FRONT, REAR) else (row,)) for row in range(SIZE))
+_WEIGHTS = tuple((row, (0, 1, 2)) for row in range(4))
+
+
 class KalmanFilter:
+    # fmt: off
+    __slots__ = (
+        "_drift", "_noise", "_pinned", "_prior", "_rate", "_rate_check", "_side", "_steps", "_weights", "_wheelbase",
+        "_yaw", "covariance", "likelihood", "misfit", "model", "motion", "period", "speed", "state", "unit",
+    )
+    # fmt: on
+
     def __init__(self, model: Model, wheelbase: float) -> None:
         self._wheelbase, self._prior = wheelbase, prior(wheelbase)
-        self.model, self.covariance, self._drift = model, self._prior.copy(), self._prior.diagonal() * DRIFT**2
-        self._rate_check, self.likelihood = YawRateCheck(), 0.0
-        self._drift[GAIN], self._pinned = 0.0, np.zeros((SIZE, SIZE))
+        self.model, self.covariance = model, self._prior.copy()
+        self._drift: list[float] = (self._prior.diagonal() * DRIFT**2).tolist()
+        self._rate_check, self.likelihood, self._steps = YawRateCheck(), 0.0, 0
+        self._pinned, self._noise, self._weights = (
+            np.zeros((SIZE, SIZE)),
+            Sparse(SIZE, SIZE, _NOISE),
+            Sparse(4, 3, _WEIGHTS),
+        )
         self._side, self._yaw, self._rate = Channel(0.02, 1e-3), Channel(0.003, 2e-4), Channel(0.005, 5e-4)
         self.place(VehicleState(-math.inf, 0.0, 0.0, 0.0, 0.0), 0.0)
 
     @property
     def timing_variance(self) -> float:
         """Of the times that the delay, the lag and the tyres take, in s^2."""
-        item, by_lag, by_tyres = self.covariance.item, math.exp(self.model.slowness), 2 * self.state.speed
+        item, by_lag, by_tyres = self.covariance.item, math.exp(self.model.slowness), 2.0 * self.state.speed
         return item(DELAY, DELAY) + item(LAG, LAG) * by_lag * by_lag + item(REAR, REAR) * by_tyres * by_tyres
 
     @property
@@ -77,7 +115,7 @@ class KalmanFilter:
     @property
     def restlessness(self) -> float:
         """The cornering, in m/s^2, that feedback may ask for just because odometry is noisy."""
-        return 5 * math.sqrt(self._side.variance) + 3 * self.state.speed * math.sqrt(self._yaw.variance)
+        return 5.0 * math.sqrt(self._side.variance) + 3.0 * self.state.speed * math.sqrt(self._yaw.variance)
 
     def place(self, state: VehicleState, command: float) -> None:
         """Start the motion afresh from one sample, as if it were steady under a command."""
@@ -104,11 +142,11 @@ class KalmanFilter:
     def pin_gain(self, pinned: bool) -> None:
         """Take the gain for exact, or give back the doubt that this took away."""
         variance = self.covariance.item(GAIN, GAIN)
-        if pinned and variance > 0:
+        if pinned and variance > 0.0:
             self._pinned = np.outer(self.covariance[GAIN], self.covariance[GAIN]) / variance
             self.covariance -= self._pinned
             self.covariance[GAIN] = self.covariance[:, GAIN] = 0.0
-        elif not pinned and variance == 0:
+        elif not pinned and variance == 0.0:
             self.covariance[OFFSET:, OFFSET:] += self._pinned[OFFSET:, OFFSET:]
 
     def reopen(self) -> None:
@@ -137,89 +175,68 @@ class KalmanFilter:
         start, before = self.state.time, self.speed.speed
         period = self.period = state.time - start
         self.speed.update(state.speed, period)
-        parts = min(math.ceil(max(period / LONGEST_STEP, period * before / self._wheelbase / LONGEST_WAY)), 8)
+        parts = math.ceil(least(period * most(1.0 / LONGEST_STEP, before / (self._wheelbase * LONGEST_WAY)), 8.0))
         dt, gained = period / parts, (self.speed.speed - before) / parts
         for part in range(parts):
             sent = start + part * dt - self.model.delay
-            self._predict(max(before + gained * (part + 0.5), CREEPING), dt, history.ramp(sent, sent + dt), freedom)
+            self._predict(most(before + gained * (part + 0.5), CREEPING), dt, history.ramp(sent, sent + dt), freedom)
         self._correct(state, pose, period, freedom)
         self.state = state
 
     def _predict(self, speed: float, dt: float, ramp: tuple[float, float], freedom: Freedom) -> None:
-        motion, timing = self.motion, TIMING_NOISE**2 * self.timing_variance
+        motion, timing = self.motion, TIMING_NOISE * TIMING_NOISE * self.timing_variance
         jacobian = motion.advance(self.model, self._wheelbase, speed, self.speed.acceleration, dt, ramp)
-        covariance = self.covariance = jacobian.dot(self.covariance).dot(jacobian.T)
+        self.covariance = jacobian.dot(self.covariance).dot(jacobian.T)
 
         # Residuals larger than expected mean that the model is missing something, so it is believed less.
-        self.unit = wheel_angle_for_one_m_s2(self._wheelbase, speed)
-        unit = self.unit * self.unit
-        sliding, twisting, turning = self._side.surprise, self._yaw.surprise, self._rate.surprise
-        sliding, twisting = sliding if sliding > 1 else 1.0, twisting if twisting > 1 else 1.0
-        turning = turning if turning > twisting else twisting
-        noise = self._drift * freedom.states
-        noise[:OFFSET] = (
-            SIDE_NOISE**2 * (0.1 + speed / 10) * sliding**2,
-            YAW_NOISE**2 * twisting,
-            TURN_NOISE**2 * unit + timing * motion.wheel_rate**2,
-            SLIP_NOISE**2,
-            timing * (jacobian.item(LAGGED, DELAY)) ** 2 / dt,
-            (PUSH_NOISE**2 + (PUSH_NOISE_IN_CURVES * motion.load) ** 2) * unit * turning,
-            CRAB_NOISE**2 * sliding * freedom.states[CRAB] / (1 + motion.load**2),
+        sliding, twisting = most(self._side.surprise, 1.0), most(self._yaw.surprise, 1.0)
+        turning, free, drift = most(self._rate.surprise, twisting), freedom.first_held, self._drift
+        unit = self.unit = wheel_angle_for_one_m_s2(self._wheelbase, speed)
+        load, by_delay, in_curves = motion.load * motion.load, jacobian.item(LAGGED, DELAY), dt if free == SIZE else 0.0
+        shared = COMPLIANCE_NOISE * sliding * in_curves
+        # fmt: off
+        self._noise.write(
+            dt * SIDE_NOISE * (0.1 + 0.1 * speed) * sliding * sliding,
+            dt * YAW_NOISE * twisting,
+            dt * (TURN_NOISE * unit * unit + timing * motion.wheel_rate * motion.wheel_rate),
+            dt * SLIP_NOISE,
+            timing * by_delay * by_delay,
+            dt * (PUSH_NOISE + PUSH_NOISE_IN_CURVES * load) * unit * unit * turning,
+            dt * CRAB_NOISE * sliding / (1.0 + load) if free > CRAB else 0.0,
+            dt * drift[OFFSET] if free > OFFSET else 0.0,
+            0.0,  # the gain is geometry
+            in_curves * drift[FRONT] + shared, shared,
+            shared, in_curves * drift[REAR] + shared,
+            in_curves * drift[DELAY], in_curves * drift[LAG],
+            in_curves * drift[SATURATION], in_curves * drift[TRANSFER], in_curves * drift[LINKAGE],
         )
-        covariance.ravel()[:: SIZE + 1] += noise * dt
-        if freedom.states[REAR]:
-            shared = COMPLIANCE_NOISE**2 * sliding * dt
-            covariance[FRONT, FRONT] += shared
-            covariance[REAR, REAR] += shared
-            covariance[FRONT, REAR] = covariance[REAR, FRONT] = covariance.item(FRONT, REAR) + shared
+        # fmt: on
+        self.covariance += self._noise.matrix
 
     def _correct(self, state: VehicleState, pose: Pose, dt: float, freedom: Freedom) -> None:
-        motion, covariance = self.motion, self.covariance
-        cos, sin, dx, dy = math.cos(motion.yaw), math.sin(motion.yaw), pose.x - motion.x, pose.y - motion.y
+        motion, covariance, (x, y, heading, age, age_squared) = self.motion, self.covariance, pose
+        cos, sin, dx, dy = math.cos(motion.yaw), math.sin(motion.yaw), x - motion.x, y - motion.y
         (a, b, c), (_, d, e), (_, _, f) = covariance[:3, :3].tolist()
         turn, turn_variance = self._turn_residual(state, f, dt)
         # The mean pose lies a little way back along the vehicle's path, so bring it up to now.
-        back, yawing = self.speed.speed * pose.age, self.speed.speed / self._wheelbase
-        turned = yawing * (
-            (motion.turn + turn * f / (f + turn_variance)) * pose.age - motion.turn_rate * pose.age_squared / 2
-        )
-        yaw = angle_between(motion.yaw, pose.yaw + turned)
-        drifted = back * (yaw + self.model.crab - motion.slip) - motion.load * pose.age_squared / 2
+        back, yawing = self.speed.speed * age, self.speed.speed / self._wheelbase
+        turned = yawing * ((motion.turn + turn * f / (f + turn_variance)) * age - 0.5 * motion.turn_rate * age_squared)
+        yaw = angle_between(motion.yaw, heading + turned)
+        drifted = back * (yaw + self.model.crab - motion.slip) - 0.5 * motion.load * age_squared
         along, side = dx * cos + dy * sin + back, dy * cos - dx * sin + drifted
         # A jump in the pose moves the pose, and teaches nothing.
         if self._side.jumped(side, a, dt):
             covariance[SIDE, SIDE] = a = a + 100 * side * side
         if self._yaw.jumped(yaw, d, dt):
             covariance[YAW, YAW] = d = d + 100 * yaw * yaw
-        inverse, determinant = _symmetric_inverse(
-            a + self._side.variance, b, c, d + self._yaw.variance, e, f + turn_variance
+        misfit = self._weigh(
+            side, yaw, turn, a + self._side.variance, b, c, d + self._yaw.variance, e, f + turn_variance
         )
+        self.misfit += (least(misfit, 300.0) - self.misfit) * least(2.0 * dt, 1.0)
 
-        seen = covariance[:3]
-        gains = inverse.dot(seen)
-        residuals = np.array((side, yaw, turn))
-        misfit = float(residuals.dot(inverse).dot(residuals))
-        self.likelihood -= 5 * math.log1p(misfit / 8) + math.log(determinant) / 2
-        self.misfit += (min(misfit, 300.0) - self.misfit) * min(dt / 0.5, 1.0)
-        states, pairs = freedom.states, freedom.pairs
-        if misfit > FULL_STEP:
-            # So far from the prediction the tangent is no guide, and a full step would throw the model anywhere.
-            states = states.copy()
-            states[CRAB:] *= FULL_STEP / misfit
-            pairs = 1 - np.outer(1 - states, 1 - states)
-        change = (residuals.dot(gains) * states).tolist()
-        covariance -= seen.T.dot(gains) * pairs
-        # Rounding makes it lopsided in time. A copy in row order is quicker to add than the transposed view.
-        covariance += covariance.T.copy()
-        covariance *= 0.5
-
-        change[PUSH] += self.model.push * math.expm1(-dt / PUSH_FADING)
-        values = list(map(add, self.model, change[PUSH:]))
-        if not all(map(le, LOWEST, values)) or not all(map(le, values, HIGHEST)):
-            values, change = self._within_bounds(values, change, freedom)
-        self.model = Model._make(values)
-        side, yaw, turn, slip, lagged = change[:PUSH]
-        along *= 1.0 if along * along > 25 * self._side.variance + (0.02 * state.speed) ** 2 else 0.5
+        side, yaw, turn, slip, lagged = self._learn(misfit, dt, freedom)
+        noticeable = 25.0 * self._side.variance + 0.0004 * state.speed * state.speed
+        along *= 1.0 if along * along > noticeable else 0.5
         motion.x += along * cos - side * sin
         motion.y += along * sin + side * cos
         motion.yaw += yaw
@@ -227,18 +244,62 @@ class KalmanFilter:
         motion.slip += slip
         motion.lagged += lagged
 
+    def _weigh(
+        self, side: float, yaw: float, turn: float, a: float, b: float, c: float, d: float, e: float, f: float
+    ) -> float:
+        """The misfit of three residuals, whose covariance has the upper triangle `a` to `f`.
+
+        `_weights` gets the inverse of that, which is several times quicker by hand than by LAPACK, and under it the
+        inverse times the residuals.
+        """
+        p, q, r, s, t, u = d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b
+        determinant = a * p + b * q + c * r
+        scale = 1.0 / determinant
+        p, q, r, s, t, u = p * scale, q * scale, r * scale, s * scale, t * scale, u * scale
+        one, two, three = p * side + q * yaw + r * turn, q * side + s * yaw + t * turn, r * side + t * yaw + u * turn
+        self._weights.write(p, q, r, q, s, t, r, t, u, one, two, three)
+        misfit = one * side + two * yaw + three * turn
+        self.likelihood -= 5.0 * math.log1p(0.125 * misfit) + 0.5 * math.log(determinant)
+        return misfit
+
+    def _learn(self, misfit: float, dt: float, freedom: Freedom) -> list[float]:
+        """Correct the covariance and the model by `_weights`, and give the change of the motion."""
+        covariance = self.covariance
+        seen = covariance[:3]
+        gains = self._weights.matrix.dot(seen)
+        step, shrinking = gains[3], seen.T.dot(gains[:3])
+        if misfit > FULL_STEP:
+            # So far from the prediction the tangent is no guide, and a full step would throw the model anywhere.
+            states = freedom.states.copy()
+            states[CRAB:] *= FULL_STEP / misfit
+            step, shrinking = step * states, shrinking * (1 - np.outer(1 - states, 1 - states))
+        elif freedom.first_held < SIZE:
+            step, shrinking = step * freedom.states, shrinking * freedom.pairs
+        covariance -= shrinking
+        self._steps += 1
+        if not self._steps % 16:
+            self.covariance = 0.5 * (covariance + covariance.T)  # rounding makes it lopsided in time
+
+        change: list[float] = step.tolist()
+        change[PUSH] += self.model.push * math.expm1(-dt / PUSH_FADING)
+        values = list(map(add, self.model, change[PUSH:]))
+        if not all(map(le, LOWEST, values)) or not all(map(le, values, HIGHEST)):
+            values, change = self._within_bounds(values, change, freedom)
+        self.model = Model._make(values)
+        return change[:PUSH]
+
     def _turn_residual(self, state: VehicleState, predicted_variance: float, dt: float) -> tuple[float, float]:
         """What the yaw rate says of the turn, and the variance of that. Sources with no yaw rate send exactly 0."""
         if not state.yaw_rate:
             self._rate.surprise = 1.0
             return 0.0, 1e6
-        yawing = max(self.speed.speed, CREEPING) / self._wheelbase
+        yawing = most(self.speed.speed, CREEPING) / self._wheelbase
         residual = state.yaw_rate - yawing * self.motion.turn
         self._rate_check.update(self.state, state, self._yaw.variance)
         distrust = self._rate_check.variance
-        if self._rate.jumped(residual, predicted_variance * yawing**2 + distrust, dt):
+        if self._rate.jumped(residual, predicted_variance * yawing * yawing + distrust, dt):
             return 0.0, 1e6
-        return residual / yawing, (self._rate.variance + distrust) / yawing**2
+        return residual / yawing, (self._rate.variance + distrust) / (yawing * yawing)
 
     def _within_bounds(
         self, values: list[float], change: list[float], freedom: Freedom
@@ -251,12 +312,3 @@ class KalmanFilter:
                 moved += row * freedom.states * ((min(max(now, low), high) - now) / (row.item(index) + 1e-30))
         state = moved.tolist()
         return list(map(min, map(max, state[PUSH:], LOWEST), HIGHEST)), state[:PUSH]
-
-
-def _symmetric_inverse(a: float, b: float, c: float, d: float, e: float, f: float) -> tuple[Array, float]:
-    """Of the 3×3 matrix with this upper triangle; several times quicker than a call of LAPACK."""
-    first, second, third = d * f - e * e, c * e - b * f, b * e - c * d
-    across = b * c - a * e
-    cofactors = first, second, third, second, a * f - c * c, across, third, across, a * d - b * b
-    determinant = a * first + b * second + c * third
-    return np.array(cofactors).reshape(3, 3) / determinant, determinant

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...parameters import Parameters
+from ..scalars import least, most
 from ..values import Learned, VehicleState
 from .contest import LONGEST, Contest
 from .history import CommandHistory
@@ -79,14 +80,15 @@ class Learner:
 
     def observe(self, state: VehicleState, history: CommandHistory, in_control: bool) -> bool:
         """Take a sample. False if it changed nothing."""
-        last, self._last, dt = self._last, state, state.time - self.filter.state.time
+        last, self._last, time = self._last, state, state.time
+        dt = time - self.filter.state.time
         repeated = state.x == last.x and state.y == last.y and state.speed > self._moving
         if not repeated:
             self._samples.append(state)
-        due = LONGEST_REPEAT if repeated else self.period - (state.time - last.time) / 2
-        if self.placed and 0 <= dt < due:
+        due = LONGEST_REPEAT if repeated else self.period - 0.5 * (time - last.time)
+        if dt < due and dt >= 0.0 and self.placed:
             return False
-        if self.placed and in_control and not repeated and 0 < dt < LONGEST_PERIOD and state.speed > -self._moving:
+        if self.placed and in_control and not repeated and 0.0 < dt < LONGEST_PERIOD and state.speed > -self._moving:
             freedom = self._freedom(state, history, dt)
             self._update(state, history, freedom)
             self._judge(state, freedom, dt)
@@ -141,14 +143,14 @@ class Learner:
         unit = self.filter.unit
         # An unknown steering may be slow to turn the vehicle at all, so there the command counts too.
         turn = abs(self.filter.motion.turn)
-        moved = turn / 2 if self._known else max(turn, abs(history.last - self._steady))
-        exciting = max(moved / unit - self.filter.restlessness, abs(history.last_planned) / unit - 2 * EXCITING)
-        self._excitement = max(min(exciting, 10 * EXCITING), self._excitement * (1 - dt))
+        moved = 0.5 * turn if self._known else most(turn, abs(history.last - self._steady))
+        exciting = most(moved / unit - self.filter.restlessness, abs(history.last_planned) / unit - 2.0 * EXCITING)
+        self._excitement = most(least(exciting, 10.0 * EXCITING), self._excitement * (1.0 - dt))
         return MOTION_ONLY if self._trust.holding else EVERYTHING if self._excitement > EXCITING else STRAIGHT
 
     def _update(self, state: VehicleState, history: CommandHistory, freedom: Freedom) -> None:
         pose, self._samples = mean_pose(self._samples), []
-        if self._known and state.speed > 2 * self._known_at and self._parameters.steering.learning:
+        if self._known and state.speed > 2.0 * self._known_at and self._parameters.steering.learning:
             # Tyres take longer the faster the vehicle goes, and at a crawl they do not show at all.
             self._known = self.filter.timing_variance < TYRE_DOUBT**2
         if freedom is EVERYTHING and not self._known and not self._contest:
@@ -164,7 +166,7 @@ class Learner:
         if freedom is EVERYTHING:
             # Only a change of speed tells gain from understeer. At one speed, small errors of the model would add up
             # to a false split between them.
-            band = round(3 * math.log(state.speed))
+            band = math.floor(3.0 * math.log(state.speed) + 0.5)
             self._seconds_at[band] += self.filter.period
             self.filter.pin_gain(self._seconds_at[band] > ONE_SPEED)
         self.filter.update(state, pose, history, freedom)

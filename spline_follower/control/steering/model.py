@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 from ...parameters import Vehicle
+from ..scalars import within
 from ..values import Learned
-from .blend import clamp
 
 MOST_LOAD = 10.0  # m/s^2; the tyre model says nothing beyond this
 LAG_KNEE = 0.1  # s
@@ -53,10 +53,10 @@ class Model(NamedTuple):
 
     def compliances(self, acceleration: float) -> tuple[float, float]:
         """Of the front and the rear axle, in gentle cornering."""
-        shift = clamp(self.transfer * acceleration, 0.4)
-        return self.front / (1 - shift) + RIGID, self.rear / (1 + shift) + RIGID
+        shift = within(self.transfer * acceleration, 0.4)
+        return self.front / (1.0 - shift) + RIGID, self.rear / (1.0 + shift) + RIGID
 
 
 def wheel_angle_for_one_m_s2(wheelbase: float, speed: float) -> float:
     """The yardstick for wheel angles. It levels off at low speed, where the angle itself is what counts."""
-    return wheelbase / (speed * speed + 9 * wheelbase)
+    return wheelbase / (speed * speed + 9.0 * wheelbase)

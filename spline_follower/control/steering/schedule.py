@@ -4,7 +4,8 @@ import math
 
 from ...parameters import Parameters, Steering, Vehicle
 from ..progress import angle_between
-from .blend import TURN_LENGTH, blend, clamp, look_ahead, position_error, sharpness
+from ..scalars import least, most, within
+from .blend import TURN_LENGTH, blend, look_ahead, position_error, sharpness
 from .preview import SURVEY_REACH, Preview
 from .response import Response
 
@@ -51,7 +52,7 @@ class Feedback:
         self._brisk = response.wheel_rate(vehicle) / quickness
 
     def angle(self, offset: float, heading_error: float) -> float:
-        offset = clamp(offset, self._far)
+        offset = within(offset, self._far)
         position = position_error(offset, heading_error, self.look_ahead)
         angle = self._full * blend(
             self._steering, position, heading_error, self._firmer * offset, self._sharp, self._soft

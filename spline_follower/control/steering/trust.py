@@ -3,11 +3,13 @@
 import math
 
 from ...parameters import Parameters, Vehicle
+from ..scalars import least, most
 from .kalman import LOWEST, KalmanFilter
 from .model import Model, wheel_angle_for_one_m_s2
 
 # The push, in m/s^2, that is taken for disobedience: a multiple of what is usual for this vehicle, within limits.
 LEAST_PUSH, MOST_PUSH, TIMES_USUAL = 0.5, 2.0, 4.0
+MOST_USUAL = (MOST_PUSH / TIMES_USUAL) ** 2
 PROBATION = 1.0  # s for which the vehicle must go on obeying before what was learned is kept
 LONG_PROBATION = 3.0  # s of curves, for a fresh model that is to replace a proven one
 HOLD = 2.0  # s without learning after each sign of disobedience
@@ -25,7 +27,7 @@ def most_push(parameters: Parameters, speed: float) -> float:
 def is_absurd(model: Model, given: Vehicle) -> bool:
     """A vehicle that does not listen looks like one with no gain, an endless lag or a wild offset."""
     return (
-        model.gain <= max(LOWEST.gain, 0.45 * given.steering_gain)
+        model.gain <= most(LOWEST.gain, 0.45 * given.steering_gain)
         or model.lag / model.gain > (given.steering_lag + 2.3) / given.steering_gain
         or abs(model.offset - given.steering_offset) > 0.08
     )
@@ -35,7 +37,7 @@ class Trust:
     """Judges each step of the filter."""
 
     def __init__(self) -> None:
-        self._usual = (MOST_PUSH / TIMES_USUAL) ** 2  # mean square of the push in curves
+        self._usual = MOST_USUAL  # mean square of the push in curves
         self._patience = PATIENCE
         self._hold = self._disobeyed_for = 0.0
         self.start_over()
@@ -43,7 +45,7 @@ class Trust:
     @property
     def holding(self) -> bool:
         """Nothing is to be learned for now."""
-        return self._hold > 0
+        return self._hold > 0.0
 
     def start_over(self) -> None:
         self._obeyed_for = self._absurd_for = self._grace = 0.0
@@ -72,10 +74,10 @@ class Trust:
         ):
             self._obeyed_for = 0.0
             return False
-        if self._hold > 0:
+        if self._hold > 0.0:
             self._hold -= dt
         elif excited:
-            self._usual = min(self._usual + (push * push - self._usual) * dt / 5, (MOST_PUSH / TIMES_USUAL) ** 2)
+            self._usual = least(self._usual + (push * push - self._usual) * 0.2 * dt, MOST_USUAL)
             self._obeyed_for += dt
         elif not self._long_probations:
             self._obeyed_for += dt
