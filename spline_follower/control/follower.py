@@ -13,7 +13,7 @@ from . import reasons
 from .demand import Demand
 from .longitudinal import Longitudinal
 from .road_speeds import Array
-from .scalars import clamp
+from .scalars import clamp, within
 from .situation import Situation
 from .speed_limits import SpeedLimits
 from .steering import SteeringController
@@ -34,8 +34,8 @@ class Follower:
         self._situation = Situation(parameters, self._steering, self._longitudinal)
         self._supervisor = Supervisor(parameters, self._situation, self._longitudinal)
         self._limits = SpeedLimits(parameters)
-        self._now = math.nan
-        self._sent = array("f", [0.0])  # a float32, as on the wire, so that replay learns from the very same number
+        self._now, self._sent = math.nan, 0.0
+        self._wire = array("f", [0.0])  # a float32, as on the wire, so that replay learns from the very same number
 
     @property
     def parameters(self) -> Parameters:
@@ -68,8 +68,7 @@ class Follower:
     def note_applied(self, steering_angle: float) -> None:
         """After a step: the vehicle was sent this angle instead, so learn from that."""
         if abs(steering_angle) < math.pi and not math.isnan(self._now):
-            self._sent[0] = steering_angle
-            self._steering.sent(self._now, -self._sent[0] if self._situation.lane.reversed else self._sent[0])
+            self._note_sent(steering_angle)
 
     def step(
         self, now: float, state: VehicleState | None, detections: Detections | None = None, fault: str = ""
@@ -88,8 +87,12 @@ class Follower:
 
     def _tick(self, now: float, sample: VehicleState | None, detections: Detections | None, fault: str) -> Command:
         situation, supervisor, longitudinal = self._situation, self._supervisor, self._longitudinal
-        dt = self._advance_clock(now)
-        broken = situation.update(now, sample, detections, self._sent[0], supervisor.enabled)
+        dt, self._now = now - self._now, now
+        if not 0.0 <= dt <= LONGEST_TICK:
+            if dt < 0.0:
+                situation.rewind(now)
+            dt = 1 / self._parameters.control.rate
+        broken = situation.update(now, sample, detections, self._sent, supervisor.enabled)
         stop = supervisor.verdict(dt, fault or broken)
         state, road, place = situation.state, situation.progress.road, situation.place
         motion = longitudinal.predict(now, state or VehicleState(now, 0.0, 0.0, 0.0, 0.0))
@@ -127,27 +130,24 @@ class Follower:
         )
         return self._send(angle, effort, status)
 
-    def _advance_clock(self, now: float) -> float:
-        dt, self._now = now - self._now, now
-        if 0 <= dt <= LONGEST_TICK:
-            return dt
-        if dt < 0:
-            self._situation.rewind(now)
-        return 1 / self._parameters.control.rate
-
     def _turned_toward(self, angle: float, dt: float) -> float:
         change = self._parameters.vehicle.max_steering_rate * dt
-        return self._within_lock(clamp(angle, self._sent[0] - change, self._sent[0] + change))
+        return self._within_lock(clamp(angle, self._sent - change, self._sent + change))
 
     def _within_lock(self, angle: float) -> float:
-        return clamp(angle, -self._parameters.vehicle.max_steering_angle, self._parameters.vehicle.max_steering_angle)
+        return within(angle, self._parameters.vehicle.max_steering_angle)
 
     def _send(self, angle: float, effort: tuple[float, float, float, float], status: Status) -> Command:
         speed, acceleration, throttle, brake = effort
         if not math.isfinite(angle + speed + acceleration):
             raise FloatingPointError("the command is not finite")
-        self.note_applied(angle)
+        self._note_sent(angle)
         return Command(angle, speed, acceleration, throttle, brake, status)
+
+    def _note_sent(self, angle: float) -> None:
+        self._wire[0] = angle
+        sent = self._sent = self._wire[0]
+        self._steering.sent(self._now, -sent if self._situation.lane.reversed else sent)
 
     def _bare_status(self, stop: Stop) -> Status:
         return Status(*stop, "stop", STOPPED.limits, self._longitudinal.target, self._steering.learned)
@@ -157,4 +157,4 @@ class Follower:
         self._situation.restart()
         braking, status = self._parameters.hardest_braking, self._bare_status(Stop(Mode.FAULT, reason))
         brake = braking / self._parameters.vehicle.max_deceleration
-        return Command(self._within_lock(self._sent[0]), 0.0, -braking, 0.0, brake, status)
+        return Command(self._within_lock(self._sent), 0.0, -braking, 0.0, brake, status)

@@ -30,7 +30,7 @@ class Supervisor:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._pace = parameters, parameters.vehicle.pace
-        self._limit_reason = reasons.LimitReasons(parameters).sentence
+        self._limit_reasons = reasons.LimitReasons(parameters)
 
     def set_enabled(self, enabled: bool) -> None:
         """Either way, the faults that wait for a person are forgotten."""
@@ -61,14 +61,14 @@ class Supervisor:
         """The mode, reason and limit while driving."""
         if self._longitudinal.emergency:
             self._alarm, self._alarm_at = (Mode.EMERGENCY, reasons.emergency(demand), demand.danger), now
-        if 0 <= now - self._alarm_at < ALARM_SHOWN:
+        if 0.0 <= now - self._alarm_at < ALARM_SHOWN:
             return self._alarm
         # The commands go on, since only they can end this; the reason is what changes.
-        self._stuck_for = self._stuck_for + dt if abs(speed) < 0.05 * self._pace < asked / 4 else 0.0
+        self._stuck_for = self._stuck_for + dt if abs(speed) < 0.05 * self._pace < 0.25 * asked else 0.0
         if self._stuck_for > STUCK_AFTER:
             return Mode.DRIVING, reasons.NOT_MOVING, demand.limit
-        reason = self._limit_reason(demand, self._longitudinal.held)
-        if 0 <= now - self._situation.odometry.spiked_at < 3:
+        reason = self._limit_reasons.sentence(demand, self._longitudinal.held)
+        if 0.0 <= now - self._situation.odometry.spiked_at < 3.0:
             reason = reason[:-1] + reasons.SPIKES
         return Mode.DRIVING, reason, demand.limit
 

@@ -1,5 +1,5 @@
 """Steering: the three-error blend as feedback, around a feed-forward through a vehicle model learned while driving."""
 
-from .controller import Steer, SteeringController
+from .controller import SteeringController
 
-__all__ = ["Steer", "SteeringController"]
+__all__ = ["SteeringController"]

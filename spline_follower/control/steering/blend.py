@@ -19,7 +19,7 @@ def sharpness(steering: Steering, turn: float) -> float:
 
 def look_ahead(steering: Steering, speed: float, sharp: float) -> float:
     on_straight = steering.look_ahead_base + speed * steering.look_ahead_speed_factor
-    return on_straight * (1 + (steering.sharp_curve_look_ahead_scale - 1) * sharp)
+    return on_straight * (1.0 + (steering.sharp_curve_look_ahead_scale - 1.0) * sharp)
 
 
 def position_error(offset: float, heading_error: float, distance: float) -> float:
@@ -27,12 +27,8 @@ def position_error(offset: float, heading_error: float, distance: float) -> floa
     return heading_error - math.atan2(offset, distance)
 
 
-def heading_weight(steering: Steering, sharp: float) -> float:
-    return steering.heading_weight + (steering.heading_weight_on_sharp_curve - steering.heading_weight) * sharp
-
-
 def blend(steering: Steering, position: float, heading: float, offset: float, sharp: float, soft: float = 1.0) -> float:
     """The three errors as a share of full lock. `soft` scales the angles, and its square the offset."""
-    weight = heading_weight(steering, sharp)
-    angle = (1 - weight) * position + weight * heading
+    weight = steering.heading_weight + (steering.heading_weight_on_sharp_curve - steering.heading_weight) * sharp
+    angle = (1.0 - weight) * position + weight * heading
     return within(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), 1.0)

@@ -43,14 +43,13 @@ class CommandHistory:
 
     def surplus(self, start: float, end: float, gain: float, offset: float) -> tuple[float, float]:
         """The first and second integrals, over a period that ends now, of the wheel angle sent beyond the plan."""
-        row = bisect_right(self._times, start)
-        held = gain * self._angles[row - 1] - self._plans[row - 1]
+        times, angles, plans, row = self._times, self._angles, self._plans, bisect_right(self._times, start)
+        held = gain * angles[row - 1] - plans[row - 1]
         once = (held + offset) * (end - start)
         twice = once * (end - start)
-        for time, angle, planned in zip(self._times[row:], self._angles[row:], self._plans[row:], strict=True):
-            beyond, left = gain * angle - planned, end - time
-            added = (beyond - held) * left
+        for later in range(row, len(times)):
+            beyond, left = gain * angles[later] - plans[later], end - times[later]
+            added, held = (beyond - held) * left, beyond
             once += added
             twice += added * left
-            held = beyond
-        return once, twice / 2
+        return once, 0.5 * twice

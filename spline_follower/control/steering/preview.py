@@ -54,13 +54,20 @@ class Preview:
         """The road at a station, smoothed over about `width` metres each way."""
         offset, angle, curvature, first, second, third = KERNELS.dot(self._headings(station, width, TAPS)).tolist()
         square = width * width
-        return offset * width, angle, curvature / width, first / square, second / square / width, third / square**2
+        return (
+            offset * width,
+            angle,
+            curvature / width,
+            first / square,
+            second / (square * width),
+            third / (square * square),
+        )
 
     def survey(self, station: float, width: float, lead: float) -> tuple[float, float]:
         """The line's largest curvature around and ahead, and the steepest change of it with a lead in metres."""
-        curvature, first, second = SURVEY_KERNELS.dot(self._headings(station, width, SURVEY_TAPS)).reshape(3, -1)
-        steepest = max(map(abs, (first + lead / width * second).tolist()))
-        return max(map(abs, curvature.tolist())) / width, steepest / width**2
+        found = SURVEY_KERNELS.dot(self._headings(station, width, SURVEY_TAPS)).reshape(3, -1)
+        curvature, change = abs(found[0]), abs(found[1] + lead / width * found[2])
+        return curvature.item(curvature.argmax()) / width, change.item(change.argmax()) / (width * width)
 
     def curvatures(self, station: float, distance: float) -> tuple[Array, Array]:
         """A stretch of road in 60 parts: how far along it each begins, and its mean curvature."""
@@ -70,8 +77,9 @@ class Preview:
 
     def _headings(self, station: float, width: float, taps: Array) -> Array:
         """With no jump at a lap's seam. Past an open end the road bends on as it did."""
-        road, stations = self.road, taps * width + station
-        if stations[0] >= 0 and stations[-1] <= road.length:
+        road, stations = self.road, taps * width
+        stations += station
+        if stations.item(0) >= 0.0 and stations.item(-1) <= road.length:
             return np.interp(stations, self._stations, road.heading)
         if road.closed:
             laps, within = np.divmod(stations, road.length)

@@ -1,6 +1,7 @@
 """The model turned round: what to send for a wanted line, and where what was sent will lead."""
 
 from ...parameters import Vehicle
+from ..scalars import least, most
 from .model import MOST_LOAD, Model
 from .preview import Line
 
@@ -8,20 +9,19 @@ from .preview import Line
 class Response:
     """How the vehicle answers its steering at about one speed."""
 
-    __slots__ = ("_acceleration", "_front", "_lag", "_rear", "_wheelbase", "length", "model", "settling", "speed")
-
     def __init__(self, model: Model, wheelbase: float, speed: float, acceleration: float) -> None:
         front, rear = model.compliances(acceleration)
         # A model that oversteers would spin above its critical speed, and ask for steering the wrong way.
-        front = max(front, rear - 0.7 * wheelbase / speed**2)
+        front = most(front, rear - 0.7 * wheelbase / (speed * speed))
         self.model, self._wheelbase, self.speed, self._acceleration = model, wheelbase, speed, acceleration
-        self._front, self._rear, self._lag = front, rear, model.lag
+        self._front, self._rear, self.lag = front, rear, model.lag
+        self._saturation, self._linkage = model.saturation, model.linkage
         self.length = wheelbase + (front - rear) * speed * speed  # wheel angle for each 1/m of steady curvature
         self.settling = (front + rear) * speed  # s that the tyres take to build up their force
 
     def wheel_rate(self, vehicle: Vehicle) -> float:
         """The steering rate holds for the command, and for the wheels too."""
-        return vehicle.max_steering_rate * min(self.model.gain, 1.0)
+        return vehicle.max_steering_rate * least(self.model.gain, 1.0)
 
     def perfect_car(self, line: Line, speed: float) -> tuple[float, float, float, float]:
         """The turn, slip and wheel angle that keep the rear axle on the line, and the angle to ask the lag for.
@@ -29,31 +29,32 @@ class Response:
         A digit after a name counts its derivatives in time.
         """
         front, rear, wheelbase, acceleration = self._front, self._rear, self._wheelbase, self._acceleration
-        lag, (saturation, _, linkage) = self._lag, self.model[-3:]
+        saturation, linkage = self._saturation, self._linkage
         _, _, curvature, first, second, third = line
         square = speed * speed
         curvature1, curvature2 = speed * first, square * second + acceleration * first
         load = square * curvature
         # These three are divided by the speed, so that they hold at rest.
-        load1 = speed * curvature1 + 2 * acceleration * curvature
-        load2 = speed * curvature2 + 4 * acceleration * curvature1
+        load1 = speed * curvature1 + 2.0 * acceleration * curvature
+        load2 = speed * curvature2 + 4.0 * acceleration * curvature1
         load3 = square * square * third
 
-        softer = saturation * min(load * load, MOST_LOAD**2)
-        slip, yielding = rear * load * (1 + softer), rear * (1 + 3 * softer)
+        softer = saturation * least(load * load, MOST_LOAD * MOST_LOAD)
+        slip, yielding = rear * load * (1.0 + softer), rear * (1.0 + 3.0 * softer)
         turn = wheelbase * (curvature + yielding * load1)
         turn1 = wheelbase * (curvature1 + yielding * load2)
         turn2 = wheelbase * (curvature2 + yielding * load3)
 
         front_load = load + speed * turn1
-        softer = saturation * min(front_load * front_load, MOST_LOAD**2)
-        aim = turn - slip + front * front_load * (1 + softer)
-        aim1 = turn1 + speed * (front * (1 + 3 * softer) * (load1 + turn2) - yielding * load1)
+        softer = saturation * least(front_load * front_load, MOST_LOAD * MOST_LOAD)
+        aim = turn - slip + front * front_load * (1.0 + softer)
+        aim1 = turn1 + speed * (front * (1.0 + 3.0 * softer) * (load1 + turn2) - yielding * load1)
 
-        wheel = aim / (1 + 3 * linkage * aim * aim) ** (1 / 3)
-        steepness = 1 + 3 * linkage * wheel * wheel
-        wheel -= (wheel + linkage * wheel**3 - aim) / steepness
-        return turn, slip, wheel, wheel + lag * aim1 / steepness
+        wheel = aim * (1.0 + 3.0 * linkage * aim * aim) ** (-1 / 3)
+        bent = linkage * wheel * wheel
+        steepness = 1.0 + 3.0 * bent
+        wheel -= (wheel * (1.0 + bent) - aim) / steepness
+        return turn, slip, wheel, wheel + self.lag * aim1 / steepness
 
     def without_lags(self, offset: float, yaw: float, turn: float, slip: float, wheel: float) -> tuple[float, float]:
         """The offset and direction of a car with no lag and no slip, of which ours is a late copy.
@@ -61,7 +62,7 @@ class Response:
         The arguments are differences from the perfect car. Feedback on the result meets a plain kinematic car, so the
         same gains suit any steering and any tyres.
         """
-        speed, lag = self.speed, self._lag
+        speed, lag = self.speed, self.lag
         front_time, rear_time, drift = self._front * speed, self._rear * speed, turn - slip
         # The integrals over all past time of the rear slip, of the front axle's direction and of the wheel angle.
         slip_sum = rear_time * (yaw - slip)

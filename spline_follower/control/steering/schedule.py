@@ -4,7 +4,7 @@ import math
 
 from ...parameters import Parameters, Steering, Vehicle
 from ..progress import angle_between
-from ..scalars import least, most, within
+from ..scalars import clamp, least, most, within
 from .blend import TURN_LENGTH, blend, look_ahead, position_error, sharpness
 from .preview import SURVEY_REACH, Preview
 from .response import Response
@@ -23,7 +23,7 @@ STEEPEST_APPROACH = 0.6  # rad to the road
 def softening(vehicle: Vehicle, speed: float, doubt: float) -> float:
     """1 at low speed. Above about 17 m/s, for a car, it falls so that the feedback stays equally quick in time."""
     quickness = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    return min(1.0, BANDWIDTH / (1 + DOUBT * doubt) / quickness)
+    return least(1.0, BANDWIDTH / (1.0 + DOUBT * doubt) / quickness)
 
 
 class Feedback:
@@ -40,11 +40,11 @@ class Feedback:
         self.look_ahead = look_ahead(steering, speed, self._sharp)
         self._soft = soft = softening(vehicle, speed, doubt)
         # A car's cross-track gain, softened for a short vehicle at speed, would hardly hold it to the line at all.
-        slack = max(DEFAULTS.crosstrack_gain, steering.crosstrack_gain) / DEFAULTS.crosstrack_gain * vehicle.scale
-        self._firmer = max(min(1 / math.sqrt(slack), 1 / soft), 1.0)
+        slack = most(DEFAULTS.crosstrack_gain, steering.crosstrack_gain) / DEFAULTS.crosstrack_gain * vehicle.scale
+        self._firmer = most(1.0 / most(math.sqrt(slack), soft), 1.0)
         self._full = vehicle.max_steering_angle * response.length / vehicle.wheelbase
         # The cross-track term is capped where it asks for a steeper approach than the vehicle can turn out of.
-        approach = min(STEEPEST_APPROACH, 0.4 * parameters.grip / speed)
+        approach = least(STEEPEST_APPROACH, 0.4 * parameters.grip / speed)
         self._far = approach / (
             soft * self._firmer * steering.crosstrack_gain * steering.max_yaw_delta + 0.3 / self.look_ahead
         )
@@ -72,18 +72,21 @@ class Smoothing:
 
     def update(self, vehicle: Vehicle, response: Response, preview: Preview, station: float) -> None:
         speed, model = response.speed, response.model
-        self._seconds = SMOOTHING + LAG_SHARE * model.lag + SETTLING_SHARE * response.settling
+        self._seconds = SMOOTHING + LAG_SHARE * response.lag + SETTLING_SHARE * response.settling
         self._least = LEAST_WIDTH * vehicle.wheelbase
         width = self.width(speed)
-        lead = speed * (model.lag + response.settling * vehicle.wheelbase / response.length)
+        lead = speed * (response.lag + response.settling * vehicle.wheelbase / response.length)
         # A survey reaches only a few widths, so one is sent ahead. What it finds is then watched all the way in.
-        station, notice = station + speed * model.delay, 2 * speed + 3 * vehicle.wheelbase
-        farthest = max(notice - SURVEY_REACH * width, 0.0)
-        places = {0.0, farthest / 2, farthest} if self._widening else {farthest}
-        sharpest, steepest = map(max, zip(*(preview.survey(station + at, width, lead) for at in places), strict=True))
+        station, notice = station + speed * model.delay, 2.0 * speed + 3.0 * vehicle.wheelbase
+        farthest = most(notice - SURVEY_REACH * width, 0.0)
+        sharpest, steepest = preview.survey(station + farthest, width, lead)
+        if self._widening and farthest:
+            for nearer in (station, station + 0.5 * farthest):
+                curvature, change = preview.survey(nearer, width, lead)
+                sharpest, steepest = most(sharpest, curvature), most(steepest, change)
         strain = steepest * response.length * speed / (RATE_USAGE * response.wheel_rate(vehicle))
-        lock = min(model.gain * vehicle.max_steering_angle, 1.4)
-        strain = max(strain, (sharpest * vehicle.wheelbase / math.tan(lock) / LOCK_USAGE) ** 6)
+        lock = least(model.gain * vehicle.max_steering_angle, 1.4)
+        strain = most(strain, (sharpest * vehicle.wheelbase / math.tan(lock) / LOCK_USAGE) ** 6)
         # The line moves with the width, so it grows well before the place that needs it, and shrinks slowly.
-        growth = min(max(0.35 * math.log(strain + 1e-9), -0.05), 0.35)
-        self._widening = min(max(self._widening + growth * width, 0.0), 0.7 * speed + vehicle.wheelbase)
+        growth = clamp(0.35 * math.log(strain + 1e-9), -0.05, 0.35)
+        self._widening = clamp(self._widening + growth * width, 0.0, 0.7 * speed + vehicle.wheelbase)

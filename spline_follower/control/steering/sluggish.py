@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...parameters import Vehicle
+from ..scalars import least, most
 from ..values import NO_LIMIT
 from .preview import Preview
 from .response import Response
@@ -21,16 +22,16 @@ SLOWING = 1.5  # m/s^2
 
 def untried_speed(vehicle: Vehicle, understeer_variance: float) -> float:
     """Understeer counts by speed² against the wheelbase, so a short vehicle has to know its own before it goes fast."""
-    speed = math.sqrt(vehicle.wheelbase * 1.3 / math.sqrt(max(understeer_variance, 1e-12)))
-    speed = min(speed, FASTEST * vehicle.pace)
+    speed = math.sqrt(vehicle.wheelbase * 1.3 / math.sqrt(most(understeer_variance, 1e-12)))
+    speed = least(speed, FASTEST * vehicle.pace)
     return speed if speed < UNTRIED else NO_LIMIT
 
 
 def sluggish_speed(vehicle: Vehicle, response: Response, preview: Preview, station: float, doubt: float) -> float:
     """Slow enough to answer a disturbance in time, and to swing the wheels through the bends ahead."""
     # A lane is no wider for a bus, so it gets no more leeway than a car.
-    model, pace, wheelbase = response.model, min(vehicle.pace, 1.0), vehicle.wheelbase
-    late = model.delay + model.lag
+    model, pace, wheelbase = response.model, least(vehicle.pace, 1.0), vehicle.wheelbase
+    late = model.delay + response.lag
     if late < SLUGGISH * pace:
         return NO_LIMIT
     top = BLIND_WAY * pace / (late - QUICK * pace)
