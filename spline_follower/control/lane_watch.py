@@ -27,9 +27,9 @@ class LaneWatch:
         """Wherever the vehicle is now, it may make its way to the road from there."""
         self.misplacement = 0.0  # 1 and up calls for the joining speed
         self.strayed = False
-        self._last: VehicleState | None = None
+        self._checked: VehicleState | None = None  # when the steering's sign was last looked at
         self.offset = 0.0  # from the road, with the edge taken off pose noise
-        self._angle = self._allowed = 0.0
+        self._angle, self._allowed, self._time = 0.0, math.inf, -math.inf
 
     def forget_steering(self) -> None:
         self.reversed = False
@@ -38,18 +38,16 @@ class LaneWatch:
         self._sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
     def update(self, state: VehicleState, place: Place, steering_angle: float, in_control: bool) -> None:
-        last, self._last = self._last, state
-        offset, angle = place.offset, angle_between(place.heading, state.yaw)
-        if last is None:
-            self._allowed = math.inf
-        else:
-            dt = state.time - last.time
-            if dt < self._steadying:
-                kept = 1.0 - dt / self._steadying
-                offset, angle = offset + (self.offset - offset) * kept, angle + (self._angle - angle) * kept
+        time, offset, angle = state.time, place.offset, math.remainder(state.yaw - place.heading, math.tau)
+        kept, self._time = 1.0 - (time - self._time) / self._steadying, time
+        if kept > 0.0:
+            offset, angle = offset + (self.offset - offset) * kept, angle + (self._angle - angle) * kept
         self.offset, self._angle = offset, angle
-        if not self._confirmed and last is not None and in_control:
-            self._check_sign(steering_angle, last, state)
+        if not self._confirmed:
+            if (last := self._checked) is None or not in_control:
+                self._checked = state
+            elif time - last.time > 0.3 * self._steadying:
+                self._check_sign(steering_angle, last, state)
         distance = abs(offset)
         aside, askew = distance / self._lane, 2.0 * abs(angle)
         self.misplacement = aside if aside > askew else askew
@@ -63,8 +61,8 @@ class LaneWatch:
 
     def _check_sign(self, asked: float, last: VehicleState, state: VehicleState) -> None:
         """Correlate the wheel angle asked for with the one that the yaw shows, until the sign is certain."""
-        speed, dt = state.speed, state.time - last.time
-        if speed <= 0.7 * self._pace or dt <= 0.0:
+        speed, dt, self._checked = state.speed, state.time - last.time, state
+        if speed <= 0.7 * self._pace:
             return
         turned = self._wheelbase * angle_between(last.yaw, state.yaw) / (speed * dt)
         dt /= self._second

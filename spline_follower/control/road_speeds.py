@@ -16,6 +16,7 @@ from .values import NO_LIMIT
 Array = NDArray[np.floating]
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
+WINDOW = 3  # horizons that are planned at a time
 MOST_ROWS = 20_000
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
 
@@ -64,6 +65,8 @@ def braking_curve(speeds: Array, deceleration: Array | float, step: float) -> Ar
 def gentle_curve(speeds: Array, cruise: Array, rows: int) -> Array:
     """Slowing from `cruise` that begins `rows` before each lower speed, however little it has to shed."""
     shed, stride = np.r_[np.maximum(cruise**2 - speeds**2, 0), np.zeros(rows)], rows // 100 + 1
+    if not shed.any():
+        return np.full(len(speeds), UNLIMITED)
     # A row for each distance ahead, so that the maximum runs along memory.
     ahead = sliding_window_view(shed, len(speeds))[::stride]
     due = (ahead * np.linspace(1, 0, rows + 1)[::stride, None]).max(axis=0)
@@ -79,15 +82,16 @@ class RoadSpeeds:
         top = parameters.speed.max_speed
         horizon = braking.reach(top) + top * parameters.vehicle.brake_delay + 10 * parameters.vehicle.wheelbase
         self._horizon = min(horizon + parameters.curvature.brake_preview_distance, 2 * road.length)
-        self._step = max(0.5 * parameters.vehicle.scale, 2 * self._horizon / MOST_ROWS)
+        self._step = max(0.5 * parameters.vehicle.scale, WINDOW * self._horizon / MOST_ROWS)
         self._origin = math.inf
-        self._halfway = self._horizon / self._step  # these two are rows of the window
-        self._last = math.ceil(2 * self._halfway) + 2.0
+        # Rows of the window: the last with a whole horizon ahead of it, and the last that is read.
+        self._usable = (WINDOW - 1) * self._horizon / self._step
+        self._last = math.ceil(WINDOW * self._horizon / self._step) + 2.0
 
     def limits(self, station: float, ahead: float) -> tuple[float, float]:
         """The curve limit and the road's own limit: the lowest of each from a station to a distance ahead."""
         row = (station - self._origin) / self._step
-        if not 0.0 <= row < self._halfway:
+        if not 0.0 <= row < self._usable:
             row = self._move_window(station)
         self._row, far = row, row + ahead / self._step
         if far > self._last:
@@ -125,8 +129,8 @@ class RoadSpeeds:
         return np.interp(np.arange(len(road.x)) * road.step, stations, planned)
 
     def _move_window(self, station: float) -> float:
-        """Make the window hold a station in its first half, and give the row of that."""
-        if self.road.closed and 0.0 <= station + self.road.length - self._origin < self._horizon:
+        """Make the window hold a station and the horizon ahead of it, and give the row of that."""
+        if self.road.closed and 0.0 <= (station + self.road.length - self._origin) / self._step < self._usable:
             self._origin -= self.road.length
         else:
             self._origin = (math.floor(station / self._step) - 1) * self._step
