@@ -21,9 +21,9 @@ def following_limit(
     else:
         creeping = CREEPING * braking.pace
         share = lead_speed / creeping if lead_speed < creeping else 1.0
-        # From the stop gap to the follow gap: at our speed, and once we have the lead's.
+        # From the stop gap to the follow gap: at our speed, and once we have slowed to the lead's.
         band = share * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
-        settled = band + share * rules.time_gap * (lead_speed - speed)
+        settled = band - share * rules.time_gap * (speed - lead_speed) if speed > lead_speed else band
         if spare >= band:
             limit = lead_speed + braking.approach(spare - band, 0.0)
         else:

@@ -60,7 +60,9 @@ def test_with_no_time_gap_the_bands_are_the_references(gap, limit):
 
 def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead():
     for gap in np.arange(3, 20, 0.5):
-        limits = [following_limit(gap, lead, 1.0, 30.0, DEFAULTS.following, BRAKING) for lead in np.arange(-0.5, 4, 0.005)]
+        limits = [
+            following_limit(gap, lead, 1.0, 30.0, DEFAULTS.following, BRAKING) for lead in np.arange(-0.5, 4, 0.005)
+        ]
         assert np.abs(np.diff(limits)).max() < 0.02
     assert following_limit(6.0, 0.0, 0.0, 30.0, DEFAULTS.following, BRAKING) > 0.5
 
