@@ -194,8 +194,8 @@ class SteeringController:
 
     def _schedule(self, now: float, preview: Preview, station: float) -> None:
         parameters, learner, response, doubt = self._parameters, self._learner, self._response, self._learner.doubt
-        self._scheduled_at = now
-        self._smoothing.update(parameters.vehicle, response, preview, station)
+        dt, self._scheduled_at = least(abs(now - self._scheduled_at), 1.5 * SCHEDULE_PERIOD), now
+        self._smoothing.update(parameters.vehicle, response, preview, station, dt)
         self._feedback = Feedback(parameters, response, preview, station, doubt)
         self.speed_limit = least(
             sluggish_speed(parameters.vehicle, response, preview, station, doubt),

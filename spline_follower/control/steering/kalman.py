@@ -40,7 +40,7 @@ HIGHEST = Model(0.5, 0.1, 0.2, 3.0, 0.1, 0.1, 1.0, slowness_of(3.0), 0.007, 0.12
 SPREAD = Model(0.0, 0.005, 0.03, 0.15, 0.0015, 0.0015, 0.07, 0.35, 0.003, 0.03, 0.15)
 SHARED_COMPLIANCE_SPREAD = 0.004
 
-LONGEST_STEP = 0.12  # s
+LONGEST_STEP = 0.135  # s
 LONGEST_WAY = 1.5  # wheelbases in one step
 CREEPING = 0.01  # m/s; the model divides by speed
 

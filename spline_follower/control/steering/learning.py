@@ -17,7 +17,7 @@ from .sensors import mean_pose
 from .trust import Trust
 
 # Seconds between two steps of the filter, for a car: while it knows the vehicle, and while it does not.
-CALM_PERIOD, BUSY_PERIOD = 0.095, 0.055
+CALM_PERIOD, BUSY_PERIOD = 0.115, 0.055
 CALM_MISFIT = 10.0
 LONGEST_PERIOD = 0.5  # s; after a longer gap the motion starts afresh
 LONGEST_REPEAT = 0.25  # s for which a source may repeat its position while the vehicle moves

@@ -58,7 +58,9 @@ class Motion:
 
         kept, early, late = _lag_weights(dt, lag)
         lagged = kept * lagged0 + (1.0 - kept) * mean + 0.5 * (late - early) * change
-        wheel0, wheel = gain * lagged0 + offset + push, gain * lagged + offset + push
+        # The wheels are taken to move along a straight line with their true mean and change.
+        middle, moved = mean - lag * (lagged - lagged0) / dt, 0.5 * (lagged - lagged0)
+        wheel0, wheel = gain * (middle - moved) + offset + push, gain * (middle + moved) + offset + push
 
         # Each tyre is replaced by its tangent at the present load, which misses the origin by `bias`.
         front, rear = model.compliances(acceleration)
@@ -72,22 +74,27 @@ class Motion:
         front_kept, front_early, front_late = _lag_weights(dt, front_time)
         rear_kept, rear_early, rear_late = _lag_weights(dt, rear_time)
         front_moved, rear_moved = 1.0 - front_kept, 1.0 - rear_kept
-        front_yield, rear_yield = front_time * yawing, rear_time * yawing
+        # The slip that a turn needs goes with the speed squared, which differs between the two ends of the step.
+        growth = within(acceleration * dt / speed, 0.5)
+        before, after = yawing * (1.0 - growth), yawing * (1.0 + growth)
+        front_yield0, rear_yield0 = front_time * before, rear_time * before
+        front_yield, rear_yield = front_time * after, rear_time * after
 
         # The front axle's direction lags its aim, less the slip that the turn needs; the rear's slip lags that need.
         drift = (
             front_kept * (turn0 - slip0)
-            + front_early * (wheel0 * (1.0 + linkage * wheel0 * wheel0) - front_yield * turn0)
+            + front_early * (wheel0 * (1.0 + linkage * wheel0 * wheel0) - front_yield0 * turn0)
             + front_late * wheel * (1.0 + linkage * wheel * wheel)
             + front_moved * front_bias
         )
-        slip = rear_kept * slip0 + rear_early * rear_yield * turn0 - rear_moved * rear_bias
+        slip = rear_kept * slip0 + rear_early * rear_yield0 * turn0 - rear_moved * rear_bias
         joining = 1.0 / most(1.0 + front_late * front_yield - rear_late * rear_yield, 0.3)
         turn = within((drift + slip) * joining, 10.0)
         slip = within(slip + rear_late * rear_yield * turn, 1.0)
 
         travel, half = speed * dt, 0.5 * yawing * dt
-        turned = half * (turn0 + turn)
+        # The last step's rate shows how the turn bows away from a straight line between its ends.
+        turned = half * (turn0 + turn - (turn - turn0 - self.turn_rate * dt) / 6.0)
         course = self.yaw + crab + half * (2.0 * turn0 + turn) / 3.0 - 0.5 * (slip0 + slip)
         chord = travel * (1.0 - turned * turned / 24.0)
         self.x += chord * math.cos(course)
@@ -107,16 +114,16 @@ class Motion:
         by_wheel, by_lagged = front_moved * steepness, front_late * steepness * gain
         # The push counts as part of the command here. Otherwise gain and understeer would creep up together for ever,
         # since at one speed that changes nothing but the weight of the push.
-        by_gain = by_wheel * (0.5 * (lagged0 + lagged) + push / gain)
+        by_gain = by_wheel * (middle + push / gain)
         pulled = rear_late * rear_yield * joining
         # fmt: off
         self._apart.write(
             1.0, travel, travel * half / 1.5, -0.5 * travel, travel,
             1.0, half,
-            front_kept - front_early * front_yield, -front_kept, front_early * steepness * gain + by_lagged * kept,
+            front_kept - front_early * front_yield0, -front_kept, front_early * steepness * gain + by_lagged * kept,
             by_wheel, by_wheel, by_gain, by_front, by_lagged * by_delay, by_lagged * by_lag,
             -front_moved * front * front_load**3, by_front * front * acceleration, front_moved * wheel**3,
-            rear_early * rear_yield, rear_kept, by_rear,
+            rear_early * rear_yield0, rear_kept, by_rear,
             rear_moved * rear * rear_load**3, -by_rear * rear * acceleration,
             kept, by_delay, by_lag,
             math.exp(-dt / PUSH_FADING),

@@ -70,7 +70,7 @@ class Smoothing:
     def width(self, speed: float) -> float:
         return math.hypot(speed * self._seconds, self._least) + self._widening
 
-    def update(self, vehicle: Vehicle, response: Response, preview: Preview, station: float) -> None:
+    def update(self, vehicle: Vehicle, response: Response, preview: Preview, station: float, dt: float) -> None:
         speed, model = response.speed, response.model
         self._seconds = SMOOTHING + LAG_SHARE * response.lag + SETTLING_SHARE * response.settling
         self._least = LEAST_WIDTH * vehicle.wheelbase
@@ -88,5 +88,5 @@ class Smoothing:
         lock = least(model.gain * vehicle.max_steering_angle, 1.4)
         strain = most(strain, (sharpest * vehicle.wheelbase / math.tan(lock) / LOCK_USAGE) ** 6)
         # The line moves with the width, so it grows well before the place that needs it, and shrinks slowly.
-        growth = clamp(0.35 * math.log(strain + 1e-9), -0.05, 0.35)
+        growth = clamp(1.75 * math.log(strain + 1e-9), -0.25, 1.75) * dt
         self._widening = clamp(self._widening + growth * width, 0.0, 0.7 * speed + vehicle.wheelbase)
