@@ -64,11 +64,11 @@ class Corridor:
         # Every sample whose two gates an object lies between counts, not just the nearest: a road may pass it twice.
         for cell in (beyond[:-1] > beyond[1:]).ravel().nonzero()[0].tolist():
             sample, index = divmod(cell, len(objects))
-            at, x, y, heading, cos, sin, half_lane, blur = self._samples[start + sample]
-            item = objects[index]
-            x, y = item.x - x, item.y - y
-            side = abs(y * cos - x * sin) - CROSSING_HORIZON * abs(item.vy * cos - item.vx * sin)
-            extent = abs(item.length) * (abs(math.sin(item.yaw - heading)) + blur) + abs(item.width)
+            at, road_x, road_y, heading, cos, sin, half_lane, blur = self._samples[start + sample]
+            _, _, x, y, yaw, vx, vy, length, width, _ = item = objects[index]
+            x, y = x - road_x, y - road_y
+            side = abs(y * cos - x * sin) - CROSSING_HORIZON * abs(vy * cos - vx * sin)
+            extent = abs(length) * (abs(math.sin(yaw - heading)) + blur) + abs(width)
             if side - 0.5 * extent < half_lane + slack:
                 near.append((item, at + x * cos + y * sin))
         return near

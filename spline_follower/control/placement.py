@@ -69,15 +69,14 @@ class Placement:
             sound, objects, columns = len(good) == len(objects), good, tuple(zip(*good, strict=True))
             if not good:
                 return [], False
-        places = np.array(columns[2] + columns[3] + (1.0,) * len(objects), float).reshape(3, -1)
+        places = np.array((columns[2], columns[3], (1.0,) * len(objects)), float)
         station, aside, width = place.station, abs(place.offset), self._vehicle.width
         if self._corridor is None or not self._corridor.covers(road, station, reach):
             self._corridor = Corridor(road, station, reach, self._parameters)
-        found = [
-            sighting
-            for item, near in self._corridor.sieve(objects, places, station, reach, least(aside, width))
-            if (sighting := self._along_road(item, near, age, road, state, place))
-        ]
+        found = []
+        for item, near in self._corridor.sieve(objects, places, station, reach, least(aside, width)):
+            if sighting := self._along_road(item, near, age, road, state, place):
+                found.append(sighting)
         if aside > 0.5 * width or abs(angle_between(state.yaw, place.heading)) > 0.3:
             found += filter(None, (self._dead_ahead(item, age, state) for item in objects))
         found.sort(key=_REAR)
