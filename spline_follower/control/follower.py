@@ -8,17 +8,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..parameters import Parameters
-from ..road.spline import Road
+from ..road.spline import Place, Road
 from . import reasons
 from .demand import Demand
-from .longitudinal import Longitudinal
+from .longitudinal import Effort, Longitudinal
 from .road_speeds import Array
 from .scalars import clamp, within
 from .situation import Situation
 from .speed_limits import SpeedLimits
 from .steering import SteeringController
 from .supervisor import Stop, Supervisor
-from .values import Command, Detections, Limits, Mode, Status, VehicleState
+from .values import Command, Detections, Limits, Mode, Status, VehicleState, packed
 
 LOG = logging.getLogger("spline_follower")
 LONGEST_TICK = 1.0  # s; a longer one is a jump of the clock
@@ -31,7 +31,7 @@ class Follower:
     def __init__(self, parameters: Parameters | None = None) -> None:
         self._parameters = parameters = parameters or Parameters()
         self._steering, self._longitudinal = SteeringController(parameters), Longitudinal(parameters)
-        self._situation = Situation(parameters, self._steering, self._longitudinal)
+        self._situation = Situation(parameters, self._longitudinal.asked_by)
         self._supervisor = Supervisor(parameters, self._situation, self._longitudinal)
         self._limits = SpeedLimits(parameters)
         self._now, self._sent = math.nan, 0.0
@@ -86,13 +86,13 @@ class Follower:
         return command
 
     def _tick(self, now: float, sample: VehicleState | None, detections: Detections | None, fault: str) -> Command:
-        situation, supervisor, longitudinal = self._situation, self._supervisor, self._longitudinal
-        dt, self._now = now - self._now, now
-        if not 0.0 <= dt <= LONGEST_TICK:
-            if dt < 0.0:
-                situation.rewind(now)
-            dt = 1 / self._parameters.control.rate
+        situation, supervisor, dt = self._situation, self._supervisor, self._elapsed(now)
+        steering, longitudinal = self._steering, self._longitudinal
         broken = situation.update(now, sample, detections, self._sent, supervisor.enabled)
+        if situation.news is not None:
+            if situation.jumped:
+                self._restart_control()
+            steering.observe(situation.news, situation.in_control and not situation.odometry.contradicted)
         stop = supervisor.verdict(dt, fault or broken)
         state, road, place = situation.state, situation.progress.road, situation.place
         motion = longitudinal.predict(now, state or VehicleState(now, 0.0, 0.0, 0.0, 0.0))
@@ -100,35 +100,31 @@ class Follower:
             effort = longitudinal.stop(now, dt, motion, STOPPED, urgent=True)
             return self._send(self._turned_toward(0.0, dt), effort, self._bare_status(stop or Stop(Mode.WAITING, "")))
 
-        demand = self._limits.demand(situation, road, place, state.time, motion, self._steering.speed_limit)
-        angle, heading_error, look_ahead_station = self._steering.steer(now, dt, state, road, place)
+        demand = self._limits.demand(situation, road, place, state.time, motion, steering.speed_limit)
+        angle, heading_error, look_ahead_station = steering.steer(now, dt, state, road, place)
         if situation.lane.reversed:
             angle = self._turned_toward(-angle, dt)  # known to be reversed, it can still keep the road while we stop
         if stop is None:
             effort = longitudinal.follow(now, dt, motion, demand)
-            mode, reason, limit = supervisor.explain(now, dt, demand, effort[0], state.speed)
+            why = supervisor.explain(now, dt, demand, effort[0], state.speed)
         else:
             effort = longitudinal.stop(now, dt, motion, demand, urgent=stop.mode in (Mode.FAULT, Mode.WAITING))
-            mode, reason, limit = stop.mode, stop.reason, "stop"
-        bumps = situation.traffic.bumps
-        status = Status(
-            mode,
-            reason,
-            limit,
-            demand.limits if stop is None else demand.limits._replace(stop=0.0),
-            longitudinal.target,
-            self._steering.learned,
-            road.name,
-            place.station,
-            place.offset,
-            heading_error,
-            look_ahead_station,
-            demand.gap,
-            demand.lead_id,
-            demand.stop_station,
-            tuple([bump.station for bump in bumps]) if bumps else (),
-        )
-        return self._send(angle, effort, status)
+            why, demand.limits = (stop.mode, stop.reason, "stop"), demand.limits._replace(stop=0.0)
+        return self._send(angle, effort, self._status(why, demand, road, place, heading_error, look_ahead_station))
+
+    def _elapsed(self, now: float) -> float:
+        dt, self._now = now - self._now, now
+        if 0.0 <= dt <= LONGEST_TICK:
+            return dt
+        if dt < 0.0:
+            self._situation.rewind(now)
+            self._restart_control()
+        return 1 / self._parameters.control.rate
+
+    def _restart_control(self) -> None:
+        """Time or the vehicle has jumped. What was learned stays."""
+        self._steering.restart()
+        self._longitudinal.restart()
 
     def _turned_toward(self, angle: float, dt: float) -> float:
         change = self._parameters.vehicle.max_steering_rate * dt
@@ -137,17 +133,29 @@ class Follower:
     def _within_lock(self, angle: float) -> float:
         return within(angle, self._parameters.vehicle.max_steering_angle)
 
-    def _send(self, angle: float, effort: tuple[float, float, float, float], status: Status) -> Command:
+    def _send(self, angle: float, effort: Effort, status: Status) -> Command:
         speed, acceleration, throttle, brake = effort
         if not math.isfinite(angle + speed + acceleration):
             raise FloatingPointError("the command is not finite")
         self._note_sent(angle)
-        return Command(angle, speed, acceleration, throttle, brake, status)
+        return packed(Command, (angle, speed, acceleration, throttle, brake, status))
 
     def _note_sent(self, angle: float) -> None:
         self._wire[0] = angle
         sent = self._sent = self._wire[0]
         self._steering.sent(self._now, -sent if self._situation.lane.reversed else sent)
+
+    def _status(
+        self, why: tuple[str, str, str], demand: Demand, road: Road, place: Place, heading_error: float, ahead: float
+    ) -> Status:
+        (mode, reason, limit), bumps = why, self._situation.traffic.bumps
+        # fmt: off
+        return packed(Status, (
+            mode, reason, limit, demand.limits, self._longitudinal.target, self._steering.learned,
+            road.name, place.station, place.offset, heading_error, ahead,
+            demand.gap, demand.lead_id, demand.stop_station, tuple([bump.station for bump in bumps]) if bumps else (),
+        ))
+        # fmt: on
 
     def _bare_status(self, stop: Stop) -> Status:
         return Status(*stop, "stop", STOPPED.limits, self._longitudinal.target, self._steering.learned)
@@ -155,6 +163,7 @@ class Follower:
     def _give_up(self, reason: str) -> Command:
         """Brake with the wheels held, and start afresh on the next tick."""
         self._situation.restart()
+        self._restart_control()
         braking, status = self._parameters.hardest_braking, self._bare_status(Stop(Mode.FAULT, reason))
         brake = braking / self._parameters.vehicle.max_deceleration
         return Command(self._within_lock(self._sent), 0.0, -braking, 0.0, brake, status)

@@ -75,6 +75,8 @@ class Longitudinal:
             return self._hold(now, dt, motion)
         if self.held:
             self.held, self._acceleration = False, 0.0
+        if self.emergency:
+            return self._brake_for_danger(now, dt, motion, demand, begins=not was_emergency)
 
         hardest, error, resistance = braking.hardest(demand.lateral), self.target - self._expected, self._resistance
         # Comfort never waits for danger to grow: it brakes at least as hard as a real threat needs.
@@ -88,36 +90,25 @@ class Longitudinal:
         else:
             acceleration = wish
         acceleration = self._within_jerk(acceleration, self._acceleration, dt)
-        if self.emergency:
-            return self._brake_for_danger(now, dt, motion, need, acceleration, wish, hardest, was_emergency)
-
         self._advance(now, dt, acceleration if acceleration > -hardest else -hardest)
         resistance.learn(error, motion.measured, self._acceleration, self._pedal, dt)
         # The feedback may not take comfortable braking out of its tier.
         tier = braking.firm - resistance.value if resistance.value < 0.0 else braking.firm
         return self._track(motion, error, wish, tier if tier < hardest else hardest)
 
-    def _brake_for_danger(
-        self,
-        now: float,
-        dt: float,
-        motion: Motion,
-        need: float,
-        comfort: float,
-        wish: float,
-        hardest: float,
-        again: bool,
-    ) -> Effort:
-        """More than is needed, so that the need falls and a slow brake is made up for."""
-        excess, error = most(need - self._braking.firm, 0.0), least(self.target - self._expected, 0.0)
-        acceleration, grip_to_spare = least(comfort, -need - 0.8 * excess), hardest == self._brakes
+    def _brake_for_danger(self, now: float, dt: float, motion: Motion, demand: Demand, begins: bool) -> Effort:
+        """At once, and more than is needed, so that the need falls and a slow brake is made up for."""
+        firm, hardest = self._braking.firm, self._braking.hardest(demand.lateral)
+        excess, error = most(demand.needed - firm, 0.0), least(self.target - self._expected, 0.0)
+        acceleration = least(most(demand.acceleration, -firm), -demand.needed - 0.8 * excess)
+        grip_to_spare = hardest == self._brakes
         # In a bend the target keeps to its ramp: chasing the prediction down could ask for more than the grip.
-        if grip_to_spare or not again:
+        if grip_to_spare or begins:
             self.target = least(self.target, motion.speed)
         if acceleration <= -hardest:
             return self._brake(now, dt, hardest, at_once=grip_to_spare)
         self._advance(now, dt, acceleration)
-        last, effort = self._speed, self._track(motion, error, wish, hardest)
+        last, effort = self._speed, self._track(motion, error, acceleration, hardest)
         if grip_to_spare:
             # A vehicle that is slow to obey the speed is led a little, and is not let off the brake midway.
             self._speed = clamp(self._speed - 0.1 * least(excess, hardest), 0.0, last)

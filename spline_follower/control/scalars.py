@@ -1,4 +1,8 @@
-"""`min` and `max` for two floats. The built-ins cost three times as much, and a tick makes a hundred such calls."""
+"""`min` and `max` for two floats. The built-ins cost three times as much.
+
+The lines that every tick runs use a plain conditional, which is quicker again, and write 2.0 for 2, since CPython
+has fast paths for two floats only.
+"""
 
 
 def least(one: float, other: float) -> float:

@@ -1,16 +1,15 @@
 """Turns the raw inputs into a picture: where the vehicle is on which road, and what lies ahead."""
 
 import math
+from collections.abc import Callable
 
 from ..parameters import Parameters
 from ..road.spline import Place
 from . import reasons
 from .feeds import MALFORMED, Feed
 from .lane_watch import LaneWatch
-from .longitudinal import Longitudinal
 from .odometry import Odometry, sound_stamp
 from .progress import Progress
-from .steering import SteeringController
 from .traffic import Traffic
 from .values import Detections, VehicleState
 
@@ -18,12 +17,16 @@ from .values import Detections, VehicleState
 class Situation:
     """`state` is the last sample or, once that is stale, a reckoning. `place` is its foot on `progress.road`."""
 
-    def __init__(self, parameters: Parameters, steering: SteeringController, longitudinal: Longitudinal) -> None:
+    def __init__(self, parameters: Parameters, asked_by: Callable[[float], float]) -> None:
+        """`asked_by` gives the sum of all changes of speed that have been asked of the wheels by a time."""
         self.odometry, self.progress = Odometry(parameters), Progress(parameters)
         self.traffic, self.lane = Traffic(parameters), LaneWatch(parameters)
         self.state: VehicleState | None = None
         self.place: Place | None = None
-        self._steering, self._longitudinal = steering, longitudinal
+        self.news: VehicleState | None = None  # this tick's sample, if it brought one
+        self.jumped = False  # from the sample before to `news`
+        self.in_control = False  # the vehicle is meant to obey
+        self._asked_by = asked_by
         self._samples = Feed("odometry", "control.odometry_timeout", reasons.BAD_ODOMETRY, ordered=True)
         self._frames = Feed("detections", "objects.timeout", reasons.BAD_OBJECTS, ordered=False)
         self._sample: VehicleState | None = None  # the last of each that was offered, good or not
@@ -39,10 +42,10 @@ class Situation:
         self.place = None
 
     def restart(self) -> None:
-        """Time or the vehicle has jumped. What was learned stays."""
+        """Time or the vehicle has jumped, so every place is found afresh."""
         self.place = None
-        for stage in (self.progress, self.traffic, self._steering, self._longitudinal):
-            stage.restart()
+        self.progress.restart()
+        self.traffic.restart()
 
     def rewind(self, now: float) -> None:
         """The clock has jumped back. Messages from before the jump are neither used nor complained of."""
@@ -58,17 +61,14 @@ class Situation:
         self, now: float, sample: VehicleState | None, frame: Detections | None, angle: float, enabled: bool
     ) -> str:
         """Take the latest inputs and the last steering angle. Returns what is wrong with the inputs, if anything."""
-        samples = self._samples
-        fresh = sample is not self._sample and sample is not None and self._take_sample(now, sample)
+        samples, self.in_control = self._samples, enabled and not self.lane.reversed
+        self.news = None if sample is self._sample or sample is None else self._take_sample(now, sample)
         if (state := self.state) is not None:
-            in_control = enabled and not self.lane.reversed
-            if fresh:
-                self._steering.observe(state, in_control and not self.odometry.contradicted)
             if now - samples.stamp > samples.timeout:
                 self.state = self._reckoned(now, state)
                 self._locate(self.state)
-            elif (fresh or self.place is None) and (place := self._locate(state)):
-                self.lane.update(state, place, angle, in_control)
+            elif (self.news is not None or self.place is None) and (place := self._locate(state)) is not None:
+                self.lane.update(state, place, angle, self.in_control)
         if frame is not self._frame and frame is not None:
             self._frame = frame
             if self._frames.accepts(getattr(frame, "time", None), now):
@@ -77,18 +77,18 @@ class Situation:
             self._place_objects(self._unplaced)
         return samples.fault(now) or self._frames.fault(now) or ("" if self.traffic.sound else reasons.BAD_OBJECTS)
 
-    def _take_sample(self, now: float, sample: VehicleState) -> bool:
+    def _take_sample(self, now: float, sample: VehicleState) -> VehicleState | None:
         self._sample, odometry = sample, self.odometry
         if not self._samples.accepts(sound_stamp(sample), now):
-            return False
-        reckoned = self.state is not odometry.state
-        if odometry.update(sample):
+            return None
+        reckoned, self.jumped = self.state is not odometry.state, odometry.update(sample)
+        if self.jumped:
             self.restart()
             self._unplaced = self._frame if self._frames.is_fresh(now) else None
         elif reckoned:
             self.lane.rejoin()
         self.state = odometry.state
-        return True
+        return self.state
 
     def _locate(self, state: VehicleState) -> Place | None:
         progress = self.progress
@@ -114,8 +114,8 @@ class Situation:
 
     def _reckoned(self, now: float, state: VehicleState) -> VehicleState:
         """With no odometry, take it that the vehicle has obeyed us and kept to the road."""
-        before = self._longitudinal.asked_by(state.time)
-        speed = max(state.speed + self._longitudinal.asked_by(now) - before, 0.0)
+        before = self._asked_by(state.time)
+        speed = max(state.speed + self._asked_by(now) - before, 0.0)
         if (place := self.place) is None or (road := self.progress.road) is None:
             return state._replace(time=now, speed=speed)
         x, y, heading, curvature = road.pose(place.station + (state.speed + speed) / 2 * min(now - state.time, 2.0))

@@ -10,7 +10,7 @@ from .demand import Demand, Motion
 from .road_speeds import RoadSpeeds
 from .scalars import least, most
 from .situation import Situation
-from .values import NO_LIMIT, Limits
+from .values import NO_LIMIT, Limits, packed
 
 _NAMES = Limits._fields
 
@@ -90,7 +90,7 @@ class SpeedLimits:
         if limits[self._winner] > 1.02 * speed:
             self._winner = limits.index(speed)
         return Demand(
-            Limits._make(limits),
+            packed(Limits, limits),
             _NAMES[self._winner],
             speed,
             acceleration,

@@ -66,7 +66,7 @@ class Track:
 
 
 class Traffic:
-    """`pressing` holds the vehicles and obstacles that can set a limit, nearest first; `bumps` those not yet crossed."""
+    """`pressing` holds the vehicles and obstacles that can set a limit, and `bumps` those to cross; nearest first."""
 
     def __init__(self, parameters: Parameters) -> None:
         self.restart()

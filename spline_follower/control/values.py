@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 NO_LIMIT = math.inf
 
+packed = tuple.__new__  # packed(Status, fields) is Status(*fields) in half the time, for what is built every tick
+
 
 class VehicleState(NamedTuple):
     """One odometry sample in the road's frame, `vehicle.odometry_offset` ahead of the rear axle."""

@@ -18,7 +18,7 @@ class Sparse:
 
     def __init__(self, rows: int, columns: int, cells: Cells) -> None:
         self.matrix = np.eye(rows, columns)
-        self.write = partial(_layout(columns, cells).pack_into, self.matrix, 0)
+        self.write = partial(_layout(columns, cells).pack_into, self.matrix.data, 0)
 
 
 @cache
