@@ -107,6 +107,20 @@ def test_the_jacobian_agrees_with_finite_differences(column):
     assert jacobian[: LAGGED + 1, column] == approx(slopes, abs=0.25 * np.abs(slopes).max())
 
 
+@pytest.mark.parametrize("acceleration", [0, -4])
+def test_one_long_step_goes_where_many_short_ones_do(acceleration):
+    def swerve(dt):
+        motion, rate, poses = Motion(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), 3.0, []
+        for start in np.arange(round(2.4 / dt)) * dt:
+            first, last = rate * start, rate * (start + dt)
+            ramp = 0.03 * (math.cos(first) - math.cos(last)) / (rate * dt), 0.03 * (math.sin(last) - math.sin(first))
+            motion.advance(MODEL, 2.7, 20 + acceleration * (start + dt / 2), acceleration, dt, ramp)
+            poses.append((motion.yaw, motion.slip))
+        return np.array(poses)
+
+    assert swerve(0.12) == approx(swerve(0.002)[59::60], abs=1e-3)
+
+
 @pytest.mark.parametrize("speed", [3, 12, 25])
 def test_the_feed_forward_alone_keeps_the_modelled_car_on_the_line(speed):
     road, dt, width = drawn(3 * speed, (15, speed**2 / 3 + 10), 3 * speed), 0.005, 0.3 * speed

@@ -1,0 +1,43 @@
+"""The sieve may let too much through, but must lose nothing that is in the lane."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from spline_follower import DetectedObject, Parameters, Road, VehicleState
+from spline_follower.control.placement import Placement
+from spline_follower.sim.drawing import drawn
+
+REACH = 120.0
+TURN = np.linspace(0, math.tau, 90, endpoint=False)
+HAIRPINS = drawn(150, (180, 6), 150, (-180, 9), 60, (270, 15), 200)
+ROADS = {
+    "hairpins": HAIRPINS,
+    "far from the origin": Road(HAIRPINS.waypoints()[0] + (6e5, 5e6)),
+    "a loop shorter than the reach": Road(12 * np.c_[np.cos(TURN), np.sin(TURN)], closed=True),
+    "a long loop": Road(np.c_[90 * np.cos(TURN), 30 * np.sin(TURN)], closed=True),
+}
+
+
+@pytest.mark.parametrize("name", ROADS)
+def test_whatever_touches_the_lane_within_reach_is_found_where_it_is(name):
+    road, placement, dice = ROADS[name], Placement(Parameters()), random.Random(0)
+    for station in np.arange(0, 2 * road.length if road.closed else road.length - 20, 1.7).tolist():
+        x, y, yaw, _ = road.pose(station)
+        state, place = VehicleState(0.0, x, y, yaw, 10.0), road.project(x, y, station)
+        farthest = min(REACH, road.length - (12 if road.closed else station))
+        objects, distances = [], [dice.uniform(10, farthest) for _ in range(5)] + [farthest - 2.5]
+        for number, distance in enumerate(distances):
+            x, y, heading, _ = road.pose(station + distance)
+            turn, length, width = dice.uniform(-3, 3), dice.uniform(0, 9), dice.uniform(0, 2.5)
+            side = dice.choice((-1, 1)) * (1.15 + abs(length * math.sin(turn)) / 2 + abs(width * math.cos(turn)) / 2)
+            side *= dice.choice((1, dice.random())) if abs(side) < 4 else 0.5
+            x, y = x - side * math.sin(heading), y + side * math.cos(heading)
+            objects.append(DetectedObject(number, "box", x, y, heading + turn, 0.0, 0.0, length, width))
+        found, sound = placement.in_the_way(objects, 0.0, road, state, place, REACH)
+        assert sound
+        for number, distance in enumerate(distances):
+            centres = [seen.rear + seen.length / 2 for seen in found if seen.item.id == number]
+            assert pytest.approx(distance, abs=0.1) in centres
