@@ -1,10 +1,14 @@
 """Fixtures for every area: outside data that may be absent, and real ROS nodes on a domain of their own."""
 
+import logging
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).resolve().parents[1].parent / "shared" / "data"
+
+# Where ROS's `launch` is installed, pytest imports it, and new loggers then keep their records from `caplog`.
+logging.getLogger("spline_follower").propagate = True
 
 
 @pytest.fixture(scope="session")
