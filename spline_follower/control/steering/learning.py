@@ -22,6 +22,7 @@ CALM_MISFIT = 10.0
 LONGEST_PERIOD = 0.5  # s; after a longer gap the motion starts afresh
 LONGEST_REPEAT = 0.25  # s for which a source may repeat its position while the vehicle moves
 EXCITING = 0.15  # m/s^2 of cornering, or of change in it; less tells of the offset alone
+HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
 ONE_SPEED = 8.0  # s of curves near one speed from which the gain is learned
 TYRE_DOUBT = 0.13  # s of doubt in the timing from which a known steering counts as unknown again
 UNKNOWN = 0.4  # s of doubt in the time that an unknown steering takes
@@ -136,7 +137,7 @@ class Learner:
 
     def _freedom(self, state: VehicleState, history: CommandHistory, dt: float) -> Freedom:
         self._steady += (history.last - self._steady) * dt
-        if state.speed < self._moving:
+        if state.speed < self._moving or -self.filter.speed.acceleration > HARD_BRAKING * self._parameters.grip:
             return MOTION_ONLY
         if not self._parameters.steering.learning:
             return UNLEARNED
