@@ -19,6 +19,7 @@ UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity 
 WINDOW = 3  # horizons that are planned at a time
 MOST_ROWS = 20_000
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
+BRIEF_SHARE = 0.65  # the same while a step in curvature is rounded off, which is soon over
 
 
 def curvature_ahead(road: Road, stations: Array, span: float) -> Array:
@@ -49,7 +50,7 @@ def steering_rate_speeds(curvature: Array, step: float, parameters: Parameters) 
         change = np.abs(angle[rows:] - angle[:-rows]) + 1e-9
         # Spreading a change of curvature k over a length l costs k·l²/24 of error; allow 4 cm for a car.
         spread = np.sqrt(24 * 0.04 * vehicle.scale * vehicle.wheelbase / change)
-        allowed = (rows * step + spread) * STEERING_SHARE * vehicle.max_steering_rate / change
+        allowed = (STEERING_SHARE * rows * step + BRIEF_SHARE * spread) * vehicle.max_steering_rate / change
         for part in (speeds[:-rows], speeds[rows:]):
             np.minimum(part, allowed, out=part)
     return speeds

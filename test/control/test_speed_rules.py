@@ -128,3 +128,14 @@ def test_planned_speeds_cover_the_whole_road():
     assert len(speeds) == len(follower.road.x)
     at_bend = speeds[round(415 / follower.road.step)]
     assert (speeds[0], at_bend, speeds[-1]) == pytest.approx((30, math.sqrt(0.48 * 9.81 * 20), 0), abs=0.8)
+
+
+def test_noise_on_a_log_does_not_change_the_speed_for_a_town_corner():
+    true = drawn(200, (90, 10), 150, (-120, 15), 200)
+    points = np.array([true.pose(station)[:2] for station in np.arange(0, true.length, 0.5)])
+    slowest = []
+    for road in (true, Road(points + np.random.default_rng(0).normal(0, 0.03, points.shape))):
+        follower = following(road)
+        follower.step(0.0, at())
+        slowest.append(follower.planned_speeds()[: round(450 / road.step)].min())
+    assert slowest[1] == pytest.approx(slowest[0], rel=0.05)
