@@ -10,6 +10,7 @@ from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 
 from spline_follower import Parameters
 from spline_follower.control.values import Learned
+from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
 
 BRISK = {"speed.max_speed": 20, "path.max_deviation": 20}
@@ -113,6 +114,26 @@ def test_nothing_is_learned_from_someone_else_at_the_wheel():
     trip.go(40, steer=person)
     assert trip.learned == near(before)
     assert trip.go(5).max_error < 0.8 and trip.go(15).max_error < 0.08
+
+
+@pytest.mark.parametrize(("speed", "radius", "bump", "sighted"), [(29.4, 324, 87, 80), (19.7, 112, 38.4, 33)])
+def test_full_braking_in_the_first_bend_is_not_taken_for_a_slow_steering(speed, radius, bump, sighted):
+    turn = math.degrees(150 / radius)
+    road, actors = (
+        drawn(10, (1.5 * turn, radius), 30, (-turn, radius), 300),
+        [Actor(bump, "SpeedBump", seen_within=sighted)],
+    )
+    trip = Trip(
+        road,
+        {"speed.max_speed": speed},
+        actors=actors,
+        interface="pedals",
+        start_speed=speed,
+        chassis={"friction": 0.82},
+    )
+    run = trip.go(22)
+    assert "emergency" in run.trace.labels("mode")
+    assert run.max_error < 0.4 and trip.learned.steering_lag < 0.2
 
 
 def test_nothing_is_learned_in_a_skid():
