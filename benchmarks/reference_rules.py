@@ -43,8 +43,6 @@ class ReferenceRules:
         parameters, road, rules = self._parameters, self._road, self._parameters.speed
         if state is None or math.isnan(state.x):
             return self._last  # the original has no such case
-        if self._station is None:
-            self._station = road.passes(state.x, state.y, math.inf)[0].station
         station, offset, *_ = road.project(state.x, state.y, self._station)
         self._station = station
         limits = self._limits(station, state, detections.objects if detections else ())

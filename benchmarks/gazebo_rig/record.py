@@ -61,8 +61,7 @@ class Record:
         return Outcome(title, self.trace, session.scene.roads, session.parameters, problems, (), self.errors, self.gaps)
 
     def _place(self, name: str, x: float, y: float) -> tuple[float, float]:
-        near = self._stations.get(name)
-        place = self.road.passes(x, y, math.inf)[0] if near is None else self.road.project(x, y, near)
+        place = self.road.project(x, y, self._stations.get(name))
         self._stations[name] = place.station
         return place.station, place.offset
 

@@ -186,8 +186,10 @@ class Road:
         curvature += share * (curvatures[row + 1] - curvature)
         return xs[row] + along * math.cos(middle), ys[row] + along * math.sin(middle), heading, curvature
 
-    def project(self, x: float, y: float, near: float) -> Place:
-        """The foot of a point, searched from a station near it. Past an open end the road runs straight on."""
+    def project(self, x: float, y: float, near: float | None = None) -> Place:
+        """The foot of a point, searched from a station near it if one is known. Past an open end the road runs on."""
+        if near is None:
+            return self.passes(x, y, math.inf)[0]
         xs, ys, headings, curvatures = self._tables
         step, row, tries = self.step, math.floor(self.wrap(near) / self.step + 0.5), 20
         while True:

@@ -89,7 +89,7 @@ class World:
         """Measure against the road that the follower says it is on."""
         if name not in (None, self.road.name):
             self.road = next(road for road in self._roads if road.name == name)
-            self.place = self.road.passes(self.vehicle.x, self.vehicle.y, math.inf)[0]
+            self.place = self.road.project(self.vehicle.x, self.vehicle.y)
 
     def obey(self, command: Command) -> None:
         vehicle, interface = self.vehicle, self.conditions.interface

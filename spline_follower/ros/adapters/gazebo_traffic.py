@@ -39,8 +39,8 @@ class GazeboTraffic(ManagedNode):
         if car.time < self._time:
             self._restart(car.time)
         for puppet in self._puppets.values():
-            road, near = puppet.road, self._stations.get(puppet.road.name)
-            place = road.passes(car.x, car.y, math.inf)[0] if near is None else road.project(car.x, car.y, near)
+            road = puppet.road
+            place = road.project(car.x, car.y, self._stations.get(road.name))
             self._stations[road.name] = place.station
             ahead = distance_ahead(road, place.station, puppet.station, 4 * CAR.wheelbase)
             puppet.gap = ahead - puppet.actor.length / 2 - CAR.nose
