@@ -71,8 +71,14 @@ class Longitudinal:
         """Do as the limits ask: in comfort, unless the danger is too great for that."""
         braking, pace, need, was_emergency = self._braking, self._pace, demand.needed, self.emergency
         self.emergency = need > (0.95 if was_emergency else 1.0) * braking.firm and motion.speed > 0.0
-        if demand.speed < 0.02 * pace and (self.held or most(self.target, motion.speed) < 0.12 * pace):
-            return self._hold(now, dt, motion)
+        if demand.speed < 0.02 * pace and (self.held or self.target < 0.12 * pace):
+            if self.held or motion.speed < 0.12 * pace:
+                return self._hold(now, dt, motion)
+            if not self.emergency:
+                # The target is at rest and the vehicle is not. What was learned as drag must not push it on.
+                return self._brake(
+                    now, dt, -self._within_jerk(-braking.firm, least(self._acceleration, 0.0), dt), at_once=False
+                )
         if self.held:
             self.held, self._acceleration = False, 0.0
         if self.emergency:
@@ -117,6 +123,8 @@ class Longitudinal:
     def _track(self, motion: Motion, error: float, wish: float, hardest: float) -> Effort:
         """Feed the target's acceleration forward, and the speed error back."""
         rules, target, resistance = self._parameters.speed, self.target, self._resistance.value
+        if self.emergency:
+            resistance = least(resistance, 0.0)  # what looks like drag may be a weak throttle, so it is not relied on
         wanted = pedal(error, self._acceleration + resistance, self._parameters)
         if wanted * self._brakes < -hardest:
             wanted = -hardest / self._brakes

@@ -126,6 +126,15 @@ def test_it_moves_off_against_heavy_drag_however_low_the_limit():
     assert run.completed and run.trace["speed"].max() < 0.8
 
 
+def test_pedals_weaker_than_we_were_told_do_not_creep_into_a_lead_that_has_stopped():
+    lead = Actor(12, script=(Move(at=0, speed=30, acceleration=2), Move(at=10, speed=0, acceleration=3)))
+    run = driven(
+        line(), [lead], duration=30, interface="pedals", chassis={"max_acceleration": 1.8, "max_deceleration": 5.6}
+    )
+    assert run.gaps.min() > 2
+    assert not run.trace["throttle"][run.gaps < 3.8].any()
+
+
 def test_a_vehicle_that_is_slow_to_obey_the_speed_is_kept_on_the_brake():
     lead = Actor(17.85, speed=13.9, script=(Move(at=0.2, speed=0, acceleration=6),))
     run = driven(line(), [lead], duration=8, start_speed=13.9, interface="speed", chassis={"speed_lag": 0.6})
