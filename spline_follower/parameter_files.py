@@ -12,7 +12,8 @@ PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml")))
 NODE_NAME = "spline_follower"
 # What `ros2 param dump` writes beside our own parameters.
-_OF_THE_NODE = ("use_sim_time", "start_type_description_service", "wait_for_recorder", "qos_overrides.")
+OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")  # not every distribution declares all
+_OF_THE_NODE = (*OF_ROS, "wait_for_recorder")
 _SECTION = "ros__parameters."
 
 

@@ -21,6 +21,7 @@ from rclpy.subscription import Subscription
 from rclpy.task import Future
 from rclpy.timer import Timer
 
+from ..parameter_files import OF_ROS
 from ..parameters import ParameterError, unknown_parameter
 
 try:
@@ -105,17 +106,12 @@ class ManagedNode(Node):
     def refuse_unknown_parameters(self) -> None:
         """ROS ignores a misspelt key in silence, and the vehicle would then drive on a default."""
         for name in self.given():
-            if not self.has_parameter(name) and not _belongs_to_ros(name):
+            if not self.has_parameter(name) and not name.startswith(OF_ROS):
                 raise unknown_parameter(name, self.get_parameters_by_prefix(""))
 
     def given(self) -> dict[str, Any]:
         """From files and the command line. rclpy has no public way to list those that nobody has declared."""
         return {name: parameter.value for name, parameter in self._parameter_overrides.items()}
-
-
-def _belongs_to_ros(name: str) -> bool:
-    """A dump from one distribution may hold names that another does not declare."""
-    return name == "start_type_description_service" or name.startswith("qos_overrides.")
 
 
 def run(make_node: Callable[[], ManagedNode], arguments: Sequence[str] | None = None) -> int:

@@ -68,10 +68,13 @@ class TunedNode(ManagedNode):
         asked = [Parameter.from_parameter_msg(message) for message in request.parameters]
         ours = [item for item in asked if not self._is_of_the_node(item.name)]
         together = self.set_parameters_atomically(ours)
-        response.results = [
-            together if together.successful and item in ours else self.set_parameters_atomically([item])
-            for item in asked
-        ]
+        results = [together if item in ours else SetParametersResult() for item in asked]
+        for _ in range(2):  # the second half of a pair may make room for the first
+            results = [
+                result if result.successful else self.set_parameters_atomically([item])
+                for item, result in zip(asked, results, strict=True)
+            ]
+        response.results = results
         return response
 
     def _is_of_the_node(self, name: str) -> bool:

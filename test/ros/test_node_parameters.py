@@ -87,6 +87,9 @@ def test_values_that_are_loaded_together_are_checked_together(ros):
     assert load({"speed.max_speed": 7, "speed.max_sped": 9, gaps[0]: 5.0}) == [True, False, False]
     assert [ros.get_parameter(name) for name in ("speed.max_speed", gaps[0])] == [7, 1]
 
+    assert load({gaps[0]: 5.0, gaps[1]: 9.0, "speed.max_sped": 9}) == [True, True, False]
+    assert [ros.get_parameter(name) for name in gaps] == [5, 9]
+
 
 def test_a_shipped_file_applies_in_a_namespace(ros):
     ros.start("follower", arguments=["--params-file", str(preset_file("f1tenth"))], namespace="fleet/car7")
