@@ -20,13 +20,13 @@ class Corridor:
     """Coarse samples of a stretch of road. Past an open end it runs straight on."""
 
     def __init__(self, road: Road, station: float, reach: float, parameters: Parameters) -> None:
-        vehicle = parameters.vehicle
+        self._lap = road.length if road.closed else math.inf  # all that there is to see
+        vehicle, reach = parameters.vehicle, least(reach, self._lap)
         spacing = max(1.5 * vehicle.wheelbase, reach / MOST_SAMPLES)
         if road.closed:
             spacing = road.length / max(round(road.length / spacing), 8)
         self._road, self._spacing, self._behind = road, spacing, 4 * vehicle.wheelbase + spacing
         self._first, self._last = station - spacing, station + LASTS * reach
-        self._farthest = road.length + spacing if road.closed else math.inf  # a lap is all there is
         end = self._last
         if not road.closed:
             end = min(end, max(road.length, station) + 3 * vehicle.wheelbase + parameters.following.stop_gap)
@@ -48,7 +48,7 @@ class Corridor:
         self._samples = np.array((stations, x, y, heading, cos, sin, half_lane, blur)).T[1:].tolist()
 
     def covers(self, road: Road, station: float, reach: float) -> bool:
-        return road is self._road and self._first <= station <= self._last - reach
+        return road is self._road and self._first <= station <= self._last - least(reach, self._lap)
 
     def sieve(
         self, objects: Sequence[DetectedObject], places: Array, station: float, reach: float, slack: float
@@ -58,7 +58,7 @@ class Corridor:
         `places` has a column for each object: x, y and 1.
         """
         start = math.floor((station - self._first) / self._spacing)
-        count = math.ceil(least(self._behind + reach, self._farthest) / self._spacing - 0.01)
+        count = math.ceil(least(self._behind + reach, self._lap + self._spacing) / self._spacing - 0.01)
         beyond = self._gates[start : start + count + 1].dot(places) > 0.0
         near = []
         # Every sample whose two gates an object lies between counts, not just the nearest: a road may pass it twice.

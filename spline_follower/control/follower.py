@@ -109,7 +109,7 @@ class Follower:
             why = supervisor.explain(now, dt, demand, effort[0], state.speed)
         else:
             effort = longitudinal.stop(now, dt, motion, demand, urgent=stop.mode in (Mode.FAULT, Mode.WAITING))
-            why, demand.limits = (stop.mode, stop.reason, "stop"), demand.limits._replace(stop=0.0)
+            why = stop.mode, stop.reason, "stop"
         return self._send(angle, effort, self._status(why, demand, road, place, heading_error, look_ahead_station))
 
     def _elapsed(self, now: float) -> float:
@@ -149,9 +149,10 @@ class Follower:
         self, why: tuple[str, str, str], demand: Demand, road: Road, place: Place, heading_error: float, ahead: float
     ) -> Status:
         (mode, reason, limit), bumps = why, self._situation.traffic.bumps
+        limits = demand.limits._replace(stop=0.0) if limit == "stop" else demand.limits
         # fmt: off
         return packed(Status, (
-            mode, reason, limit, demand.limits, self._longitudinal.target, self._steering.learned,
+            mode, reason, limit, limits, self._longitudinal.target, self._steering.learned,
             road.name, place.station, place.offset, heading_error, ahead,
             demand.gap, demand.lead_id, demand.stop_station, tuple([bump.station for bump in bumps]) if bumps else (),
         ))

@@ -3,6 +3,7 @@
 import math
 
 from ..parameters import Parameters
+from ..road.drivable import full_lock
 from ..road.spline import Place
 from .progress import angle_between
 from .scalars import least, most
@@ -18,7 +19,7 @@ class LaneWatch:
     def configure(self, parameters: Parameters) -> None:
         vehicle = parameters.vehicle
         self._wheelbase, self._deviation = vehicle.wheelbase, parameters.path.max_deviation
-        self._turning_radius = vehicle.wheelbase / math.tan(vehicle.max_steering_angle)
+        self._turning_radius = 1 / full_lock(vehicle)
         self._pace, self._second = vehicle.pace, least(vehicle.pace, 1.0)  # small vehicles live faster
         self._steadying = 0.15 * self._second
         self._lane = least(self._deviation, vehicle.width)

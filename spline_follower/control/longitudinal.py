@@ -23,6 +23,7 @@ class Longitudinal:
 
     def __init__(self, parameters: Parameters) -> None:
         self._resistance = Resistance(parameters)
+        self._expected = self._jerk = 0.0  # the speed that is coming, and the jerk allowed there; `predict` sets both
         self.configure(parameters)
         self.restart()
 

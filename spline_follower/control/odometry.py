@@ -14,8 +14,8 @@ SHARPEST_CHANGE = 30.0  # m/s^2; no tyre gives this much
 def sound_stamp(state: VehicleState) -> float | None:
     """None for a sample that holds NaN, infinity, text, or a value that no vehicle on Earth has."""
     try:
-        time, x, y, yaw, speed, yaw_rate, _ = state
-        return time if math.hypot(x, y, yaw, speed, yaw_rate or 0.0) < 1e9 else None
+        _, x, y, yaw, speed, yaw_rate, _ = state
+        return state.time if math.hypot(x, y, yaw, speed, yaw_rate or 0.0) < 1e9 else None
     except MALFORMED:
         return None
 

@@ -1,7 +1,7 @@
 """Places detected objects along the road, and picks out those that are in the way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -12,6 +12,7 @@ from ..parameters import Parameters
 from ..road.spline import Place, Road
 from .corridor import CROSSING_HORIZON, Corridor
 from .drifters import Drifters
+from .feeds import MALFORMED
 from .progress import angle_between, distance_ahead
 from .scalars import clamp, least, most
 from .values import DetectedObject, VehicleState
@@ -38,9 +39,13 @@ def half_extents(item: DetectedObject, heading: float) -> tuple[float, float]:
     return length * along + width * across, length * across + width * along
 
 
-def _are_sound(numbers: tuple[Any, ...]) -> bool:
-    """False for NaN, infinity, and sizes that nothing on Earth has."""
-    return math.hypot(*numbers) < LARGEST_VALUE
+def _are_sound(tags: Iterable[str], numbers: Iterable[Any]) -> bool:
+    """False for NaN, infinity, sizes that nothing on Earth has, and values of a wrong type."""
+    try:
+        "".join(tags)
+        return math.hypot(*numbers) < LARGEST_VALUE
+    except MALFORMED:
+        return False
 
 
 class Placement:
@@ -64,8 +69,8 @@ class Placement:
         `age` is how much older the objects are than `state`.
         """
         columns = tuple(zip(*objects, strict=True))
-        if not (sound := _are_sound(sum(columns[2:9], ()))):
-            good = [item for item in objects if _are_sound(item[2:9])]
+        if not (sound := _are_sound(columns[1], sum(columns[2:9], ()))):
+            good = [item for item in objects if _are_sound([item.tag], item[2:9])]
             sound, objects, columns = len(good) == len(objects), good, tuple(zip(*good, strict=True))
             if not good:
                 return [], False

@@ -9,7 +9,7 @@ from ..parameters import Parameters
 from ..road.spline import Place, Road
 from .values import VehicleState
 
-WIDEST_JOIN = math.cos(math.radians(100))  # a road at a wider angle to the vehicle runs the other way
+WIDEST_JOIN_COSINE = math.cos(math.radians(100))  # a road at a wider angle to the vehicle runs the other way
 
 
 def angle_between(start: float, end: float) -> float:
@@ -18,7 +18,7 @@ def angle_between(start: float, end: float) -> float:
 
 
 def faces_against(yaw: float, heading: float) -> bool:
-    return math.cos(heading - yaw) < WIDEST_JOIN
+    return math.cos(heading - yaw) < WIDEST_JOIN_COSINE
 
 
 def distance_ahead(road: Road, start: float, end: float, behind: float) -> float:
@@ -43,6 +43,7 @@ class Progress:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._point = parameters, max(parameters.vehicle.odometry_offset, 0.0)
+        self._wheelbase = parameters.vehicle.wheelbase
         self._searched_at: VehicleState | None = None
 
     def set_roads(self, roads: Iterable[Road]) -> None:
@@ -75,8 +76,8 @@ class Progress:
                 return None
         # The search is quickest from where the vehicle should be by now.
         time, x, y, yaw, speed, _, _ = state
-        elapsed, self._time = time - self._time, time
-        place = road.project(x, y, self._station + speed * elapsed if 0.0 < elapsed < 0.1 else self._station)
+        way, self._time = speed * (time - self._time), time
+        place = road.project(x, y, self._station + way if abs(way) < self._wheelbase else self._station)
         station, offset, heading, _ = place
         self._station = station
         if abs(offset) > path.search_radius:
@@ -85,11 +86,11 @@ class Progress:
         self.backward = faces_against(yaw, heading)
         self.remaining = self._remaining(road, station)
         # Noise must not start an arrived vehicle again.
-        slack = self._parameters.vehicle.wheelbase if self.arrived else 0.0
+        slack = self._wheelbase if self.arrived else 0.0
         self.arrived = self.remaining < path.end_of_path_threshold + slack
         if self.arrived or self.backward:
             # A road that was there all along takes over only if it carries on from here.
-            reach = path.max_deviation + path.end_of_path_threshold + self._parameters.vehicle.wheelbase
+            reach = path.max_deviation + path.end_of_path_threshold + self._wheelbase
             others = [other for other in self.roads if other is not road]
             return self._search(state, others, reach if self.arrived else path.search_radius, onward=True) or place
         return place
@@ -97,7 +98,7 @@ class Progress:
     def _search(self, state: VehicleState, roads: list[Road], radius: float, onward: bool = False) -> Place | None:
         last, parameters = self._searched_at, self._parameters
         if last is not None:
-            moved = math.hypot(state.x - last.x, state.y - last.y) / parameters.vehicle.wheelbase
+            moved = math.hypot(state.x - last.x, state.y - last.y) / self._wheelbase
             if moved + abs(angle_between(last.yaw, state.yaw)) < 0.1:
                 return None
         self._searched_at = state
@@ -130,11 +131,11 @@ class Progress:
         if not ranked:
             return None
         # Direction settles it only among stretches that are about as near: never cut across to the far straight.
-        near = min(rank[2] for rank, _ in ranked) + 1.5 * self._parameters.vehicle.wheelbase
+        near = min(rank[2] for rank, _ in ranked) + 1.5 * self._wheelbase
 
         def misfit(choice: tuple[tuple[bool, bool, float], Place]) -> tuple[bool, bool, float]:
             (backward, ended, distance), place = choice
-            turn = abs(angle_between(state.yaw, place.heading)) * self._parameters.vehicle.wheelbase
+            turn = abs(angle_between(state.yaw, place.heading)) * self._wheelbase
             return backward, ended, distance + 2 * turn
 
         return min((choice for choice in ranked if choice[0][2] <= near), key=misfit)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import minimum_filter1d
 
 from ..parameters import Parameters
+from ..road.drivable import full_lock
 from ..road.spline import Road
 from .braking import Braking
 from .scalars import least
@@ -154,7 +155,7 @@ class RoadSpeeds:
         sliding = np.maximum(curve, grip_speeds(curvature, 0.85 * grip))  # the rest is for corrections
         curve = np.minimum(np.maximum(curve, parameters.speed.min_speed), sliding)
         curve = np.minimum(curve, steering_rate_speeds(curvature, step, parameters))
-        too_tight = np.abs(curvature) * vehicle.wheelbase > math.tan(vehicle.max_steering_angle)
+        too_tight = np.abs(curvature) > full_lock(vehicle)
         curve[too_tight] = np.minimum(curve[too_tight], braking.walking)
 
         # Speeds planned with no thought of grip are an upper bound, so they say how much of it cornering takes.

@@ -81,7 +81,8 @@ class Situation:
         self._sample, odometry = sample, self.odometry
         if not self._samples.accepts(sound_stamp(sample), now):
             return None
-        reckoned, self.jumped = self.state is not odometry.state, odometry.update(sample)
+        reckoned = self.state is not odometry.state
+        self.jumped = odometry.update(sample)
         if self.jumped:
             self.restart()
             self._unplaced = self._frame if self._frames.is_fresh(now) else None

@@ -12,6 +12,7 @@ from .scalars import clamp, least, most
 from .values import DetectedObject, Detections, VehicleState
 
 STANDING = 0.03  # m/s
+SLOWER = 0.05  # m/s by which a track counts as slower than a nearer one
 MOST_TRACKS = 24
 ALWAYS_TRACKED = 4  # beyond this many, only what is slower than all before it can matter
 
@@ -95,7 +96,7 @@ class Traffic:
         slowest = math.inf
         for track in self._ahead:
             # Any other cannot ask for more than a nearer one does.
-            if track.speed <= slowest - 0.05 or track.deceleration >= 0.05:
+            if track.speed <= slowest - SLOWER or track.deceleration >= 0.05:
                 slowest = least(slowest, track.speed)
                 self.pressing.append(track)
 
@@ -148,7 +149,7 @@ class Traffic:
                     sighting.speed = 0.0
                     bumps.append(self._track(self.bumps, sighting, time, road, place))
             elif sighting.rear + sighting.length + sighting.speed * age > self._vehicle.nose and (
-                len(ahead) < ALWAYS_TRACKED or sighting.speed < slowest - 0.1
+                len(ahead) < ALWAYS_TRACKED or sighting.speed < slowest - 2.0 * SLOWER
             ):
                 slowest = least(slowest, sighting.speed)
                 ahead.append(self._track(self._ahead, sighting, time, road, place))

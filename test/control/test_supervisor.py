@@ -2,6 +2,7 @@
 
 import logging
 import math
+import pickle
 
 import pytest
 from control_helpers import at, driven, following, line, ticks
@@ -75,6 +76,27 @@ def test_each_end_of_every_range_gives_commands_in_range(declared):
 def test_a_broken_time_is_a_stop(now):
     command = following().step(now, at())
     assert (command.status.mode, command.speed, command.brake > 0) == ("fault", 0, True)
+
+
+def test_a_plain_tuple_for_a_sample_is_a_stop_that_the_next_sample_clears():
+    follower, samples = following(), [at(0.0), tuple(at(0.02)), at(0.04)]
+    modes = [follower.step(tick / 50, sample).status.mode for tick, sample in enumerate(samples)]
+    assert modes == ["driving", "fault", "driving"]
+
+
+@pytest.mark.parametrize("broken", [{"vx": math.nan}, {"vx": None}, {"length": "long"}, {"tag": None}])
+def test_one_broken_object_does_not_hide_the_others(broken):
+    objects = [DetectedObject(1, "Sign", 50, 20)._replace(**broken), DetectedObject(2, "NPCVehicle", 50, 0)]
+    command = following().step(0.0, at(speed=25.0), Detections(0.0, objects))
+    assert (command.status.mode, command.status.lead_id, command.brake) == ("fault", 2, 1)
+
+
+def test_a_copy_of_a_follower_goes_on_as_the_original_does():
+    follower = following(ROAD)
+    world = World([ROAD], [Actor(25, speed=6)], follower.parameters)
+    ticks(follower, world, 6)
+    twin, twins_world = pickle.loads(pickle.dumps((follower, world)))
+    assert ticks(twin, twins_world, 3) == ticks(follower, world, 3)
 
 
 @pytest.mark.parametrize("stamp", [0.0, 2e9])

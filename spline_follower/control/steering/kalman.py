@@ -192,8 +192,8 @@ class KalmanFilter:
         sliding, twisting = most(self._side.surprise, 1.0), most(self._yaw.surprise, 1.0)
         turning, free, drift = most(self._rate.surprise, twisting), freedom.first_held, self._drift
         unit = self.unit = wheel_angle_for_one_m_s2(self._wheelbase, speed)
-        load, by_delay, in_curves = motion.load * motion.load, jacobian.item(LAGGED, DELAY), dt if free == SIZE else 0.0
-        shared = COMPLIANCE_NOISE * sliding * in_curves
+        load, by_delay, curve_dt = motion.load * motion.load, jacobian.item(LAGGED, DELAY), dt if free == SIZE else 0.0
+        shared = COMPLIANCE_NOISE * sliding * curve_dt
         # fmt: off
         self._noise.write(
             dt * SIDE_NOISE * (0.1 + 0.1 * speed) * sliding * sliding,
@@ -205,10 +205,10 @@ class KalmanFilter:
             dt * CRAB_NOISE * sliding / (1.0 + load) if free > CRAB else 0.0,
             dt * drift[OFFSET] if free > OFFSET else 0.0,
             0.0,  # the gain is geometry
-            in_curves * drift[FRONT] + shared, shared,
-            shared, in_curves * drift[REAR] + shared,
-            in_curves * drift[DELAY], in_curves * drift[LAG],
-            in_curves * drift[SATURATION], in_curves * drift[TRANSFER], in_curves * drift[LINKAGE],
+            curve_dt * drift[FRONT] + shared, shared,
+            shared, curve_dt * drift[REAR] + shared,
+            curve_dt * drift[DELAY], curve_dt * drift[LAG],
+            curve_dt * drift[SATURATION], curve_dt * drift[TRANSFER], curve_dt * drift[LINKAGE],
         )
         # fmt: on
         self.covariance += self._noise.matrix

@@ -137,7 +137,7 @@ class Learner:
 
     def _freedom(self, state: VehicleState, history: CommandHistory, dt: float) -> Freedom:
         self._steady += (history.last - self._steady) * dt
-        if state.speed < self._moving or -self.filter.speed.acceleration > HARD_BRAKING * self._parameters.grip:
+        if state.speed < self._moving or self.filter.speed.sure_braking > HARD_BRAKING * self._parameters.grip:
             return MOTION_ONLY
         if not self._parameters.steering.learning:
             return UNLEARNED

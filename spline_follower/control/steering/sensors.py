@@ -82,6 +82,11 @@ class SpeedFilter:
     def __init__(self, speed: float) -> None:
         self.speed, self.acceleration, self._noise = speed, 0.0, 0.03
 
+    @property
+    def sure_braking(self) -> float:
+        """As much deceleration as the noise cannot explain."""
+        return -self.acceleration - 8.0 * self._noise
+
     def update(self, measured: float, dt: float) -> None:
         miss = measured - self.speed - self.acceleration * dt
         self._noise += (abs(miss) - self._noise) * 0.5 * dt

@@ -14,11 +14,15 @@ class Sparse:
     Other cells are 0 up to the last that is written, and those of the identity after it.
     """
 
-    __slots__ = ("matrix", "write")
+    __slots__ = ("_cells", "matrix", "write")
 
     def __init__(self, rows: int, columns: int, cells: Cells) -> None:
-        self.matrix = np.eye(rows, columns)
+        self.matrix, self._cells = np.eye(rows, columns), cells
         self.write = partial(_layout(columns, cells).pack_into, self.matrix.data, 0)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """It is scratch space, so a copy starts empty."""
+        return Sparse, (*self.matrix.shape, self._cells)
 
 
 @cache
