@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from goals import show_at_most
 
 from spline_follower import Follower, Parameters, Road
 from spline_follower.road.actors import Actor
-from spline_follower.sim.world import World
+from spline_follower.sim.world import Conditions, World
 
 GROUND = Path(__file__).resolve().parents[2] / "shared" / "proving_ground"
 ROUNDS = 7
@@ -40,9 +41,9 @@ def traffic(count: int) -> list[Actor]:
 class Tape:
     """The inputs of 200 s of closed-loop driving, so that the follower alone can be timed on them."""
 
-    def __init__(self, road: Road, objects: int) -> None:
+    def __init__(self, road: Road, actors: list[Actor], conditions: Conditions | None = None) -> None:
         self.road, self.calls = road, []
-        world, follower = World([road], traffic(objects), PARAMETERS), self._follower()
+        world, follower = World([road], actors, PARAMETERS, conditions), self._follower()
         while world.time < 200:
             self.calls.append((world.time, world.odometry(), world.detections()))
             world.obey(follower.step(*self.calls[-1]))
@@ -85,30 +86,26 @@ def mpc_cost() -> Callable[[], float] | None:
 
 
 def main() -> int:
-    short = winding_loop(1000)
+    short, queue = winding_loop(1000), [Actor(40 + 15 * number, speed=15) for number in range(10)]
+    usual, long, many, hard, peer = "10 objects", "100 km road", "200 objects", "10 in our lane, with noise", "the MPC"
     cases = {
-        "1 km, 10 objects": Tape(short, 10).cost,
-        "100 km, 10 objects": Tape(winding_loop(100_000), 10).cost,
-        "1 km, 200 objects": Tape(short, 200).cost,
+        usual: Tape(short, traffic(10)).cost,
+        long: Tape(winding_loop(100_000), traffic(10)).cost,
+        many: Tape(short, traffic(200)).cost,
+        hard: Tape(short, queue, Conditions(pose_noise=0.02, detection_noise=0.1)).cost,
     }
+    rows: list[tuple[str, str, float | None]] = [(long, usual, 1.2), (many, usual, 2)]
     if mpc := mpc_cost():
-        cases["MPC, steering only"] = mpc
+        cases[peer] = mpc
+        rows += [(usual, peer, 7), (hard, peer, None)]
+    else:
+        print(f"Not measured against the MPC: {GROUND} is absent.")
     # Taking turns, and the best round of each, keeps a busy machine out of the ratios.
     best = dict(zip(cases, np.min([[cost() for cost in cases.values()] for _ in range(ROUNDS)], axis=0), strict=True))
     for name, cost in best.items():
-        print(f"{name:22}{cost:7.1f} µs")
-    missed = False
-    for ours, base, goal in (
-        ("1 km, 10 objects", "MPC, steering only", 7),
-        ("100 km, 10 objects", "1 km, 10 objects", 1.2),
-        ("1 km, 200 objects", "1 km, 10 objects", 2),
-    ):
-        if base not in best:
-            print(f"Not measured against the MPC: {GROUND} is absent.")
-            continue
-        missed |= best[ours] > goal * best[base]
-        print(f"{ours} against {base}: {best[ours] / best[base]:.2f} times (goal: at most {goal})")
-    return int(missed)
+        print(f"  {name}: {cost:.1f} µs")
+    met = [show_at_most(f"{ours} against {base}", best[ours] / best[base], "times", goal) for ours, base, goal in rows]
+    return int(not all(met))
 
 
 if __name__ == "__main__":
