@@ -58,9 +58,9 @@ class Motion:
 
         kept, early, late = _lag_weights(dt, lag)
         lagged = kept * lagged0 + (1.0 - kept) * mean + 0.5 * (late - early) * change
-        # The wheels are taken to move along a straight line with their true mean and change.
-        middle, moved = mean - lag * (lagged - lagged0) / dt, 0.5 * (lagged - lagged0)
-        wheel0, wheel = gain * (middle - moved) + offset + push, gain * (middle + moved) + offset + push
+        wheel0, wheel = gain * lagged0 + offset + push, gain * lagged + offset + push
+        middle = mean - lag * (lagged - lagged0) / dt  # the true mean of `lagged`
+        bow = gain * (middle - 0.5 * (lagged0 + lagged))  # of the wheel angle, from a straight line between its ends
 
         # Each tyre is replaced by its tangent at the present load, which misses the origin by `bias`.
         front, rear = model.compliances(acceleration)
@@ -85,6 +85,7 @@ class Motion:
             front_kept * (turn0 - slip0)
             + front_early * (wheel0 * (1.0 + linkage * wheel0 * wheel0) - front_yield0 * turn0)
             + front_late * wheel * (1.0 + linkage * wheel * wheel)
+            + 6.0 * front_time / dt * (front_late - front_early) * bow
             + front_moved * front_bias
         )
         slip = rear_kept * slip0 + rear_early * rear_yield0 * turn0 - rear_moved * rear_bias
