@@ -87,8 +87,9 @@ def test_a_route_is_driven_through_the_real_messages(ros, tmp_path, interface):
     server.has_objects = True
     server.run(30, lambda: vehicle.x > 63)
     assert 6.5 < vehicle.speed < 8.3
+    # The adapter tells the size on the wall clock, which simulated time can outrun.
+    ros.wait_for(lambda: ros.get_parameter("vehicle.rear_overhang", "car/spline_follower") == BODY["rear_overhang"])
     assert ros.get_parameter("vehicle.wheelbase", "car/spline_follower") == BODY["wheelbase"]
-    assert ros.get_parameter("vehicle.rear_overhang", "car/spline_follower") == BODY["rear_overhang"]
     assert ros.get_parameter("vehicle.width", "car/spline_follower") == 2.3
 
     server.run(25)
