@@ -37,7 +37,9 @@ def seconds(work: Callable[..., object], given: object, repeats: int) -> float:
 
 def speed() -> Iterator[Row]:
     for kind, scatter in (("clean", 0.0), ("noisy", 0.03)):
-        small, large = seconds(Road, winding(10_000, 1, scatter), 7), seconds(Road, winding(10**6, 1, scatter), 2)
+        # Taking turns, and the best round of each, keeps a busy machine out of the ratio.
+        few, many = winding(10_000, 1, scatter), winding(10**6, 1, scatter)
+        small, large = np.min([(seconds(Road, few, 2), seconds(Road, many, 1)) for _ in range(5)], axis=0)
         yield f"Building 10 km, a {kind} point each metre", small * 1000, "ms", 50
         yield f"Building a million {kind} points", large, "s", None
         yield "  the same for each point, against 10 km", large / small / 100, "times", 2
