@@ -43,7 +43,7 @@ def corners(count: int) -> Iterator[tuple[Car, float]]:
     """Vehicles and speeds, mostly from the edges of the range."""
     pick = random.Random(0).choice
     for _ in range(count):
-        wheelbase = pick((0.33, 1.0, 2.7, 6.0))
+        wheelbase = pick((0.33, 1.0, 1.8, 2.7, 6.0))
         steering = pick((0.0, 0.1, 0.4)), pick((0.02, 0.3, 1.0)), pick((0.7, 1.0, 1.3)), math.radians(pick((-2, 0, 2)))
         noise = pick((0.0, 0.01)) * min(wheelbase / 2.7, 1.0)
         yield Car(2, pick(("none", "linear")), *steering, noise, stretched_to=wheelbase), pick((0.5, 3, 10, 20, 40))

@@ -113,7 +113,7 @@ class Learner:
         self.filter = KalmanFilter(Model.starting_from(given), vehicle.wheelbase)
         self.placed, self._last, self._moving = False, self.filter.state, 0.3 * vehicle.pace
         self._samples = []
-        self.period = self._calm_period = max(CALM_PERIOD * min(1.3 * vehicle.pace, 1.0), BUSY_PERIOD)
+        self.period = self._calm_period = max(CALM_PERIOD * min(1.1 * vehicle.pace, 1.0), BUSY_PERIOD)
         # Moving off shows the offset, and the answer to that shows the rest.
         self._steady, self._excitement = 0.0, 2 * EXCITING
         self._adopt(parameters, given)

@@ -16,15 +16,14 @@ BLIND_WAY = 10.0  # m that a car may cover in the time beyond QUICK
 TOLERANCE = 0.12  # m by which a car may round off a change of curvature
 GAMBLE = 0.4  # m by which a car may miss its first bends
 UNTRIED = 35.0  # m/s; a car's limit lies above this from the start
-FASTEST = 50.0  # m/s for a car; beyond its share of that, a short vehicle yaws faster than its steering answers
+FASTEST = 40.0  # m/s for a car; beyond its share of that, a shorter one yaws faster than its steering answers
 SLOWING = 1.5  # m/s^2
 
 
 def untried_speed(vehicle: Vehicle, understeer_variance: float) -> float:
     """Understeer counts by speed² against the wheelbase, so a short vehicle has to know its own before it goes fast."""
     speed = math.sqrt(vehicle.wheelbase * 1.3 / math.sqrt(most(understeer_variance, 1e-12)))
-    speed = least(speed, FASTEST * vehicle.pace)
-    return speed if speed < UNTRIED else NO_LIMIT
+    return least(speed if speed < UNTRIED else NO_LIMIT, FASTEST * vehicle.pace if vehicle.pace < 1.0 else NO_LIMIT)
 
 
 def sluggish_speed(vehicle: Vehicle, response: Response, preview: Preview, station: float, doubt: float) -> float:
