@@ -82,7 +82,7 @@ class LimitReasons:
             "speed_bump": f"Slowed by a speed bump, to speed_bump.slow_speed ({slow:g} m/s).",
             "following": "Keeping the gap to the vehicle ahead.",
             "joining": "Joining the road slowly, because the vehicle is off its centre line or at an angle to it.",
-            "steering": "Slowed because the steering is sluggish, or not yet known to be quick enough.",
+            "steering": "Slowed because the steering is sluggish, or too slow for so short a wheelbase at more speed.",
         }
 
     def sentence(self, demand: Demand, held: bool) -> str:

@@ -15,7 +15,7 @@ from .preview import Preview
 from .probe import Probe
 from .response import Response
 from .schedule import Feedback, Smoothing
-from .sluggish import sluggish_speed, untried_speed
+from .sluggish import short_vehicle_speed, sluggish_speed
 from .trust import most_push
 
 SCHEDULE_PERIOD = 0.17  # s
@@ -199,7 +199,7 @@ class SteeringController:
         self._feedback = Feedback(parameters, response, preview, station, doubt)
         self.speed_limit = least(
             sluggish_speed(parameters.vehicle, response, preview, station, doubt),
-            untried_speed(parameters.vehicle, learner.filter.understeer_variance),
+            short_vehicle_speed(parameters.vehicle),
         )
         if learner.waiting and self._probe.consider(parameters.vehicle, preview, station, response.speed):
             learner.expect_excitement()

@@ -108,11 +108,6 @@ class KalmanFilter:
         return item(DELAY, DELAY) + item(LAG, LAG) * by_lag * by_lag + item(REAR, REAR) * by_tyres * by_tyres
 
     @property
-    def understeer_variance(self) -> float:
-        item = self.covariance.item
-        return item(FRONT, FRONT) + item(REAR, REAR) - 2 * item(FRONT, REAR)
-
-    @property
     def restlessness(self) -> float:
         """The cornering, in m/s^2, that feedback may ask for just because odometry is noisy."""
         return 5.0 * math.sqrt(self._side.variance) + 3.0 * self.state.speed * math.sqrt(self._yaw.variance)

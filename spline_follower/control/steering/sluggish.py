@@ -1,11 +1,11 @@
-"""The speed that a sluggish steering allows, or one that is not yet known."""
+"""The speed that a sluggish steering allows, or a short wheelbase."""
 
 import math
 
 import numpy as np
 
 from ...parameters import Vehicle
-from ..scalars import least, most
+from ..scalars import least
 from ..values import NO_LIMIT
 from .preview import Preview
 from .response import Response
@@ -15,15 +15,13 @@ SLUGGISH = 0.7  # s from which they are
 BLIND_WAY = 10.0  # m that a car may cover in the time beyond QUICK
 TOLERANCE = 0.12  # m by which a car may round off a change of curvature
 GAMBLE = 0.4  # m by which a car may miss its first bends
-UNTRIED = 35.0  # m/s; a car's limit lies above this from the start
-FASTEST = 40.0  # m/s for a car; beyond its share of that, a shorter one yaws faster than its steering answers
+FASTEST = 40.0  # m/s for a car
 SLOWING = 1.5  # m/s^2
 
 
-def untried_speed(vehicle: Vehicle, understeer_variance: float) -> float:
-    """Understeer counts by speed² against the wheelbase, so a short vehicle has to know its own before it goes fast."""
-    speed = math.sqrt(vehicle.wheelbase * 1.3 / math.sqrt(most(understeer_variance, 1e-12)))
-    return least(speed if speed < UNTRIED else NO_LIMIT, FASTEST * vehicle.pace if vehicle.pace < 1.0 else NO_LIMIT)
+def short_vehicle_speed(vehicle: Vehicle) -> float:
+    """Any faster, a vehicle that is shorter than a car yaws more quickly than its steering answers."""
+    return FASTEST * vehicle.pace if vehicle.pace < 1.0 else NO_LIMIT
 
 
 def sluggish_speed(vehicle: Vehicle, response: Response, preview: Preview, station: float, doubt: float) -> float:
