@@ -6,6 +6,7 @@ from numbers import Real
 from . import reasons
 
 OTHER_CLOCK = 60.0  # s; no transport is this late
+LARGEST_VALUE = 1e9  # no place, speed or size on Earth comes near it
 MALFORMED = (TypeError, ValueError, AttributeError, OverflowError)  # such as text where a number belongs
 
 

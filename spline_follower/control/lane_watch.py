@@ -39,7 +39,7 @@ class LaneWatch:
         self._sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
     def update(self, state: VehicleState, place: Place, steering_angle: float, in_control: bool) -> None:
-        time, offset, angle = state.time, place.offset, math.remainder(state.yaw - place.heading, math.tau)
+        time, offset, angle = state.time, place.offset, angle_between(place.heading, state.yaw)
         kept, self._time = 1.0 - (time - self._time) / self._steadying, time
         if kept > 0.0:
             offset, angle = offset + (self.offset - offset) * kept, angle + (self._angle - angle) * kept

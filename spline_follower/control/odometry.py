@@ -3,7 +3,8 @@
 import math
 
 from ..parameters import Parameters
-from .feeds import MALFORMED
+from .feeds import LARGEST_VALUE, MALFORMED
+from .progress import angle_between
 from .scalars import clamp, least, most
 from .values import VehicleState
 
@@ -15,7 +16,7 @@ def sound_stamp(state: VehicleState) -> float | None:
     """None for a sample that holds NaN, infinity, text, or a value that no vehicle on Earth has."""
     try:
         _, x, y, yaw, speed, yaw_rate, _ = state
-        return state.time if math.hypot(x, y, yaw, speed, yaw_rate or 0.0) < 1e9 else None
+        return state.time if math.hypot(x, y, yaw, speed, yaw_rate or 0.0) < LARGEST_VALUE else None
     except MALFORMED:
         return None
 
@@ -78,7 +79,7 @@ class Odometry:
             allowed = most(abs(last.speed), abs(self._twist)) * (dt + 0.15) + 5.0 * dt * dt
             if moved > allowed + self._scale + 5.0 * self._scatter:
                 return True
-        return abs(math.remainder(yaw - last.yaw, math.tau)) > 0.6 + 3.0 * dt
+        return abs(angle_between(last.yaw, yaw)) > 0.6 + 3.0 * dt
 
     def _is_spike(self, twist: float, time: float, pose_speed: float) -> bool:
         since, change = time - self._believed_at, abs(twist - self._twist)

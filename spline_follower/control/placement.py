@@ -12,13 +12,12 @@ from ..parameters import Parameters
 from ..road.spline import Place, Road
 from .corridor import CROSSING_HORIZON, Corridor
 from .drifters import Drifters
-from .feeds import MALFORMED
+from .feeds import LARGEST_VALUE, MALFORMED
 from .progress import angle_between, distance_ahead
 from .scalars import clamp, least, most
 from .values import DetectedObject, VehicleState
 
 MERGING_HORIZON = 1.0  # s
-LARGEST_VALUE = 1e9
 _REAR = attrgetter("rear")
 
 
