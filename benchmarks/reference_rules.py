@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 
 from spline_follower import Command, DetectedObject, Detections, Parameters, Road, Status, VehicleState
-from spline_follower.control.values import NO_LIMIT, Learned, Limits
 from spline_follower.parameters import GRAVITY
+from spline_follower.values import NO_LIMIT, Learned, Limits
 
 STRIP = 8.0  # m each side of the line that the car points along, for a car
 NOTHING_LEARNED = Learned(0, 1, 0, 0, 0, 0)

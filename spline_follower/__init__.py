@@ -6,26 +6,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .control.follower import Follower
-    from .control.values import Command, DetectedObject, Detections, Status, VehicleState
     from .parameters import ParameterError, Parameters
     from .road.files import load_roads
     from .road.spline import Road, RoadError
+    from .values import Command, DetectedObject, Detections, Status, VehicleState
 
 # The generated `msg` package is installed elsewhere, and this folder hides it when Python starts beside it.
 __path__ = extend_path(__path__, __name__)
 
 # Imported on first use, so that `spline_follower.msg` and `--help` do not pay for scipy.
 _HOMES = {
-    "Command": ".control.values",
-    "DetectedObject": ".control.values",
-    "Detections": ".control.values",
+    "Command": ".values",
+    "DetectedObject": ".values",
+    "Detections": ".values",
     "Follower": ".control.follower",
     "ParameterError": ".parameters",
     "Parameters": ".parameters",
     "Road": ".road.spline",
     "RoadError": ".road.spline",
-    "Status": ".control.values",
-    "VehicleState": ".control.values",
+    "Status": ".values",
+    "VehicleState": ".values",
     "load_roads": ".road.files",
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from .parameters import DECLARATIONS, ParameterError, Parameters, declaration, flatten
 
-PRESET_FOLDER = Path(__file__).parent / "presets"
+PRESET_FOLDER = Path(__file__).parent / "parameters" / "presets"
 PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml")))
 NODE_NAME = "spline_follower"
 # What `ros2 param dump` writes beside our own parameters.

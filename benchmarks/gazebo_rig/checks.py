@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from spline_follower.control.values import Mode
 from spline_follower.ros.adapters.gazebo_scenery import LANE
 from spline_follower.ros.adapters.gazebo_world import CAR_SIZE
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.tools.plots import write_picture
 from spline_follower.tools.report import write_report
 from spline_follower.tools.terminal import progress_bar
+from spline_follower.values import Mode
 
 from .record import Record
 from .session import Session

@@ -25,7 +25,7 @@ class Braking:
         self._rising = least(parameters.speed.accel_rate, parameters.control.rate)
         self._falling = least(parameters.speed.decel_rate, parameters.control.rate)
         self.preview = 2.5 * self.response
-        self.pace = parameters.vehicle.pace
+        self.pace = parameters.vehicle.speed_scale
         # The speed for manoeuvres near full lock.
         self.walking = self.pace * least(4.0, math.sqrt(6 * self.grip))
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..parameters import Parameters
 from ..road.spline import Road
+from ..values import DetectedObject
 from .road_speeds import Array
 from .scalars import least
-from .values import DetectedObject
 
 CROSSING_HORIZON = 3.0  # s; what cannot reach the lane by then is of no concern
 MOST_SAMPLES = 400  # within reach

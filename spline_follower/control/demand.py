@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .values import Limits
+from ..values import Limits
 
 
 @dataclass(slots=True)

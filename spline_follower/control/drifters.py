@@ -3,15 +3,15 @@
 import math
 
 from ..parameters import Vehicle
-from .values import DetectedObject
+from ..values import DetectedObject
 
 
 class Drifters:
     """Adds up each object's sideways travel beyond what noise could give. Objects are matched by place."""
 
     def __init__(self, vehicle: Vehicle) -> None:
-        self.noise = 0.5 * vehicle.pace  # m/s
-        self._enough, self._gate, self._period = 0.1 * vehicle.scale, 0.4 * vehicle.wheelbase, 0.1 * vehicle.pace
+        self.noise = 0.5 * vehicle.speed_scale  # m/s
+        self._enough, self._gate, self._period = 0.1 * vehicle.scale, 0.4 * vehicle.wheelbase, 0.1 * vehicle.speed_scale
         self._known: list[tuple[DetectedObject, float, float]] = []  # with its time and its travel so far
 
     def is_coming(self, item: DetectedObject, inward: float, time: float) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..parameters import Parameters
 from ..road.spline import Place, Road
+from ..values import Command, Detections, Limits, Mode, Status, VehicleState, packed
 from . import reasons
 from .demand import Demand
 from .longitudinal import Effort, Longitudinal
@@ -18,7 +19,6 @@ from .situation import Situation
 from .speed_limits import SpeedLimits
 from .steering import SteeringController
 from .supervisor import Stop, Supervisor
-from .values import Command, Detections, Limits, Mode, Status, VehicleState, packed
 
 LOG = logging.getLogger("spline_follower")
 LONGEST_TICK = 1.0  # s; a longer one is a jump of the clock

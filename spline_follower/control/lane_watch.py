@@ -5,9 +5,9 @@ import math
 from ..parameters import Parameters
 from ..road.drivable import full_lock
 from ..road.spline import Place
+from ..values import VehicleState
 from .progress import angle_between
 from .scalars import least, most
-from .values import VehicleState
 
 
 class LaneWatch:
@@ -20,7 +20,7 @@ class LaneWatch:
         vehicle = parameters.vehicle
         self._wheelbase, self._deviation = vehicle.wheelbase, parameters.path.max_deviation
         self._turning_radius = 1 / full_lock(vehicle)
-        self._pace, self._second = vehicle.pace, least(vehicle.pace, 1.0)  # small vehicles live faster
+        self._pace, self._second = vehicle.speed_scale, least(vehicle.speed_scale, 1.0)  # small vehicles live faster
         self._steadying = 0.15 * self._second
         self._lane = least(self._deviation, vehicle.width)
 

@@ -4,12 +4,12 @@ import math
 from collections import deque
 
 from ..parameters import Parameters
+from ..values import VehicleState
 from .braking import Braking
 from .demand import Demand, Motion
 from .pedals import outside_deadzone, pedal
 from .resistance import Resistance
 from .scalars import clamp, least, most
-from .values import VehicleState
 
 HOLDING = 0.35  # of full brake, at a standstill
 LONGEST_LEAD = 2.0  # m/s that the target may run ahead of a car that does not keep up
@@ -29,7 +29,7 @@ class Longitudinal:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._braking = parameters, Braking(parameters)
-        self._delay, self._pace = parameters.vehicle.brake_delay, parameters.vehicle.pace
+        self._delay, self._pace = parameters.vehicle.brake_delay, parameters.vehicle.speed_scale
         self._throttle, self._brakes = parameters.vehicle.max_acceleration, parameters.vehicle.max_deceleration
         self._resistance.configure(parameters)
 

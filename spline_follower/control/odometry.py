@@ -3,10 +3,10 @@
 import math
 
 from ..parameters import Parameters
+from ..values import VehicleState
 from .feeds import LARGEST_VALUE, MALFORMED
 from .progress import angle_between
 from .scalars import clamp, least, most
-from .values import VehicleState
 
 FASTEST = 150.0  # m/s
 SHARPEST_CHANGE = 30.0  # m/s^2; no tyre gives this much
@@ -30,8 +30,8 @@ class Odometry:
 
     def configure(self, parameters: Parameters) -> None:
         vehicle = parameters.vehicle
-        self._offset, self._scale, self._pace = vehicle.odometry_offset, vehicle.scale, vehicle.pace
-        self._averaging = 0.3 * clamp(vehicle.pace, 0.6, 1.0)  # s
+        self._offset, self._scale, self._pace = vehicle.odometry_offset, vehicle.scale, vehicle.speed_scale
+        self._averaging = 0.3 * clamp(vehicle.speed_scale, 0.6, 1.0)  # s
 
     def restart(self) -> None:
         self.state: VehicleState | None = None

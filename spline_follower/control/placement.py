@@ -10,12 +10,12 @@ import numpy as np
 
 from ..parameters import Parameters
 from ..road.spline import Place, Road
+from ..values import DetectedObject, VehicleState
 from .corridor import CROSSING_HORIZON, Corridor
 from .drifters import Drifters
 from .feeds import LARGEST_VALUE, MALFORMED
 from .progress import angle_between, distance_ahead
 from .scalars import clamp, least, most
-from .values import DetectedObject, VehicleState
 
 MERGING_HORIZON = 1.0  # s
 _REAR = attrgetter("rear")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..parameters import Parameters
 from ..road.spline import Place, Road
-from .values import VehicleState
+from ..values import VehicleState
 
 WIDEST_JOIN_COSINE = math.cos(math.radians(100))  # a road at a wider angle to the vehicle runs the other way
 

@@ -15,7 +15,7 @@ class Resistance:
     def configure(self, parameters: Parameters) -> None:
         vehicle = parameters.vehicle
         self._pace, self._low, self._high = (
-            vehicle.pace,
+            vehicle.speed_scale,
             -0.3 * vehicle.max_deceleration,
             0.8 * vehicle.max_acceleration,
         )

@@ -10,9 +10,9 @@ from scipy.ndimage import minimum_filter1d
 from ..parameters import Parameters
 from ..road.drivable import full_lock
 from ..road.spline import Road
+from ..values import NO_LIMIT
 from .braking import Braking
 from .scalars import least
-from .values import NO_LIMIT
 
 Array = NDArray[np.floating]
 

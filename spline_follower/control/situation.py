@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from ..parameters import Parameters
 from ..road.spline import Place
+from ..values import Detections, VehicleState
 from . import reasons
 from .feeds import MALFORMED, Feed
 from .lane_watch import LaneWatch
 from .odometry import Odometry, sound_stamp
 from .progress import Progress
 from .traffic import Traffic
-from .values import Detections, VehicleState
 
 
 class Situation:

@@ -4,13 +4,13 @@ import math
 
 from ..parameters import Parameters
 from ..road.spline import Place, Road
+from ..values import NO_LIMIT, Limits, packed
 from . import claims
 from .braking import Braking
 from .demand import Demand, Motion
 from .road_speeds import RoadSpeeds
 from .scalars import least, most
 from .situation import Situation
-from .values import NO_LIMIT, Limits, packed
 
 _NAMES = Limits._fields
 

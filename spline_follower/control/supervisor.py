@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 from ..parameters import Parameters
+from ..values import Mode, VehicleState
 from . import reasons
 from .demand import Demand
 from .longitudinal import Longitudinal
 from .situation import Situation
-from .values import Mode, VehicleState
 
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
 FORGIVEN_AFTER = 30.0  # s of driving
@@ -29,7 +29,7 @@ class Supervisor:
         self.set_enabled(True)
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters, self._pace = parameters, parameters.vehicle.pace
+        self._parameters, self._pace = parameters, parameters.vehicle.speed_scale
         self._limit_reasons = reasons.LimitReasons(parameters)
 
     def set_enabled(self, enabled: bool) -> None:

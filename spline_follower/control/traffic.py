@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ..parameters import Parameters
 from ..road.spline import Place, Road
+from ..values import DetectedObject, Detections, VehicleState
 from .braking import Braking
 from .placement import Placement, Sighting
 from .progress import distance_ahead
 from .scalars import clamp, least, most
-from .values import DetectedObject, Detections, VehicleState
 
 STANDING = 0.03  # m/s
 SLOWER = 0.05  # m/s by which a track counts as slower than a nearer one
@@ -77,7 +77,7 @@ class Traffic:
         self._parameters, self._braking, self._placement = parameters, Braking(parameters), Placement(parameters)
         self.distance = self._placement.distance
         self._vehicle, self._hold = parameters.vehicle, parameters.objects.timeout
-        self._usual_speed = 1.05 * least(parameters.speed.max_speed, 30 * parameters.vehicle.pace)
+        self._usual_speed = 1.05 * least(parameters.speed.max_speed, 30 * parameters.vehicle.speed_scale)
         self._usual_reach = self._reach_at(self._usual_speed)
         self._vehicle_tag = parameters.following.tag.casefold()
         self._bump_tag = parameters.speed_bump.tag.casefold()

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..control.values import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Status, VehicleState
 from ..parameters import Parameters
 from ..road.spline import Road
+from ..values import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Status, VehicleState
 from .frames import Transform, Vector, forward_axis
 
 NEVER = -1_000_000_000  # ns; the stamp of an input that has not come

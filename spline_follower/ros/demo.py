@@ -10,7 +10,6 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
-from ..control.values import Mode, Status
 from ..msg import FollowerStatus, PedalCommand
 from ..road.files import load_scene
 from ..sim import DEMO_ROAD
@@ -22,6 +21,7 @@ from ..tools.present import print_summary
 from ..tools.report import write_report
 from ..tools.road_options import add_road_options, road_options
 from ..tools.terminal import progress_bar
+from ..values import Mode, Status
 from .conversion import read_command, read_status
 from .node import run
 from .processes import node_command, private_domain, running

@@ -13,9 +13,9 @@ from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import SetBool
 
 from ..control.follower import Follower
-from ..control.values import Command, Limits, Mode
 from ..msg import DetectedObjectArray, PedalCommand
 from ..parameter_files import to_yaml
+from ..values import Command, Limits, Mode
 from . import conversion, wire
 from .inputs import Inputs, with_reason
 from .markers import Markers

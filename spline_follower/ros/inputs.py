@@ -7,7 +7,7 @@ from math import dist
 from typing import Any, NamedTuple
 
 from ..control.follower import Follower
-from ..control.values import Command, Detections, Mode, VehicleState
+from ..values import Command, Detections, Mode, VehicleState
 from . import conversion
 from .conversion import NEVER, frame_name, stamp_seconds
 from .frames import Transform

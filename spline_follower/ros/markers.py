@@ -10,8 +10,8 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..control.values import Status
 from ..road.spline import Road
+from ..values import Status
 from .conversion import fill_pose
 from .inputs import Inputs
 

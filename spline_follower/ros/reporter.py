@@ -5,8 +5,8 @@ import logging
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..control.values import Mode, Status
 from ..msg import FollowerStatus
+from ..values import Mode, Status
 from .conversion import fill_header, fill_status
 
 _STATUS_PERIOD = 95_000_000  # ns: 10 Hz, even from a tick that comes a little early. A change is sent at once.

@@ -11,10 +11,10 @@ from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 
-from ..control.values import Detections
 from ..msg import DetectedObject, DetectedObjectArray, PedalCommand
 from ..parameters import ParameterError
 from ..sim.world import Conditions, World
+from ..values import Detections
 from . import conversion
 from .node import NEWEST, run, wall_clock
 from .road_publisher import declared_scene

@@ -9,7 +9,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 
-from ..control.values import Command, Mode
+from ..values import Command, Mode
 from .conversion import stamp_nanoseconds
 from .inputs import Inputs, with_reason
 from .node import NEWEST

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..control.follower import Follower
-from ..control.values import Command, Detections, Mode, VehicleState
 from ..parameters import Parameters
 from ..road.actors import Actor
 from ..road.spline import Road
+from ..values import Command, Detections, Mode, VehicleState
 from .trace import Trace
 from .world import Conditions, World
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..control.values import Command, Learned, Limits, VehicleState
+from ..values import Command, Learned, Limits, VehicleState
 
 _DOUBLES = ("time", "state_time", "x", "y", "yaw", "speed", "yaw_rate", "station")
 _COMMAND = ("steering_angle", "commanded_speed", "acceleration", "throttle", "brake")

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from ..control.values import DetectedObject
 from ..road.actors import Actor
 from ..road.spline import Road
+from ..values import DetectedObject
 
 
 class Puppet:

@@ -41,7 +41,7 @@ class Chassis:
             vehicle.brake_delay,
             vehicle.steering_delay,
             vehicle.steering_lag,
-            speed_lag=0.1 * min(vehicle.pace, 1.0),
+            speed_lag=0.1 * min(vehicle.speed_scale, 1.0),
         )
         return replace(described, **differences)
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..control.progress import distance_ahead
-from ..control.values import Command, DetectedObject, Detections, VehicleState
 from ..parameters import Parameters
 from ..road.actors import Actor
 from ..road.spline import Road, RoadError
+from ..values import Command, DetectedObject, Detections, VehicleState
 from .traffic import Puppet, height, puppets_of, touch
 from .vehicle import Chassis, Vehicle
 

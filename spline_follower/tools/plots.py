@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from ..control.values import Limits
+from ..values import Limits
 from .outcome import Column, Outcome, finite
 from .outputs import MAKER
 
@@ -114,7 +114,7 @@ def draw_speed(axes: Axes, outcome: Outcome) -> None:
 def draw_error(axes: Axes, outcome: Outcome) -> None:
     """Cross-track error."""
     line(axes, outcome, outcome.error, color=BLUE)
-    reach = 1.1 * np.fmax.reduce(np.abs(outcome.error), initial=0.02 * outcome.parameters.vehicle.pace)
+    reach = 1.1 * np.fmax.reduce(np.abs(outcome.error), initial=0.02 * outcome.parameters.vehicle.speed_scale)
     axes.set(ylabel="left of road (m)", ylim=(-reach, reach))
     _say_if_empty(axes, outcome.error, "no road was followed")
 

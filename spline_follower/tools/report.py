@@ -10,8 +10,8 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..control.values import Learned, Mode
 from ..parameters import DECLARATIONS
+from ..values import Learned, Mode
 from . import plots
 from .advice import advise
 from .outcome import Outcome, finite

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..control.values import Mode
+from ..values import Mode
 from ..wording import counted
 from .outcome import Column, Outcome, finite, spans
 
@@ -23,7 +23,7 @@ class Signals:
         self.speed = np.nan_to_num(finite(self.trace["speed"]))
         self.modes, self.limits = self.trace.labels("mode"), self.trace.labels("limit")
         steers = np.isfinite(self.trace["station"]) & (self.modes != Mode.DISABLED)
-        self.under_way = steers & (self.speed > 0.3 * self.vehicle.pace)
+        self.under_way = steers & (self.speed > 0.3 * self.vehicle.speed_scale)
 
     @cached_property
     def curvature(self) -> Column:
@@ -77,8 +77,8 @@ def weaving(signals: Signals) -> str | None:
     vehicle = signals.vehicle
     error = signals.smoothed(signals.outcome.error, 0.2)
     steering = signals.smoothed(signals.outcome.steering_sent, 0.1)
-    trains = signals.swings(error, 0.15 * vehicle.pace, 5.0, 5) + signals.swings(steering, 0.03, 1.0, 8)
-    trains += signals.swings(error, vehicle.pace, 5.0, 2)  # so wild that the follower soon gives up
+    trains = signals.swings(error, 0.15 * vehicle.speed_scale, 5.0, 5) + signals.swings(steering, 0.03, 1.0, 8)
+    trains += signals.swings(error, vehicle.speed_scale, 5.0, 2)  # so wild that the follower soon gives up
     for turns in sorted(trains, key=len, reverse=True):
         part = slice(turns[0], turns[-1] + 1)
         road_needs = np.abs(np.diff(np.arctan(vehicle.wheelbase * signals.curvature[part]))).sum()
@@ -92,12 +92,12 @@ def weaving(signals: Signals) -> str | None:
 
 def corner_cutting(signals: Signals) -> str | None:
     """In bends that it could have followed, the vehicle keeps well to the inside."""
-    return _off_line(signals, "inside", 1, max(0.2 * signals.vehicle.pace, 0.1))
+    return _off_line(signals, "inside", 1, max(0.2 * signals.vehicle.speed_scale, 0.1))
 
 
 def running_wide(signals: Signals) -> str | None:
     """The same to the outside, as when the tyres have less grip than was planned on."""
-    return _off_line(signals, "outside", -1, max(0.4 * signals.vehicle.pace, 0.2))
+    return _off_line(signals, "outside", -1, max(0.4 * signals.vehicle.speed_scale, 0.2))
 
 
 def _off_line(signals: Signals, side: str, sign: int, allowed: float) -> str | None:

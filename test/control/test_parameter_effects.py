@@ -5,10 +5,10 @@ import pytest
 from control_helpers import at, driven, following, line
 
 from spline_follower import DetectedObject, Detections
-from spline_follower.control.values import Learned
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
+from spline_follower.values import Learned
 
 BEND, STRAIGHT = drawn(100, (90, 15), 50), line()
 CRUISE = {"speed.max_speed": 10}

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from spline_follower.control.values import VehicleState
 from spline_follower.parameters import Vehicle
 from spline_follower.ros.adapters.twist import TwistDriver
+from spline_follower.values import VehicleState
 
 
 def drive(driver, start, seconds, *command):

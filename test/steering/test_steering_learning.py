@@ -9,9 +9,9 @@ from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 
 from spline_follower import Parameters
-from spline_follower.control.values import Learned
 from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
+from spline_follower.values import Learned
 
 BRISK = {"speed.max_speed": 20, "path.max_deviation": 20}
 BENDS = (60, (60, 40), 30, (-90, 25), 40, (45, 80), (-45, 60), 30, (100, 30), 40, (-70, 45))

@@ -9,10 +9,10 @@ import pytest
 from steering_rig import STRAIGHT, Sensor, Trip, angles, busyness
 
 from spline_follower import Road
-from spline_follower.control.values import Learned
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
+from spline_follower.values import Learned
 
 GUIDE = (Path(__file__).parents[2] / "docs/tuning.md").read_text()
 CORNER = drawn(150, (90, 20), 40)

@@ -6,7 +6,7 @@ for the first seconds of real steering, filters with different delays and lags c
 
 import math
 
-from ..values import VehicleState
+from ...values import VehicleState
 from .history import CommandHistory
 from .kalman import Freedom, KalmanFilter
 from .model import Model, slowness_of

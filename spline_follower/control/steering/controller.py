@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ...parameters import Parameters
 from ...road.spline import Place, Road
+from ...values import NO_LIMIT, Learned, VehicleState
 from ..progress import angle_between
 from ..scalars import clamp, least, most, within
-from ..values import NO_LIMIT, Learned, VehicleState
 from .history import CommandHistory
 from .kalman import CREEPING
 from .learning import Learner

@@ -6,9 +6,9 @@ from operator import add, le
 
 import numpy as np
 
+from ...values import VehicleState
 from ..progress import angle_between
 from ..scalars import least, most
-from ..values import VehicleState
 from .history import CommandHistory
 from .model import Model, slowness_of, wheel_angle_for_one_m_s2
 from .motion import (

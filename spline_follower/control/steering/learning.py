@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...parameters import Parameters
+from ...values import Learned, VehicleState
 from ..scalars import least, most
-from ..values import Learned, VehicleState
 from .contest import LONGEST, Contest
 from .history import CommandHistory
 from .kalman import Freedom, KalmanFilter
@@ -111,9 +111,9 @@ class Learner:
         vehicle = parameters.vehicle
         given = Learned(*(getattr(vehicle, name) for name in Learned._fields))
         self.filter = KalmanFilter(Model.starting_from(given), vehicle.wheelbase)
-        self.placed, self._last, self._moving = False, self.filter.state, 0.3 * vehicle.pace
+        self.placed, self._last, self._moving = False, self.filter.state, 0.3 * vehicle.speed_scale
         self._samples = []
-        self.period = self._calm_period = max(CALM_PERIOD * min(1.1 * vehicle.pace, 1.0), BUSY_PERIOD)
+        self.period = self._calm_period = max(CALM_PERIOD * min(1.1 * vehicle.speed_scale, 1.0), BUSY_PERIOD)
         # Moving off shows the offset, and the answer to that shows the rest.
         self._steady, self._excitement = 0.0, 2 * EXCITING
         self._adopt(parameters, given)

@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 from ...parameters import Vehicle
+from ...values import Learned
 from ..scalars import within
-from ..values import Learned
 
 MOST_LOAD = 10.0  # m/s^2; the tyre model says nothing beyond this
 LAG_KNEE = 0.1  # s

@@ -23,7 +23,7 @@ class Probe:
 
     def consider(self, vehicle: Vehicle, preview: Preview, station: float, speed: float) -> bool:
         """Call while the steering is unknown and idle. True if the wiggle starts."""
-        if self.running or self._tries == MOST_TRIES or speed < vehicle.pace:
+        if self.running or self._tries == MOST_TRIES or speed < vehicle.speed_scale:
             return False
         unit = wheel_angle_for_one_m_s2(vehicle.wheelbase, speed)
         _, curvatures = preview.curvatures(station, speed * (NOTICE + speed / 6))

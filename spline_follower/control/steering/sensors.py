@@ -2,9 +2,9 @@
 
 import math
 
+from ...values import VehicleState
 from ..progress import angle_between
 from ..scalars import most, within
-from ..values import VehicleState
 
 OUTLIER = 25.0  # variances
 JERK = 12.0  # m/s^3, typical

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ...parameters import Vehicle
+from ...values import NO_LIMIT
 from ..scalars import least
-from ..values import NO_LIMIT
 from .preview import Preview
 from .response import Response
 
@@ -21,13 +21,13 @@ SLOWING = 1.5  # m/s^2
 
 def short_vehicle_speed(vehicle: Vehicle) -> float:
     """Any faster, a vehicle that is shorter than a car yaws more quickly than its steering answers."""
-    return FASTEST * vehicle.pace if vehicle.pace < 1.0 else NO_LIMIT
+    return FASTEST * vehicle.speed_scale if vehicle.speed_scale < 1.0 else NO_LIMIT
 
 
 def sluggish_speed(vehicle: Vehicle, response: Response, preview: Preview, station: float, doubt: float) -> float:
     """Slow enough to answer a disturbance in time, and to swing the wheels through the bends ahead."""
     # A lane is no wider for a bus, so it gets no more leeway than a car.
-    model, pace, wheelbase = response.model, least(vehicle.pace, 1.0), vehicle.wheelbase
+    model, pace, wheelbase = response.model, least(vehicle.speed_scale, 1.0), vehicle.wheelbase
     late = model.delay + response.lag
     if late < SLUGGISH * pace:
         return NO_LIMIT

@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from ...control.values import DetectedObject
 from ...road.files import build, read_yaml
+from ...values import DetectedObject
 from ..frames import yaw_of
 
 # derived_object_msgs/Object: CLASSIFICATION_PEDESTRIAN, and BIKE, CAR, TRUCK, MOTORCYCLE and OTHER_VEHICLE.

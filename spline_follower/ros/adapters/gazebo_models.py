@@ -5,8 +5,8 @@ import re
 import zlib
 from typing import Any, NamedTuple
 
-from ...control.values import DetectedObject, VehicleState
 from ...parameters import Parameters
+from ...values import DetectedObject, VehicleState
 from ..conversion import read_odometry, stamp_seconds
 from .twist import borne_out
 

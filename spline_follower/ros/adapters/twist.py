@@ -2,8 +2,8 @@
 
 import math
 
-from ...control.values import VehicleState
 from ...parameters import Vehicle
+from ...values import VehicleState
 
 
 def borne_out(before: VehicleState | None, state: VehicleState) -> float:

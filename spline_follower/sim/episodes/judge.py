@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...control.follower import Follower
-from ...control.values import Command
 from ...parameters import GRAVITY
 from ...road.actors import Actor
+from ...values import Command
 from ..run import BUMP_TOLERANCE, MakeDriver, Run
 from ..traffic import Puppet
 from ..vehicle import Vehicle

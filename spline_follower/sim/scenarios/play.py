@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...control.follower import Follower
-from ...control.values import DetectedObject, Detections, VehicleState
 from ...parameters import Parameters
 from ...road.actors import Actor, scaled_actor
 from ...road.files import scene_from_mapping
 from ...road.spline import Road
+from ...values import DetectedObject, Detections, VehicleState
 from ..run import Driver, MakeDriver, Run
 from ..world import Interface, World
 from .description import Event, Scale, Scenario, scaled_conditions
@@ -32,7 +32,10 @@ def play(
 
     conditions = scaled_conditions(scenario.conditions, scale)
     # No vehicle's brakes are quicker than this, whatever its parameters say.
-    chassis = {"brake_delay": max(0.3 * min(users.vehicle.pace, 1.0), users.vehicle.brake_delay), **conditions.chassis}
+    chassis = {
+        "brake_delay": max(0.3 * min(users.vehicle.speed_scale, 1.0), users.vehicle.brake_delay),
+        **conditions.chassis,
+    }
     speed = 0.0 if scenario.from_rest else conditions.start_speed or top
     rules, body = parameters.following, parameters.vehicle
     spacing = (

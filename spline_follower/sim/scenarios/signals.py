@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...control.road_speeds import Array
-from ...control.values import Mode
 from ...parameters import GRAVITY
+from ...values import Mode
 from ..run import Run
 
 LABELS = ("mode", "limit", "reason")

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...control.values import Mode, VehicleState
 from ...parameters import Parameters
 from ...road.bag import Bag, BagError
 from ...road.spline import Road
 from ...ros import conversion
 from ...ros.inputs import Inputs
 from ...sim.trace import Trace
+from ...values import Mode, VehicleState
 from ...wording import counted
 from ..outcome import Column, Outcome
 from . import messages

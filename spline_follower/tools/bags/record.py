@@ -14,11 +14,11 @@ from rosbags.interfaces import Nodetype, Qos, QosDurability, QosHistory, QosLive
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys.store import Typestore
 
-from ...control.values import Command, Detections, VehicleState
 from ...parameters import Parameters
 from ...road.bag import standard_types
 from ...road.spline import Road
 from ...ros import conversion
+from ...values import Command, Detections, VehicleState
 from . import messages
 from .pipeline import Pipeline
 

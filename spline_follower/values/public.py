@@ -68,6 +68,9 @@ class Limits(NamedTuple):
     steering: float = NO_LIMIT  # the steering is too sluggish for more
     stop: float = NO_LIMIT  # 0 in every mode that stops
 
+    def items(self) -> list[tuple[str, float]]:
+        return [(name, speed) for name, speed in zip(self._fields, self, strict=True) if speed != NO_LIMIT]
+
 
 class Learned(NamedTuple):
     """What is known of the vehicle. Each field has the name and unit of a `vehicle.` parameter."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
-from .wording import nearest
+from ..wording import nearest
 
 GRAVITY = 9.81
 
@@ -119,6 +119,7 @@ class Objects:
     timeout: float = _number(
         1, 0.05, 60, "s", "A lost object is held this long; a detector silent for longer is a fault."
     )
+    range: float = _number(0, 0, 10000, "m", "How far ahead of the bumper the detector sees; 0 if that is not known.")
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,19 @@ class Vehicle:
     max_steering_rate: float = _number(0.6, 0.02, 50, "rad/s", "Fastest turning of the road wheels.")
     max_acceleration: float = _number(3, 0.1, 30, "m/s^2", "Acceleration at full throttle.")
     max_deceleration: float = _number(8, 0.2, 30, "m/s^2", "Deceleration at full brake, given the grip.")
-    brake_delay: float = _number(0.3, 0, 3, "s", "Time from a command to the throttle or brake acting on it.")
+    throttle_gain: float = _number(
+        1, 0.1, 5, "", "Share of max_acceleration that the throttle gives; learning starts here."
+    )
+    brake_gain: float = _number(1, 0.1, 5, "", "Share of max_deceleration that the brake gives; learning starts here.")
+    brake_delay: float = _number(0.3, 0, 3, "s", "Dead time of the throttle and the brake; learning starts here.")
+    drag: float = _number(0, -5, 5, "m/s^2", "Deceleration when coasting, slope included; learning starts here.")
     steering_delay: float = _number(0.1, 0, 1, "s", "Dead time of the steering; learning starts here.")
     steering_lag: float = _number(0.1, 0.005, 3, "s", "Time constant of the steering; learning starts here.")
     steering_gain: float = _number(1, 0.3, 3, "", "Wheel angle for each radian commanded; learning starts here.")
     steering_offset: float = _number(0, -0.2, 0.2, "rad", "Wheel angle at a command of 0; learning starts here.")
+    steering_play: float = _number(
+        0, 0, 0.1, "rad", "Backlash at the road wheels, from one side to the other; learning starts here."
+    )
     understeer: float = _number(
         0, -0.05, 0.1, "rad/(m/s^2)", "Extra wheel angle that cornering needs; learning starts here."
     )
@@ -150,7 +159,7 @@ class Vehicle:
         return self.wheelbase + self.front_overhang
 
     @cached_property
-    def pace(self) -> float:
+    def speed_scale(self) -> float:
         """Speeds beside a car's, for those that are not parameters: accelerations do not scale, so this is a root."""
         return math.sqrt(self.scale)
 

@@ -1,0 +1,16 @@
+"""The frozen values of a tick: what goes in, what passes from stage to stage, and what comes out."""
+
+from .public import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Mode, Status, VehicleState, packed
+
+__all__ = [
+    "NO_LIMIT",
+    "Command",
+    "DetectedObject",
+    "Detections",
+    "Learned",
+    "Limits",
+    "Mode",
+    "Status",
+    "VehicleState",
+    "packed",
+]

@@ -1,0 +1,32 @@
+"""The vehicle's lateral model and motion, and the steering command."""
+
+from typing import NamedTuple
+
+
+class SteeringValues(NamedTuple):
+    """Each field has the name and unit of a `vehicle.` parameter."""
+
+    steering_offset: float
+    steering_gain: float
+    understeer: float
+    side_slip: float
+    steering_delay: float
+    steering_lag: float
+    steering_play: float
+
+
+class LateralEstimate(NamedTuple):
+    """How the vehicle answers its steering, and how it is turning now."""
+
+    proven: SteeringValues  # what is shown, and offered for saving
+    grip: float  # m/s^2 that the tyres give: the stated grip, or less where they have shown less
+    yaw_bias: float  # rad from odometry's yaw to the direction of travel on a straight
+    yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
+    suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
+
+
+class SteeringCommand(NamedTuple):
+    angle: float = 0.0  # within the lock and the steering rate
+    feedforward: float = 0.0  # the wheel angle that the road alone asks for
+    heading_error: float | None = None
+    look_ahead_station: float | None = None

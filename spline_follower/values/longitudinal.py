@@ -1,0 +1,48 @@
+"""The vehicle's longitudinal model and motion, and the effort that is asked of it."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class PedalModel(NamedTuple):
+    """Each field has the name and unit of a `vehicle.` parameter."""
+
+    throttle_gain: float
+    brake_gain: float
+    brake_delay: float
+    drag: float
+
+
+class LongitudinalEstimate(NamedTuple):
+    """The vehicle now, and at `time`, when this tick's command will act."""
+
+    model: PedalModel
+    least_brake_gain: float  # a lower confidence bound, which is far below the model's until the brakes have been felt
+    speed: float  # now, carried on from the last sample through the commands that have acted since
+    time: float
+    predicted_speed: float  # at `time`
+    travel: float  # from the place of the last sample to that at `time`
+
+
+class DriveState(Enum):
+    DRIVE = "drive"  # follow the plan, within the jerk limit
+    STOPPING = "stopping"  # the mode asks for a stop
+    HOLD = "hold"  # at rest, on the brake
+    EMERGENCY = "emergency"  # comfortable braking will not do
+
+
+class Reference(NamedTuple):
+    """The motion that the vehicle should have when the command acts."""
+
+    speed: float
+    acceleration: float
+
+
+class Effort(NamedTuple):
+    """Each of `speed`, `acceleration` and `pedal` can drive the vehicle alone."""
+
+    state: DriveState
+    reference: Reference
+    speed: float
+    acceleration: float
+    pedal: float  # from −1, full brake, to 1, full throttle

@@ -1,0 +1,45 @@
+"""What the planner and the supervisor give to the controllers."""
+
+from typing import NamedTuple
+
+from ..road.spline import Road
+from .longitudinal import Reference
+from .public import Limits
+
+
+class Line(NamedTuple):
+    """What the steering follows."""
+
+    road: Road
+    station: float  # of the estimate's state on it
+
+
+class Emergency(NamedTuple):
+    """A constraint that comfortable braking will not meet."""
+
+    limit: str
+    reason: str
+    deceleration: float  # the least that meets it
+
+
+class Plan(NamedTuple):
+    line: Line | None  # None while there is no odometry or no road
+    limits: Limits
+    limit: str  # the name of the one that wins
+    reason: str  # why it does, as a sentence
+    speed: float  # that it allows
+    reference: Reference  # from which this tick goes on
+    acceleration: float  # the most that every constraint allows
+    emergency: Emergency | None
+    cornering: float  # m/s^2 that braking must share the grip with
+    gap: float | None = None
+    lead_id: int | None = None
+    stop_station: float | None = None
+
+
+class Decision(NamedTuple):
+    """The supervisor's. The fields are those of `Status`."""
+
+    mode: str
+    reason: str
+    limit: str

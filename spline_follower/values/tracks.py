@@ -1,0 +1,25 @@
+"""What the tracker gives to the planner."""
+
+from typing import NamedTuple
+
+
+class Track(NamedTuple):
+    """An object that is in our way, or may be by the time that we get there."""
+
+    id: int  # the detector's latest
+    tag: str
+    time: float  # for which `station` and `speed` hold
+    station: float  # of its near end, on the road of the estimate's progress
+    length: float  # along the road
+    speed: float  # along the road, signed; exactly 0 for one that stands
+    deceleration: float  # a magnitude: as much braking as noise cannot explain, and 0 unless `speed` is positive
+    probability: float  # that it exists and will be in our way
+
+
+class Tracks(NamedTuple):
+    """Each tuple is nearest first."""
+
+    ahead: tuple[Track, ...] = ()  # vehicles and obstacles, less those that cannot ask for more than a nearer one
+    bumps: tuple[Track, ...] = ()  # each is kept until the rear axle is off it
+    range: float = float("inf")  # m ahead of the bumper in which a standing object would be seen
+    fault: str = ""  # what is wrong with the detections, as a sentence; empty if nothing
