@@ -22,10 +22,10 @@ from rclpy.serialization import serialize_message
 from spline_follower.msg import DetectedObject, DetectedObjectArray, FollowerStatus, PedalCommand, RoadSpline
 
 from spline_follower import Parameters, Road
-from spline_follower.road.actors import Actor
-from spline_follower.ros import conversion
+from spline_follower.io.actors import Actor
 from spline_follower.ros.node import Executor, latched
 from spline_follower.ros.processes import node_command
+from spline_follower.runtime import conversion
 from spline_follower.sim.world import World
 
 EMPTY = str(Path(__file__).with_name("node_empty.py"))

@@ -12,7 +12,7 @@ import numpy as np
 from goals import show_at_most
 
 from spline_follower import Follower, Parameters, Road
-from spline_follower.road.actors import Actor
+from spline_follower.io.actors import Actor
 from spline_follower.sim.world import Conditions, World
 
 GROUND = Path(__file__).resolve().parents[2] / "shared" / "proving_ground"

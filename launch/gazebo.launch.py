@@ -13,7 +13,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from spline_follower.road.files import load_scene
+from spline_follower.io.road_files import load_scene
 from spline_follower.ros import launching
 from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.sim import road_file

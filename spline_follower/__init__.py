@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .control.follower import Follower
+    from .io.road_files import load_roads
     from .parameters import ParameterError, Parameters
-    from .road.files import load_roads
     from .road.spline import Road, RoadError
     from .values import Command, DetectedObject, Detections, Status, VehicleState
 
@@ -26,7 +26,7 @@ _HOMES = {
     "RoadError": ".road.spline",
     "Status": ".values",
     "VehicleState": ".values",
-    "load_roads": ".road.files",
+    "load_roads": ".io.road_files",
 }
 
 __all__ = [

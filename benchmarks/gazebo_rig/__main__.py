@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from spline_follower.parameter_files import load_parameters, parse_setting
+from spline_follower.io.parameter_files import load_parameters, parse_setting
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.tools.road_options import add_road_options, road_options
 from spline_follower.tools.terminal import say

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from spline_follower.control.progress import distance_ahead
+from spline_follower.io.trace import Trace
 from spline_follower.ros.adapters.gazebo_world import CAR_CENTRE, CAR_SIZE, CAR_WHEELBASE
-from spline_follower.sim.trace import Trace
 from spline_follower.sim.traffic import touch
 from spline_follower.tools.outcome import Outcome
 from spline_follower.values import DetectedObject, Mode

@@ -22,14 +22,14 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from spline_follower.msg import FollowerStatus
 
+from spline_follower.io.road_files import load_scene
 from spline_follower.parameters import Parameters
-from spline_follower.road.files import load_scene
 from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.ros.adapters.gazebo_models import model_name
-from spline_follower.ros.conversion import read_command, read_status, stamp_seconds
 from spline_follower.ros.follower import NO_CLOCK
-from spline_follower.ros.frames import yaw_of
 from spline_follower.ros.processes import node_command, private_domain, running
+from spline_follower.runtime.conversion import read_command, read_status, stamp_seconds
+from spline_follower.runtime.frames import yaw_of
 from spline_follower.values import Command, Status, VehicleState
 
 from . import gz_type, transport

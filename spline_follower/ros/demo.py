@@ -10,8 +10,9 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
+from ..io.road_files import load_scene
 from ..msg import FollowerStatus, PedalCommand
-from ..road.files import load_scene
+from ..runtime.conversion import read_command, read_status
 from ..sim import DEMO_ROAD
 from ..sim.run import Run
 from ..tools.drive import options_for, outcome_of, title_of
@@ -22,7 +23,6 @@ from ..tools.report import write_report
 from ..tools.road_options import add_road_options, road_options
 from ..tools.terminal import progress_bar
 from ..values import Mode, Status
-from .conversion import read_command, read_status
 from .node import run
 from .processes import node_command, private_domain, running
 from .vehicle import VehicleNode

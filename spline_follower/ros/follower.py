@@ -13,11 +13,11 @@ from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import SetBool
 
 from ..control.follower import Follower
+from ..io.parameter_files import to_yaml
 from ..msg import DetectedObjectArray, PedalCommand
-from ..parameter_files import to_yaml
+from ..runtime import conversion, wire
+from ..runtime.inputs import Inputs, with_reason
 from ..values import Command, Limits, Mode
-from . import conversion, wire
-from .inputs import Inputs, with_reason
 from .markers import Markers
 from .node import NEWEST, WATCH_PERIOD, flush, poll, run
 from .recording import NO_RECORDER, Recording

@@ -13,9 +13,9 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
 
-from ..parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
+from ..io.parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
+from ..io.road_files.options import Options
 from ..parameters import DECLARATIONS, Vehicle
-from ..road.files.options import Options
 from ..tools.record_command import record_command
 
 PACKAGE = "spline_follower"

@@ -11,9 +11,9 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..road.spline import Road
+from ..runtime.conversion import fill_pose
+from ..runtime.inputs import Inputs
 from ..values import Status
-from .conversion import fill_pose
-from .inputs import Inputs
 
 _PERIOD = 100_000_000  # ns
 _ROAD_POINTS = 400  # more would hold up a tick, so a long road is drawn only around the vehicle

@@ -21,7 +21,7 @@ from rclpy.subscription import Subscription
 from rclpy.task import Future
 from rclpy.timer import Timer
 
-from ..parameter_files import OF_ROS
+from ..io.parameter_files import OF_ROS
 from ..parameters import ParameterError, unknown_parameter
 
 try:

@@ -5,8 +5,8 @@ from std_msgs.msg import String
 
 from ..msg import TickInputs
 from ..parameters import Parameters
-from .conversion import fill_stamp, settings_text
-from .inputs import Inputs
+from ..runtime.conversion import fill_stamp, settings_text
+from ..runtime.inputs import Inputs
 from .node import WATCH_PERIOD, ManagedNode, latched
 
 NO_RECORDER = "Waiting for odometry and the recorder, so that the bag holds the whole drive; or drop record:=."

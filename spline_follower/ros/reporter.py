@@ -6,8 +6,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..msg import FollowerStatus
+from ..runtime.conversion import fill_header, fill_status
 from ..values import Mode, Status
-from .conversion import fill_header, fill_status
 
 _STATUS_PERIOD = 95_000_000  # ns: 10 Hz, even from a tick that comes a little early. A change is sent at once.
 _CALM = 1_000_000_000  # ns between log lines about limits that take turns

@@ -14,8 +14,8 @@ from rclpy.qos import DurabilityPolicy
 
 from ..msg import RoadSpline
 from ..road.drivable import problems
-from .inputs import Inputs
-from .known_roads import PATH_NAME, BuiltRoad, SentRoad, read_path, read_road
+from ..runtime.inputs import Inputs
+from ..runtime.known_roads import PATH_NAME, BuiltRoad, SentRoad, read_path, read_road
 from .node import latched
 
 try:

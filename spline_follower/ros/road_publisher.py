@@ -3,12 +3,12 @@
 import sys
 from dataclasses import fields
 
+from ..io.road_files import Scene, load_scene
+from ..io.road_files.options import Options
 from ..msg import RoadSpline
 from ..parameters import ParameterError
-from ..road.files import Scene, load_scene
-from ..road.files.options import Options
+from ..runtime.conversion import fill_header, fill_road
 from ..sim import road_file
-from .conversion import fill_header, fill_road
 from .node import ManagedNode, latched, run
 
 _OF_TYPE: dict[object, object] = {bool: False, bool | None: False, float: 0.0, float | None: 0.0}

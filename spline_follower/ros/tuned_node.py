@@ -9,9 +9,9 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParam
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from ..parameter_files import PRESETS, for_ros, load_parameters
+from ..io.parameter_files import PRESETS, for_ros, load_parameters
+from ..io.road_files import read_yaml
 from ..parameters import DECLARATIONS, ParameterError, Parameters, flatten
-from ..road.files import read_yaml
 from .node import ManagedNode
 
 

@@ -13,9 +13,9 @@ from rosgraph_msgs.msg import Clock
 
 from ..msg import DetectedObject, DetectedObjectArray, PedalCommand
 from ..parameters import ParameterError
+from ..runtime import conversion
 from ..sim.world import Conditions, World
 from ..values import Detections
-from . import conversion
 from .node import NEWEST, run, wall_clock
 from .road_publisher import declared_scene
 from .tf import tf2_ros

@@ -9,9 +9,9 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 
+from ..runtime.conversion import stamp_nanoseconds
+from ..runtime.inputs import Inputs, with_reason
 from ..values import Command, Mode
-from .conversion import stamp_nanoseconds
-from .inputs import Inputs, with_reason
 from .node import NEWEST
 
 _FOR_EVER = 10**18  # ns

@@ -1,6 +1,6 @@
 """Roads of a known shape, for trying the controller on."""
 
-from ..road.files import scene_from_mapping
+from ..io.road_files import scene_from_mapping
 from ..road.spline import Road
 
 

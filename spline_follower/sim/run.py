@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..control.follower import Follower
+from ..io.actors import Actor
+from ..io.trace import Trace
 from ..parameters import Parameters
-from ..road.actors import Actor
 from ..road.spline import Road
 from ..values import Command, Detections, Mode, VehicleState
-from .trace import Trace
 from .world import Conditions, World
 
 PATIENCE = 60.0  # s without progress, after which a drive is given up

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ..road.actors import Actor
+from ..io.actors import Actor
 from ..road.spline import Road
 from ..values import DetectedObject
 

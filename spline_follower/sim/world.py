@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..control.progress import distance_ahead
+from ..io.actors import Actor
 from ..parameters import Parameters
-from ..road.actors import Actor
 from ..road.spline import Road, RoadError
 from ..values import Command, DetectedObject, Detections, VehicleState
 from .traffic import Puppet, height, puppets_of, touch

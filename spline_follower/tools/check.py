@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..io.road_files import Scene, load_scene
+from ..io.road_files.writing import SUFFIXES, write_scene
 from ..parameters import Parameters, Vehicle
 from ..road.drivable import full_lock, problems, tight_bends
-from ..road.files import Scene, load_scene
-from ..road.files.writing import SUFFIXES, write_scene
 from ..road.spline import Road
 from .outputs import check_output
 from .road_options import road_options

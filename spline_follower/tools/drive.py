@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from ..io.road_files import Scene, load_scene
 from ..parameters import Parameters
 from ..road import drivable
-from ..road.files import Scene, load_scene
 from ..sim import DEMO_ROAD
 from ..sim.run import Run, drive
 from ..sim.world import Conditions

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..io.trace import Trace
 from ..parameters import Parameters
 from ..road.spline import Road
-from ..sim.trace import Trace
 from ..wording import counted
 
 Column = NDArray[np.float64]

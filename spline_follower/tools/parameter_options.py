@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..parameter_files import PRESETS, load_parameters, parse_setting
+from ..io.parameter_files import PRESETS, load_parameters, parse_setting
 from ..parameters import Parameters
 
 

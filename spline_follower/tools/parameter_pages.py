@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..parameter_files import to_yaml
+from ..io.parameter_files import to_yaml
 from ..parameters import DECLARATIONS, Declaration, Parameters
 
 _INTRODUCTION = """\

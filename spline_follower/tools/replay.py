@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..parameter_files import load_parameters, read_parameter_file
+from ..io.parameter_files import load_parameters, read_parameter_file
+from ..io.road_files import load_roads, load_scene
 from ..parameters import Parameters, flatten
-from ..road.files import load_roads, load_scene
 from .bags.compare import Comparison, compare, read_run, save_run
 from .bags.messages import ROLES
 from .bags.playback import replay_bag

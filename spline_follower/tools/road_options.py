@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from ..road.files.options import Options
+from ..io.road_files.options import Options
 
 
 def add_road_options(parser: argparse.ArgumentParser) -> None:

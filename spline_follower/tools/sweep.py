@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from rich.table import Table
 
-from ..parameter_files import parse_setting
+from ..io.parameter_files import parse_setting
+from ..io.road_files import Scene
 from ..parameters import Parameters
-from ..road.files import Scene
 from ..sim.run import drive
 from ..sim.world import Conditions
 from .advice import advise

@@ -6,7 +6,7 @@ import pytest
 from control_helpers import at, driven, following, line, ticks
 
 from spline_follower import DetectedObject, Detections
-from spline_follower.road.actors import Actor, Move
+from spline_follower.io.actors import Actor, Move
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 

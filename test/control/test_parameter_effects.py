@@ -5,8 +5,8 @@ import pytest
 from control_helpers import at, driven, following, line
 
 from spline_follower import DetectedObject, Detections
+from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
 from spline_follower.values import Learned
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from spline_follower import ParameterError, Parameters
-from spline_follower.parameter_files import (
+from spline_follower.io.parameter_files import (
     PRESETS,
     load_parameters,
     parse_setting,

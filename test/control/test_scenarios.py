@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from spline_follower import Follower, Parameters, Road, load_roads
-from spline_follower.parameter_files import PRESETS, load_parameters
-from spline_follower.road.actors import Actor
+from spline_follower.io.actors import Actor
+from spline_follower.io.parameter_files import PRESETS, load_parameters
 from spline_follower.sim import episodes
 from spline_follower.sim.run import drive
 from spline_follower.sim.scenarios import SUITE, Scenario, judge, load_scenarios

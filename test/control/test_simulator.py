@@ -6,8 +6,8 @@ import pytest
 from control_helpers import driven, line
 
 from spline_follower import DetectedObject, Parameters, load_roads
-from spline_follower.road.actors import Actor
-from spline_follower.road.files import load_scene
+from spline_follower.io.actors import Actor
+from spline_follower.io.road_files import load_scene
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.sim.run import drive
 from spline_follower.sim.traffic import touch

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, VehicleState
+from spline_follower.io.actors import Actor, Move
 from spline_follower.parameters import DECLARATIONS, ParameterError
-from spline_follower.road.actors import Actor, Move
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from road_shapes import OVAL, noisy, sampled, worst_miss
 
-from spline_follower.road.files import load_scene
+from spline_follower.io.road_files import load_scene
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.tools.cli import main
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 import pytest
 
-from spline_follower.road.actors import Actor, Move
-from spline_follower.road.files import build, load_scene, read_yaml
+from spline_follower.io.actors import Actor, Move
+from spline_follower.io.road_files import build, load_scene, read_yaml
 
 SCENE = """\
 roads:
@@ -113,5 +113,8 @@ def test_build_checks_every_type():
 
 
 def test_reading_yaml_and_declaring_options_import_no_numpy():
-    code = "import sys, spline_follower.road.files, spline_follower.tools.road_options; print('numpy' in sys.modules)"
+    modules = "spline_follower.io.road_files, spline_follower.tools.road_options"
+    code = f"import sys, {modules}; print('numpy' in sys.modules)"
+        "import sys, spline_follower.io.road_files, spline_follower.tools.road_options; print('numpy' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

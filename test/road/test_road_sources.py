@@ -5,7 +5,7 @@ import pytest
 from road_shapes import OVAL, length_of, sampled, worst_miss
 
 from spline_follower import RoadError, load_roads
-from spline_follower.road.files import load_scene
+from spline_follower.io.road_files import load_scene
 
 pyproj = pytest.importorskip("pyproj")
 pytest.importorskip("gpxpy")

@@ -3,7 +3,7 @@ import pytest
 from road_shapes import OVAL, length_of, sampled
 
 from spline_follower import RoadError, load_roads
-from spline_follower.road.files import load_scene, tables
+from spline_follower.io.road_files import load_scene, tables
 
 POINTS = (sampled(OVAL, 4) + np.array([950.25, -20.5])).round(4)
 SPEEDS = np.linspace(5, 9, len(POINTS)).round(2)

@@ -10,7 +10,7 @@ from spline_follower.msg import DetectedObject, DetectedObjectArray, FollowerSta
 from std_srvs.srv import SetBool
 
 from spline_follower import Parameters, Road
-from spline_follower.ros import conversion
+from spline_follower.runtime import conversion
 from spline_follower.sim.world import Conditions, World
 
 PERIOD = 20_000_000  # ns

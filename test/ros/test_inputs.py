@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from spline_follower import DetectedObject, Follower, Road, VehicleState
-from spline_follower.ros import conversion
-from spline_follower.ros.frames import Transform
-from spline_follower.ros.inputs import Inputs
-from spline_follower.ros.known_roads import read_road
+from spline_follower.runtime import conversion
+from spline_follower.runtime.frames import Transform
+from spline_follower.runtime.inputs import Inputs
+from spline_follower.runtime.known_roads import read_road
 
 
 def vector(x=0.0, y=0.0, z=0.0):

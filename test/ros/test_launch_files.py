@@ -23,7 +23,7 @@ from spline_follower.msg import FollowerStatus
 from tf_transformations import euler_from_quaternion, quaternion_from_euler
 
 from launch import LaunchDescription
-from spline_follower.parameter_files import load_parameters, preset_file
+from spline_follower.io.parameter_files import load_parameters, preset_file
 
 HEADING = 2.4  # rad; in the second quadrant, where a wrong sign or a swapped axis cannot pass
 needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs the ros2 command")

@@ -12,9 +12,9 @@ from closed_loop import Loop, circle, time_message
 from rosgraph_msgs.msg import Clock
 from spline_follower.msg import FollowerStatus, PedalCommand
 
-from spline_follower.parameter_files import read_parameter_file
-from spline_follower.road.actors import Actor
-from spline_follower.ros.conversion import stamp_nanoseconds
+from spline_follower.io.actors import Actor
+from spline_follower.io.parameter_files import read_parameter_file
+from spline_follower.runtime.conversion import stamp_nanoseconds
 from spline_follower.values import Mode
 
 

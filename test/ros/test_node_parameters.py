@@ -13,9 +13,9 @@ from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
-from spline_follower.parameter_files import load_parameters, preset_file
+from spline_follower.io.parameter_files import load_parameters, preset_file
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.ros.conversion import stamp_nanoseconds
+from spline_follower.runtime.conversion import stamp_nanoseconds
 
 
 def test_good_values_are_taken_and_a_refusal_changes_nothing(ros):

@@ -16,8 +16,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from spline_follower import DetectedObject as Box
 from spline_follower import Road, VehicleState
-from spline_follower.road.actors import Actor
-from spline_follower.ros import conversion, known_roads, wire
+from spline_follower.io.actors import Actor
+from spline_follower.runtime import conversion, known_roads, wire
 
 
 def path_message(points, frame="map", pose_frames=("map",)):

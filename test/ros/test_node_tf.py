@@ -12,7 +12,7 @@ from closed_loop import Loop, circle
 from geometry_msgs.msg import TransformStamped
 from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
 
-from spline_follower.road.actors import Actor
+from spline_follower.io.actors import Actor
 
 ODOM_IN_MAP = tf.compose_matrix(translate=(300, -40, 0), angles=(0, 0, 2.0))
 LIDAR_ON_VEHICLE = tf.compose_matrix(translate=(1.5, 0.2, 1.8), angles=(np.pi, 0.1, 0.7))

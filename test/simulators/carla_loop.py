@@ -8,10 +8,10 @@ import carla_double
 from carla_double import Bridge
 
 from spline_follower import Detections, Follower, Road
-from spline_follower.parameter_files import load_parameters
+from spline_follower.io.parameter_files import load_parameters
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_route import drivable_route
-from spline_follower.ros.conversion import fill_drive, fill_pedals
+from spline_follower.runtime.conversion import fill_drive, fill_pedals
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 

@@ -5,7 +5,7 @@ import pytest
 from carla_double import AckermannDrive
 from carla_loop import Loop
 
-from spline_follower.road.actors import Actor, Move
+from spline_follower.io.actors import Actor, Move
 from spline_follower.sim.drawing import drawn
 
 both = pytest.mark.parametrize("interface", ["pedals", "ackermann"])

@@ -8,7 +8,7 @@ import pytest
 from carla_double import EGO, Bridge, waypoints
 
 from spline_follower import Road
-from spline_follower.road.actors import Actor
+from spline_follower.io.actors import Actor
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_control import Order
 from spline_follower.ros.adapters.carla_route import drivable_route

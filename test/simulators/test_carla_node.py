@@ -15,9 +15,9 @@ from nav_msgs.msg import Odometry, Path  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
 from spline_follower.msg import FollowerStatus  # noqa: E402
 
-from spline_follower.road.actors import Actor  # noqa: E402
+from spline_follower.io.actors import Actor  # noqa: E402
 from spline_follower.ros.adapters.carla_control import SETTINGS  # noqa: E402
-from spline_follower.ros.conversion import fill_header, fill_odometry, fill_pose  # noqa: E402
+from spline_follower.runtime.conversion import fill_header, fill_odometry, fill_pose  # noqa: E402
 from spline_follower.sim.drawing import drawn  # noqa: E402
 
 ROAD = drawn(90, (90, 15), 150)

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from spline_follower.parameter_files import load_parameters, preset_file, read_parameter_file
+from spline_follower.io.parameter_files import load_parameters, preset_file, read_parameter_file
+from spline_follower.io.road_files import load_scene, scene_from_mapping
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.road.files import load_scene, scene_from_mapping
 from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.ros.adapters.gazebo_models import Models, describe
 from spline_follower.sim import DEMO_ROAD

@@ -9,7 +9,7 @@ from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 
 from spline_follower import Parameters
-from spline_follower.road.actors import Actor
+from spline_follower.io.actors import Actor
 from spline_follower.sim.drawing import drawn
 from spline_follower.values import Learned
 

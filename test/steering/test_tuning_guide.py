@@ -9,8 +9,8 @@ import pytest
 from steering_rig import STRAIGHT, Sensor, Trip, angles, busyness
 
 from spline_follower import Road
+from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.road.actors import Actor
 from spline_follower.sim.drawing import drawn
 from spline_follower.values import Learned
 

@@ -11,7 +11,7 @@ pytest.importorskip("rosbags", reason="needs rosbags, which only pip has")
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from spline_follower.road.bag import standard_types
+from spline_follower.io.bag import standard_types
 from spline_follower.tools.bags import messages
 from spline_follower.tools.bags.playback import open_bag
 from spline_follower.tools.bags.record import blank

@@ -8,11 +8,11 @@ import pytest
 from tool_helpers import cli, needs_rosbags
 
 from spline_follower import Follower, Road, load_roads
-from spline_follower.parameter_files import load_parameters, parse_setting
-from spline_follower.road.actors import Actor, Move
-from spline_follower.road.files import Scene
+from spline_follower.io.actors import Actor, Move
+from spline_follower.io.parameter_files import load_parameters, parse_setting
+from spline_follower.io.road_files import Scene
+from spline_follower.io.trace import Trace
 from spline_follower.sim.run import drive
-from spline_follower.sim.trace import Trace
 from spline_follower.sim.world import Conditions
 from spline_follower.tools.advice import Advice, advise
 from spline_follower.tools.drive import outcome_of

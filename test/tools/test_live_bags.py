@@ -9,7 +9,7 @@ import pytest
 from bag_helpers import SECOND, Record, message, read_records, store, without, write_bag
 from tool_helpers import cli, write_scene
 
-from spline_follower.ros.conversion import stamp_nanoseconds
+from spline_follower.runtime.conversion import stamp_nanoseconds
 from spline_follower.tools.bags import messages
 from spline_follower.tools.bags.compare import LIVE, STRICT
 from spline_follower.tools.bags.live import plan_playing

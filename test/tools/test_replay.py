@@ -12,7 +12,7 @@ from bag_helpers import SECOND, Record, message, read_records, without, write_ba
 from tool_helpers import cli, refused, write_scene
 
 from spline_follower import Parameters, load_roads
-from spline_follower.ros import conversion
+from spline_follower.runtime import conversion
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 from spline_follower.tools.bags import messages

@@ -14,7 +14,7 @@ import pytest
 from tool_helpers import cli, needs_rosbags, write_scene
 
 from spline_follower import Follower, Parameters, VehicleState
-from spline_follower.sim.trace import Trace
+from spline_follower.io.trace import Trace
 from spline_follower.tools import plots
 from spline_follower.tools.bags.odometry_health import OdometryHealth
 from spline_follower.tools.outcome import Outcome

@@ -5,7 +5,7 @@ import pytest
 from bag_helpers import message
 from scipy.spatial.transform import Rotation, Slerp
 
-from spline_follower.ros.conversion import fill_header, stamp_seconds
+from spline_follower.runtime.conversion import fill_header, stamp_seconds
 from spline_follower.tools.bags.messages import TRANSFORMS
 from spline_follower.tools.bags.transforms import TransformTree
 

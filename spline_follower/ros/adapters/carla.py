@@ -11,11 +11,11 @@ from nav_msgs.msg import Path as Waypoints
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
+from ...io.parameter_files import load_parameters
 from ...msg import DetectedObject, DetectedObjectArray, PedalCommand, RoadSpline
-from ...parameter_files import load_parameters
 from ...parameters import ParameterError
-from ..conversion import fill_header, fill_object, stamp_seconds
-from ..frames import yaw_of
+from ...runtime.conversion import fill_header, fill_object, stamp_seconds
+from ...runtime.frames import yaw_of
 from ..node import NEWEST, flush, latched, run
 from . import carla_control, carla_scene
 from .carla_control import Order

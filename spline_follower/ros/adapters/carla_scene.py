@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from ...road.files import build, read_yaml
+from ...io.road_files import build, read_yaml
+from ...runtime.frames import yaw_of
 from ...values import DetectedObject
-from ..frames import yaw_of
 
 # derived_object_msgs/Object: CLASSIFICATION_PEDESTRIAN, and BIKE, CAR, TRUCK, MOTORCYCLE and OTHER_VEHICLE.
 PEDESTRIAN, VEHICLES = 4, range(5, 10)

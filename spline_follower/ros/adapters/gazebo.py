@@ -7,7 +7,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 
 from ...msg import DetectedObject, DetectedObjectArray
-from ..conversion import fill_header, fill_object, read_odometry, seconds, stamp_seconds
+from ...runtime.conversion import fill_header, fill_object, read_odometry, seconds, stamp_seconds
 from ..node import NEWEST, flush, run
 from .gazebo_models import Models
 from .twist import TwistDriver

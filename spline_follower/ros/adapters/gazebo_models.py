@@ -6,8 +6,8 @@ import zlib
 from typing import Any, NamedTuple
 
 from ...parameters import Parameters
+from ...runtime.conversion import read_odometry, stamp_seconds
 from ...values import DetectedObject, VehicleState
-from ..conversion import read_odometry, stamp_seconds
 from .twist import borne_out
 
 FORGOTTEN_AFTER = 1.5  # s of silence: the model was removed, or the world was reset

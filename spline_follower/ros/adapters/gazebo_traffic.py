@@ -8,7 +8,7 @@ from nav_msgs.msg import Odometry
 
 from ...control.progress import distance_ahead
 from ...parameters import Vehicle
-from ..conversion import read_odometry, stamp_seconds
+from ...runtime.conversion import read_odometry, stamp_seconds
 from ..node import NEWEST, ManagedNode, run
 from ..road_publisher import declared_scene
 from .gazebo_models import model_name

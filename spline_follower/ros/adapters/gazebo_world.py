@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, fromstring, indent
 from xml.sax.saxutils import escape
 
-from ...road.files import Scene
+from ...io.road_files import Scene
 from ...sim.traffic import Puppet, puppets_of
 from .gazebo_scenery import write_scenery
 

@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 
 from ...control.braking import Braking
 from ...control.road_speeds import RoadSpeeds
+from ...io.actors import Actor, Move
+from ...io.road_files import scene_from_mapping
 from ...parameters import Parameters
-from ...road.actors import Actor, Move
-from ...road.files import scene_from_mapping
 from ...road.spline import Road
 from ..world import Conditions, Interface
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...control.follower import Follower
+from ...io.actors import Actor
 from ...parameters import GRAVITY
-from ...road.actors import Actor
 from ...values import Command
 from ..run import BUMP_TOLERANCE, MakeDriver, Run
 from ..traffic import Puppet

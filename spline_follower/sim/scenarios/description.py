@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from ...io.road_files import build, read_yaml
+from ...io.road_files.scenes import read_scene
 from ...parameters import Parameters, declaration, flatten
-from ...road.files import build, read_yaml
-from ...road.files.scenes import read_scene
 from ...wording import nearest
 from ..vehicle import Chassis
 from ..world import Conditions

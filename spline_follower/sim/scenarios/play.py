@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...control.follower import Follower
+from ...io.actors import Actor, scaled_actor
+from ...io.road_files import scene_from_mapping
 from ...parameters import Parameters
-from ...road.actors import Actor, scaled_actor
-from ...road.files import scene_from_mapping
 from ...road.spline import Road
 from ...values import DetectedObject, Detections, VehicleState
 from ..run import Driver, MakeDriver, Run

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...io.bag import Bag, BagError
 from ...parameters import DECLARATIONS
-from ...road.bag import Bag, BagError
 from . import messages
 from .messages import leading_stamp
 from .playback import open_bag

@@ -9,9 +9,9 @@ from typing import Any
 from ...control.follower import Follower
 from ...parameters import DECLARATIONS, Parameters
 from ...road.spline import Road
-from ...ros.conversion import stamp_seconds
-from ...ros.inputs import Inputs
-from ...ros.known_roads import BuiltRoad, SentRoad, read_path, read_road
+from ...runtime.conversion import stamp_seconds
+from ...runtime.inputs import Inputs
+from ...runtime.known_roads import BuiltRoad, SentRoad, read_path, read_road
 from . import messages
 from .odometry_health import OdometryHealth
 from .transforms import TransformTree

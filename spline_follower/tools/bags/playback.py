@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...io.bag import Bag, BagError
+from ...io.trace import Trace
 from ...parameters import Parameters
-from ...road.bag import Bag, BagError
 from ...road.spline import Road
-from ...ros import conversion
-from ...ros.inputs import Inputs
-from ...sim.trace import Trace
+from ...runtime import conversion
+from ...runtime.inputs import Inputs
 from ...values import Mode, VehicleState
 from ...wording import counted
 from ..outcome import Column, Outcome

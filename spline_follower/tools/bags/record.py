@@ -14,10 +14,10 @@ from rosbags.interfaces import Nodetype, Qos, QosDurability, QosHistory, QosLive
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys.store import Typestore
 
+from ...io.bag import standard_types
 from ...parameters import Parameters
-from ...road.bag import standard_types
 from ...road.spline import Road
-from ...ros import conversion
+from ...runtime import conversion
 from ...values import Command, Detections, VehicleState
 from . import messages
 from .pipeline import Pipeline

@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...road.bag import Bag
-from ...ros.conversion import seconds, stamp_nanoseconds
+from ...io.bag import Bag
+from ...runtime.conversion import seconds, stamp_nanoseconds
 from . import messages
 from .messages import leading_stamp
 from .pipeline import Receiver

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from ...road.bag import Bag, BagError
+from ...io.bag import Bag, BagError
 from . import messages
 
 

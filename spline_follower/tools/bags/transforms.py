@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from ...ros.conversion import frame_name, stamp_nanoseconds
-from ...ros.frames import Transform
+from ...runtime.conversion import frame_name, stamp_nanoseconds
+from ...runtime.frames import Transform
 
 _DEPTH = 10_000_000_000  # ns
 _MOST_UNREAD = 10_000

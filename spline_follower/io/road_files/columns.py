@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ...road.errors import RoadError
 from ...wording import nearest
-from ..errors import RoadError
 
 # Names are matched in lower case, with all but letters and digits taken out.
 _FRAME = "pos|loc|ref|utm|map|world|global|local|center|centre"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ..errors import RoadError
-from ..spline import Road
+from ...road.errors import RoadError
+from ...road.spline import Road
 from .loading import Scene
 
 SUFFIXES = (".csv", ".yaml", ".yml")

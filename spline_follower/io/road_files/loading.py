@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...road.errors import RoadError
+from ...road.spline import Road
 from ..actors import Actor, scaled_actor
-from ..errors import RoadError
-from ..spline import Road
 from .checking import build
 from .documents import read_yaml
 from .geographic import project, read_gpx

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import RoadError
+from ...road.errors import RoadError
 from .waypoints import Remarks
 
 # A spreadsheet's #N/A or #DIV/0! begins a broken row, which must not pass for a comment.

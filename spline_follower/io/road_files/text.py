@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..errors import RoadError
+from ...road.errors import RoadError
 
 MOST_MEGABYTES = 500  # of a table or a GPX file
 

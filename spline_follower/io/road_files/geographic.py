@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import MOST_POINTS, RoadError
+from ...road.errors import MOST_POINTS, RoadError
 from .options import Options
 from .text import MOST_MEGABYTES, read_text
 from .waypoints import Remarks, Waypoints

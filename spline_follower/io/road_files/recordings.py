@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ...road.errors import MOST_POINTS, RoadError
 from ...wording import nearest
-from ..errors import MOST_POINTS, RoadError
 from .options import LENGTH_UNITS, SPEED_UNITS, Options
 from .waypoints import Remarks, Waypoints
 

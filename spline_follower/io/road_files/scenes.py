@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...road.errors import MOST_POINTS, RoadError
 from ...wording import nearest
 from ..actors import Actor
-from ..errors import MOST_POINTS, RoadError
 from .checking import build
 from .waypoints import Waypoints
 

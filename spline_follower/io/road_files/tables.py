@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import MOST_POINTS, RoadError
+from ...road.errors import MOST_POINTS, RoadError
 from .cells import find_delimiter, is_comment, is_number, numbers, split
 from .columns import Column, by_option, by_title, places_points, with_units
 from .options import LENGTH_UNITS, SPEED_UNITS, Options

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .parameters import DECLARATIONS, ParameterError, Parameters, declaration, flatten
+from ..parameters import DECLARATIONS, ParameterError, Parameters, declaration, flatten
 
-PRESET_FOLDER = Path(__file__).parent / "parameters" / "presets"
+PRESET_FOLDER = Path(__file__).parents[1] / "parameters" / "presets"
 PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml")))
 NODE_NAME = "spline_follower"
 # What `ros2 param dump` writes beside our own parameters.
@@ -28,7 +28,7 @@ def read_parameter_file(path: str | os.PathLike[str]) -> dict[str, Any]:
 
     A file that names a `preset` gives that preset's values too, under its own.
     """
-    from .road.files import read_yaml  # `--help` has no use for YAML
+    from .road_files import read_yaml  # `--help` has no use for YAML
 
     document = read_yaml(path)
     try:

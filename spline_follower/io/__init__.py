@@ -1,0 +1,1 @@
+"""Files: roads, scenes, parameters, bags and traces."""

@@ -1,0 +1,1 @@
+"""From messages to commands, with no ROS. The node and replay both drive this."""
