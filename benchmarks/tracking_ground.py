@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from spline_follower.control.road_speeds import braking_curve, grip_speeds
 from vehiclemodels.init_std import init_std
 from vehiclemodels.vehicle_dynamics_ks import vehicle_dynamics_ks
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
@@ -16,8 +17,6 @@ from vehiclemodels.vehicle_dynamics_std import vehicle_dynamics_std
 from vehiclemodels.vehicle_parameters import setup_vehicle_parameters
 
 from spline_follower import Parameters, Road, VehicleState
-from spline_follower.control.progress import distance_ahead
-from spline_follower.control.road_speeds import braking_curve, grip_speeds
 
 TICK = 0.02  # s
 LOCK, RATE = 0.6, 0.4  # rad and rad/s; the rate is that of CommonRoad's cars
@@ -122,7 +121,7 @@ def lap(road: Road, car: Car, law: Law) -> Lap:
     while distance < road.length - 10:
         truth = plant.truth()
         place = road.project(truth.x, truth.y, station)
-        distance, station = distance + distance_ahead(road, station, place.station, road.length / 2), place.station
+        distance, station = distance + road.distance(station, place.station), place.station
         rows.append((distance, place.offset, plant.wheel_angle))
         if not abs(place.offset) < 10:
             break

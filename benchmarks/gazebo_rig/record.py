@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spline_follower.control.progress import distance_ahead
 from spline_follower.io.trace import Trace
 from spline_follower.ros.adapters.gazebo_world import CAR_CENTRE, CAR_SIZE, CAR_WHEELBASE
 from spline_follower.sim.traffic import touch
@@ -68,7 +67,7 @@ class Record:
     def _add(self) -> None:
         truth, road, before = self.car.truth, self.road, self._stations.get("")
         station, offset = self._place("", truth.x, truth.y)
-        self.distance += 0.0 if before is None else distance_ahead(road, before, station, road.length / 2)
+        self.distance += 0.0 if before is None else road.distance(before, station)
         if self.distance > self._farthest + 0.3:
             self._farthest, self._progressed_at = self.distance, truth.time
         x, y = truth.x + CAR_CENTRE * math.cos(truth.yaw), truth.y + CAR_CENTRE * math.sin(truth.yaw)
@@ -82,7 +81,7 @@ class Record:
             moved = model.speed * (truth.time - model.time) * (model.time > 0.1)
             x, y = model.x + moved * math.cos(model.yaw), model.y + moved * math.sin(model.yaw)
             there, aside = self._place(name, x, y)
-            ahead = distance_ahead(road, station, there, 10.0)
+            ahead = road.distance(station, there, 10.0)
             in_our_way = abs(aside - offset) < (width + ours.width) / 2
             if name.casefold().startswith("speedbump"):
                 if in_our_way and -length / 2 <= ahead <= CAR_WHEELBASE + length / 2:

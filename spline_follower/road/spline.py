@@ -4,9 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import CubicSpline
 
+from ..geometry import Array, clamp
 from .cleaning import Cleaned, clean
 from .errors import MOST_POINTS, RoadError
 
@@ -28,7 +29,7 @@ class Place(NamedTuple):
 
 
 class Road:
-    """Row i of the tables `x`, `y`, `z`, `heading`, `curvature` and `speed_limits` lies at station i × `step`.
+    """Row i of the tables `stations`, `x`, `y`, `z`, `heading`, `curvature` and `speed_limits` is at i × `step`.
 
     The last row is the end of the road; on a closed road that is its start again, one lap on. With `closed=None` the
     points decide whether it is a loop. `points` and `speeds` stay as given, so they build the same road again.
@@ -109,7 +110,8 @@ class Road:
         arc = np.r_[0, np.cumsum(np.hypot(*spline(even[:-1] + width / 2, 1).T)) * width]
         self.length = float(arc[-1])
         self.step = self.length / count
-        along = np.interp(np.arange(count + 1) * self.step, arc, even)
+        self.stations: Array = np.arange(count + 1) * self.step
+        along = np.interp(self.stations, arc, even)
         self.x, self.y, self.heading, self.curvature = tables = np.empty((4, count + 1))
         for start in range(0, count + 1, _BLOCK):
             block = along[start : start + _BLOCK]
@@ -127,7 +129,7 @@ class Road:
 
     def _spread(self, stations: np.ndarray, sources: np.ndarray) -> None:
         """Fill the tables of height and speed from the waypoints at these stations."""
-        rows = np.arange(len(self.x)) * self.step
+        rows = self.stations
         self.has_heights = self.points.shape[1] == 3 and bool(np.ptp(self.points[:, 2]) > 0)
         self.z = np.interp(rows, stations, self.points[sources, 2]) if self.points.shape[1] == 3 else 0 * rows
         self.speed_limits = np.full(len(rows), float(self.speed_limit or math.inf))
@@ -166,10 +168,50 @@ class Road:
         return points, limits if np.isfinite(limits).any() else None
 
     def wrap(self, station: float) -> float:
-        """The same place as a station from 0 to `length`: wrapped on a closed road, clamped on an open one."""
-        if 0.0 <= station < self.length:
-            return station
-        return station % self.length if self.closed else min(max(station, 0.0), self.length)
+        """The same place as a station on the road: in [0, length) on a closed road, clamped on an open one."""
+        if not self.closed:
+            return clamp(station, 0.0, self.length)
+        wrapped = station % self.length
+        return 0.0 if wrapped == self.length else wrapped  # -1e-16 % length rounds to length
+
+    def distance(self, start: float, end: float, behind: float | None = None) -> float:
+        """The signed way from one station to another.
+
+        On a closed road no more than `behind` counts as behind, by default half a lap; the rest is ahead.
+        """
+        if not self.closed:
+            return end - start
+        behind = self.length / 2 if behind is None else behind
+        return self.wrap(end - start + behind) - behind
+
+    def distances(self, start: float, ends: Array, behind: float | None = None) -> Array:
+        """`distance` to each of many stations."""
+        if not self.closed:
+            return ends - start
+        behind = self.length / 2 if behind is None else behind
+        return self.wrap_all(ends - start + behind) - behind
+
+    def wrap_all(self, stations: Array) -> Array:
+        """`wrap` for many stations."""
+        if not self.closed:
+            return np.minimum(np.maximum(stations, 0.0), self.length)
+        return stations % self.length % self.length  # the first can round to length
+
+    def rows(self, stations: Array) -> NDArray[np.intp]:
+        """The row of the tables that is nearest to each station."""
+        return np.rint(self.wrap_all(stations) / self.step).astype(np.intp)
+
+    def interpolate(self, table: Array, stations: Array) -> Array:
+        """The values at these stations of a table that has one for each row."""
+        return np.interp(self.wrap_all(stations), self.stations, table)
+
+    def headings(self, stations: Array) -> Array:
+        """The heading at each station. It runs on across the seam of a closed road, so differences are turns."""
+        wrapped = self.wrap_all(stations)
+        headings = np.interp(wrapped, self.stations, self.heading)
+        if self.closed:
+            headings += (stations - wrapped) / self.length * (self.heading[-1] - self.heading[0])
+        return headings
 
     def height(self, station: float) -> float:
         """z at the row nearest to a station."""
@@ -204,9 +246,10 @@ class Road:
             if row == last:
                 return Place(station, side, heading, 0.0)
         turn = curvature * advance
-        return Place(
-            station % self.length if self.closed else station, side - 0.5 * along * turn, heading + turn, curvature
-        )
+        if self.closed and not 0.0 <= station < self.length:
+            station = self.wrap(station)
+            heading = self.pose(station)[2] - turn  # the table's headings differ by whole turns across the seam
+        return Place(station, side - 0.5 * along * turn, heading + turn, curvature)
 
     def passes(self, x: float, y: float, radius: float) -> list[Place]:
         """Every place where the road comes closest to a point, within a radius, nearest first."""

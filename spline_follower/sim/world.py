@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..control.progress import distance_ahead
 from ..io.actors import Actor
 from ..parameters import Parameters
 from ..road.spline import Road, RoadError
@@ -110,7 +109,7 @@ class World:
                 puppet.advance(self.time, dt)
         self.time += dt
         self.place = road.project(vehicle.x, vehicle.y, before)
-        self.distance += distance_ahead(road, before, self.place.station, road.length / 2)
+        self.distance += road.distance(before, self.place.station)
         self._measure()
         self._detect()
 
@@ -165,7 +164,7 @@ class World:
         self.gap, behind = math.inf, min(4 * body.wheelbase, road.length / 4)
         for puppet in self.puppets:
             if puppet.road is road:
-                ahead = distance_ahead(road, place.station, puppet.station, behind)
+                ahead = road.distance(place.station, puppet.station, behind)
                 puppet.gap = ahead - puppet.actor.length / 2 - body.nose
             else:
                 puppet.gap = math.hypot(puppet.box.x - self.vehicle.x, puppet.box.y - self.vehicle.y) - body.nose
@@ -179,7 +178,7 @@ class World:
                 self.contact = self.contact or puppet
         if self.leader:
             tail = self.leader.place.station - self.leader.parameters.vehicle.rear_overhang
-            self.gap = min(self.gap, distance_ahead(road, place.station, tail, behind) - body.nose)
+            self.gap = min(self.gap, road.distance(place.station, tail, behind) - body.nose)
             if self._runs_into(self.leader.box()):
                 self.contact = self.contact or self.leader
 

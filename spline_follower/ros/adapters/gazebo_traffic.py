@@ -6,7 +6,6 @@ import sys
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 
-from ...control.progress import distance_ahead
 from ...parameters import Vehicle
 from ...runtime.conversion import read_odometry, stamp_seconds
 from ..node import NEWEST, ManagedNode, run
@@ -42,7 +41,7 @@ class GazeboTraffic(ManagedNode):
             road = puppet.road
             place = road.project(car.x, car.y, self._stations.get(road.name))
             self._stations[road.name] = place.station
-            ahead = distance_ahead(road, place.station, puppet.station, 4 * CAR.wheelbase)
+            ahead = road.distance(place.station, puppet.station, 4 * CAR.wheelbase)
             puppet.gap = ahead - puppet.actor.length / 2 - CAR.nose
             puppet.advance(self._time - self._began, car.time - self._time)
         self._time = car.time

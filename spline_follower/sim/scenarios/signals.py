@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...control.road_speeds import Array
+from ...geometry import Array
 from ...parameters import GRAVITY
 from ...values import Mode
 from ..run import Run
