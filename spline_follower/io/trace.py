@@ -2,30 +2,17 @@
 
 import hashlib
 import math
-import struct
+from array import array
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..values import Command, Learned, Limits, VehicleState
+from ..values import NO_LIMIT, Command, Learned, VehicleState
 
-_DOUBLES = ("time", "state_time", "x", "y", "yaw", "speed", "yaw_rate", "station")
 _COMMAND = ("steering_angle", "commanded_speed", "acceleration", "throttle", "brake")
-# Commands are float32 on the wire, and the rest is only ever drawn.
-_SINGLES = (
-    *_COMMAND,
-    "target_speed",
-    "cross_track_error",
-    "heading_error",
-    "gap",
-    *(f"limits.{name}" for name in Limits._fields),
-    *(f"learned.{name}" for name in Learned._fields),
-)
-_ROW = np.dtype([(name, "<f8") for name in _DOUBLES] + [(name, "<f4") for name in _SINGLES])
-_pack = struct.Struct(f"<{len(_DOUBLES)}d{len(_SINGLES)}f").pack
-_NAN = math.nan
-_NO_STATE = VehicleState(_NAN, _NAN, _NAN, _NAN, _NAN)
+_LEARNED = tuple(f"learned.{name}" for name in Learned._fields)
+_NO_STATE = VehicleState(time=math.nan, x=math.nan, y=math.nan, yaw=math.nan, speed=math.nan)
 
 
 class Event(NamedTuple):
@@ -39,62 +26,85 @@ class Event(NamedTuple):
     road: str | None
 
 
+class _Table:
+    """Named columns of numbers that grow a row at a time, as float64 ("d") or float32 ("f")."""
+
+    def __init__(self, typecode: str, *names: str) -> None:
+        self.names = names
+        self._values: array = array(typecode)
+
+    def append(self, *row: float | None) -> None:
+        self._values.fromlist([math.nan if value is None else value for value in row])
+
+    def __len__(self) -> int:
+        return len(self._values) // len(self.names)
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        return np.array(self._values[self.names.index(name) :: len(self.names)], dtype=float)
+
+
 class Trace:
-    """One row of 164 bytes a tick. `trace[name]` is a column, with NaN where a value did not apply.
+    """About 200 bytes a tick. `trace[name]` is a column, with NaN where a value did not apply.
 
     `speed`, `x`, `y`, `yaw` and `yaw_rate` are the state's, and `commanded_speed` the command's. The other columns
-    have the names that `Command` and `Status` give them, such as `brake`, `gap` and `limits.curve`.
+    have the names that `Command` and `Status` give them, such as `brake`, `gap` and `learned.steering_gain`.
+    A limit's column, such as `limits.curve`, holds NO_LIMIT where that limit did not apply.
     """
 
     def __init__(self) -> None:
         self.events: list[Event] = []
-        self._rows = bytearray()
-        self._situation: tuple[str, str, str, str | None] | None = None
+        self._states = _Table("d", "time", "state_time", "x", "y", "yaw", "speed", "yaw_rate", "station")
+        # Commands are float32 on the wire, and the rest is only ever drawn.
+        self._commands = _Table("f", *_COMMAND)
+        self._statuses = _Table("f", "target_speed", "cross_track_error", "heading_error", "gap", *_LEARNED)
+        self._limits: dict[str, array] = {}  # each ends at the last tick on which its limit applied
+        self._last_labels: tuple[str, str, str, str | None] | None = None
 
     def add(self, now: float, state: VehicleState | None, command: Command) -> None:
         """Append one tick."""
-        state_time, x, y, yaw, speed, yaw_rate, _ = state or _NO_STATE
-        status = command.status
-        situation = status.mode, status.limit, status.reason, status.road
-        if situation != self._situation:
-            self._situation = situation
-            self.events.append(Event(len(self), now, *situation))
-        station, error, heading_error, gap = status.station, status.cross_track_error, status.heading_error, status.gap
-        row = (
-            now,
-            state_time,
-            x,
-            y,
-            yaw,
-            speed,
-            _NAN if yaw_rate is None else yaw_rate,
-            _NAN if station is None else station,
-            *command[:5],
-            status.target_speed,
-            _NAN if error is None else error,
-            _NAN if heading_error is None else heading_error,
-            _NAN if gap is None else gap,
-            *status.limits,
-            *status.learned,
+        tick, state, status = len(self), state or _NO_STATE, command.status
+        labels = status.mode, status.limit, status.reason, status.road
+        if labels != self._last_labels:
+            self._last_labels = labels
+            self.events.append(Event(tick, now, *labels))
+        self._states.append(now, state.time, state.x, state.y, state.yaw, state.speed, state.yaw_rate, status.station)
+        self._commands.append(
+            command.steering_angle, command.speed, command.acceleration, command.throttle, command.brake
         )
-        try:
-            self._rows += _pack(*row)
-        except OverflowError:  # broken odometry can put the road farther away than a float32 reaches
-            with np.errstate(over="ignore"):
-                self._rows += np.array(row, _ROW).tobytes()
+        self._statuses.append(
+            status.target_speed, status.cross_track_error, status.heading_error, status.gap, *status.learned
+        )
+        for name, speed in status.limits.items():
+            if name not in self._limits:
+                self._limits[name] = array("f")
+            speeds = self._limits[name]
+            if len(speeds) < tick:
+                speeds.fromlist([NO_LIMIT] * (tick - len(speeds)))
+            speeds.append(speed)
 
     def __len__(self) -> int:
-        return len(self._rows) // _ROW.itemsize
+        return len(self._states)
 
     def __getitem__(self, column: str) -> NDArray[np.float64]:
-        return np.frombuffer(self._rows, _ROW)[column].astype(float)
+        if column.startswith("limits."):
+            speeds = np.array(self._limits.get(column.removeprefix("limits."), ()), dtype=float)
+            return np.pad(speeds, (0, len(self) - len(speeds)), constant_values=NO_LIMIT)
+        for table in (self._states, self._commands, self._statuses):
+            if column in table.names:
+                return table[column]
+        raise KeyError(column)
+
+    @property
+    def limit_names(self) -> list[str]:
+        """Every limit that applied at some time, in the order of their first appearance."""
+        return list(self._limits)
 
     def commands(self) -> NDArray[np.float64]:
         """A row for each tick: steering angle, speed, acceleration, throttle and brake, rounded as on the wire."""
         return np.column_stack([self[name] for name in _COMMAND])
 
     def digest(self) -> str:
-        """SHA-256 of those, as little-endian float32."""
+        """SHA-256 of the commands, as little-endian float32."""
         return hashlib.sha256(self.commands().astype("<f4").tobytes()).hexdigest()
 
     def labels(self, field: str) -> NDArray[np.object_]:

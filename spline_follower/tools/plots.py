@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib
@@ -11,13 +12,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from ..values import Limits
+from ..io.atomic import atomic_output
+from ..io.trace import Trace
 from .outcome import Column, Outcome, finite
 from .outputs import MAKER
 
 INK, FAINT, BLUE, RED, GREEN = "#1c2430", "#c9ced6", "#2563c9", "#d1332e", "#1f9254"
 _PALETTE = ("#8a94a3", "#2f8fdd", "#18a7a0", "#8c5a3c", "#eb9b13", "#9b51d0", "#e0529c", "#7aa11c", "#3446a8", RED)
-LIMIT_COLOURS = {name: _PALETTE[index % len(_PALETTE)] for index, name in enumerate(Limits._fields)}
 _ERROR_COLOURS = LinearSegmentedColormap.from_list("error", [BLUE, "#18a7a0", "#eb9b13", RED], N=12)
 _BUCKETS = 1500  # finer than a screen, and small whatever the length of the run
 _STYLE = {
@@ -48,7 +49,13 @@ def save_picture(figure: Figure, title: str, path: str | Path) -> None:
     """Write a PNG file under a title that is plain text."""
     figure.suptitle(title.replace("$", r"\$"), x=0.01, ha="left", fontsize=12, fontweight="bold")
     figure.tight_layout()
-    figure.savefig(path, format="png", dpi=110, metadata={"Software": MAKER})
+    with atomic_output(path) as draft:
+        figure.savefig(draft, format="png", dpi=110, metadata={"Software": MAKER})
+
+
+def limit_colours(trace: Trace) -> dict[str, str]:
+    """A colour for each limit of the run."""
+    return dict(zip(trace.limit_names, cycle(_PALETTE)))
 
 
 def write_picture(outcome: Outcome, path: str | Path) -> None:
@@ -100,7 +107,7 @@ def draw_speed(axes: Axes, outcome: Outcome) -> None:
     """Speed against each limit, which is drawn bold where it wins."""
     trace, speed = outcome.trace, finite(outcome.trace["speed"])
     winners, top = trace.labels("limit"), np.fmax.reduce(speed, initial=0.1)
-    for name, colour in LIMIT_COLOURS.items():
+    for name, colour in limit_colours(trace).items():
         limit, wins = finite(trace[f"limits.{name}"]), winners == name
         if not np.isnan(limit).all():
             line(axes, outcome, limit, color=colour, linewidth=0.6, alpha=0.7, label=None if wins.any() else name)
@@ -139,7 +146,7 @@ def draw_gap(axes: Axes, outcome: Outcome) -> None:
     axes.set_ylabel("gap (m)")
     if not _say_if_empty(axes, outcome.gap, "nothing was ahead in the lane"):
         stop_gap = outcome.parameters.following.stop_gap
-        line(axes, outcome, outcome.gap, color=LIMIT_COLOURS["following"], label="gap")
+        line(axes, outcome, outcome.gap, color=BLUE, label="gap")
         axes.axhline(stop_gap, color=RED, linewidth=0.8, linestyle="--", label="stop_gap")
         nearest = np.nanmin(outcome.gap)
         axes.set_ylim(min(nearest, 0), 1.1 * max(min(np.nanmax(outcome.gap), nearest + 15 * stop_gap), stop_gap))

@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..io.atomic import atomic_output
 from ..parameters import DECLARATIONS
 from ..values import Learned, Mode
 from . import plots
@@ -49,7 +50,7 @@ def write_report(outcome: Outcome, path: str | Path) -> None:
         advice=advise(outcome),
         map=map_image,
         shares=_limit_shares(events),
-        colours=plots.LIMIT_COLOURS,
+        colours=plots.limit_colours(outcome.trace),
         charts=[(title, _chart(outcome, panel, height)) for title, panel, height in _CHARTS],
         events=_most_telling(events),
         event_count=len(events),
@@ -57,7 +58,8 @@ def write_report(outcome: Outcome, path: str | Path) -> None:
         changed=_changed_parameters(outcome),
         cursor=cursor,
     )
-    Path(path).write_text(page, encoding="utf-8", errors="replace")
+    with atomic_output(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _image(figure: Figure) -> str:

@@ -10,6 +10,7 @@ from ..wording import counted
 from .outcome import Column, Outcome, finite, spans
 
 HARD_BRAKING = 4.0  # m/s^2; ISO 15622 ends comfort at 3.5
+# Limits that the road, a map or the detector shows long before they bind. Hard braking for others may be right.
 _FORESEEN = {"curve": "a curve", "road_limit": "a speed limit", "road_end": "the road's end", "speed_bump": "a bump"}
 
 

@@ -9,6 +9,7 @@ import yaml
 
 from ...road.errors import RoadError
 from ...road.spline import Road
+from ..atomic import atomic_output
 from .loading import Scene
 
 SUFFIXES = (".csv", ".yaml", ".yml")
@@ -22,7 +23,8 @@ def write_scene(scene: Scene, path: Path) -> None:
             if actors := [_changed(actor) for actor in scene.actors if (actor.tag == "SpeedBump") == is_bump]:
                 document[key] = actors
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-        path.write_text(yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None), "utf-8")
+        with atomic_output(path) as draft:
+            draft.write_text(yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None), "utf-8")
         return
     road = scene.roads[0]
     if len(scene.roads) > 1 or scene.actors:
@@ -30,7 +32,8 @@ def write_scene(scene: Scene, path: Path) -> None:
     points, speeds = road.waypoints()
     titles = ["x_m", "y_m", "z_m"][: points.shape[1]] + ["speed_mps"] * (speeds is not None)
     header = f"# closed: {str(road.closed).lower()}\n{','.join(titles)}"
-    np.savetxt(path, points if speeds is None else np.c_[points, speeds], "%.7f", ",", header=header, comments="")
+    with atomic_output(path) as draft:
+        np.savetxt(draft, points if speeds is None else np.c_[points, speeds], "%.7f", ",", header=header, comments="")
 
 
 def _entry(road: Road) -> dict[str, Any]:
