@@ -44,8 +44,6 @@ def own_imports(path):
     """Each as the parts of its name within the package."""
     names = [name for name in imports_of(path) if name.startswith("spline_follower.") and not is_ros(name)]
     return [name.split(".")[1:] for name in names]
-        name.split(".")[1:] for name in imports_of(path) if name.startswith("spline_follower.") and not is_ros(name)
-    ]
 
 
 def layer(part):

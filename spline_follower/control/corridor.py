@@ -65,7 +65,7 @@ class Corridor:
         for cell in (beyond[:-1] > beyond[1:]).ravel().nonzero()[0].tolist():
             sample, index = divmod(cell, len(objects))
             at, road_x, road_y, heading, cos, sin, half_lane, blur = self._samples[start + sample]
-            _, _, x, y, yaw, vx, vy, length, width, _ = item = objects[index]
+            _, _, x, y, yaw, vx, vy, length, width, *_ = item = objects[index]
             x, y = x - road_x, y - road_y
             side = abs(y * cos - x * sin) - CROSSING_HORIZON * abs(vy * cos - vx * sin)
             extent = abs(length) * (abs(math.sin(yaw - heading)) + blur) + abs(width)

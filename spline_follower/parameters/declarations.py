@@ -128,6 +128,7 @@ class Vehicle:
     front_overhang: float = _number(0.9, 0, 10, "m", "Front axle to front bumper.")
     rear_overhang: float = _number(0.9, 0, 20, "m", "Rear axle to rear bumper.")
     width: float = _number(1.8, 0.02, 6, "m", "Width of the body.")
+    height: float = _number(2, 0.02, 6, "m", "Height of the body; what is known to be above it is no obstacle.")
     odometry_offset: float = _number(0, -20, 20, "m", "How far ahead of the rear axle odometry's point lies.")
     max_steering_angle: float = _number(0.6, 0.05, 1.4, "rad", "Full lock, at the road wheels.")
     max_steering_rate: float = _number(0.6, 0.02, 50, "rad/s", "Fastest turning of the road wheels.")

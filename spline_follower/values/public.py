@@ -33,7 +33,8 @@ class DetectedObject(NamedTuple):
     vy: float = 0.0
     length: float = 0.0
     width: float = 0.0
-    z: float | None = None
+    z: float | None = None  # of its centre
+    height: float | None = None
 
 
 class Detections(NamedTuple):
@@ -41,6 +42,7 @@ class Detections(NamedTuple):
 
     time: float
     objects: Sequence[DetectedObject] = ()
+    range: float | None = None  # how far ahead of the bumper the sensor sees, if it says
 
 
 class Mode:

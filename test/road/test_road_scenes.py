@@ -115,6 +115,4 @@ def test_build_checks_every_type():
 def test_reading_yaml_and_declaring_options_import_no_numpy():
     modules = "spline_follower.io.road_files, spline_follower.tools.road_options"
     code = f"import sys, {modules}; print('numpy' in sys.modules)"
-        "import sys, spline_follower.io.road_files, spline_follower.tools.road_options; print('numpy' in sys.modules)"
-    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

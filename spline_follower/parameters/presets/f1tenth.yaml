@@ -36,6 +36,7 @@
       front_overhang: 0.12
       rear_overhang: 0.12
       width: 0.3
+      height: 0.25
       max_steering_angle: 0.42
       max_steering_rate: 3.2
       max_acceleration: 4.0
