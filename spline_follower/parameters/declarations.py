@@ -165,6 +165,11 @@ class Vehicle:
         return math.sqrt(self.scale)
 
     @cached_property
+    def standstill_speed(self) -> float:
+        """Below this, in m/s, the vehicle counts as at rest."""
+        return 0.12 * self.speed_scale
+
+    @cached_property
     def scale(self) -> float:
         """Size beside a car's, for the lengths that are not parameters."""
         return self.wheelbase / 2.7

@@ -1,6 +1,6 @@
 """The frozen values of a tick: what goes in, what passes from stage to stage, and what comes out."""
 
-from .public import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Mode, Status, VehicleState, packed
+from .public import NO_LIMIT, Command, DetectedObject, Detections, Learned, Limits, Mode, Status, VehicleState
 
 __all__ = [
     "NO_LIMIT",
@@ -12,5 +12,4 @@ __all__ = [
     "Mode",
     "Status",
     "VehicleState",
-    "packed",
 ]

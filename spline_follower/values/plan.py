@@ -14,6 +14,17 @@ class Line(NamedTuple):
     station: float  # of the estimate's state on it
 
 
+class Braking(NamedTuple):
+    """Decelerations of the vehicle as it really is, slope included, in m/s^2."""
+
+    planned: float  # what braking curves count on: less than `comfortable` until the brakes have been felt
+    comfortable: float
+    firm: float  # the most that is no emergency
+    assured: float  # what an emergency stop on a straight can count on
+    hardest: float  # that the grip allows beside the cornering
+    full_is_safe: bool  # the grip allows the full brake here
+
+
 class Emergency(NamedTuple):
     """A constraint that comfortable braking will not meet."""
 
@@ -29,9 +40,10 @@ class Plan(NamedTuple):
     reason: str  # why it does, as a sentence
     speed: float  # that it allows
     reference: Reference  # from which this tick goes on
+    jerk: float  # the comfortable limit at that speed
     acceleration: float  # the most that every constraint allows
     emergency: Emergency | None
-    cornering: float  # m/s^2 that braking must share the grip with
+    braking: Braking
     gap: float | None = None
     lead_id: int | None = None
     stop_station: float | None = None

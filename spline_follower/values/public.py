@@ -1,12 +1,10 @@
 """What goes into and comes out of a tick. SI units; x forward, y left, positive steering left."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 NO_LIMIT = math.inf
-
-packed = tuple.__new__  # packed(Status, fields) is Status(*fields) in half the time, for what is built every tick
 
 
 class VehicleState(NamedTuple):
@@ -56,22 +54,30 @@ class Mode:
     FAULT = "fault"
 
 
-class Limits(NamedTuple):
-    """Every speed limit at this moment, in m/s. `Status.limit` is the name of the lowest."""
+class Limits(Mapping[str, float]):
+    """The speed limits that apply now, in m/s, by name. As an attribute, one that does not apply is `NO_LIMIT`."""
 
-    max_speed: float = NO_LIMIT
-    curve: float = NO_LIMIT
-    road_limit: float = NO_LIMIT
-    road_end: float = NO_LIMIT
-    speed_bump: float = NO_LIMIT
-    following: float = NO_LIMIT
-    obstacle: float = NO_LIMIT
-    joining: float = NO_LIMIT  # off the road, or at an angle to it
-    steering: float = NO_LIMIT  # the steering is too sluggish for more
-    stop: float = NO_LIMIT  # 0 in every mode that stops
+    __slots__ = ("_speeds",)
 
-    def items(self) -> list[tuple[str, float]]:
-        return [(name, speed) for name, speed in zip(self._fields, self, strict=True) if speed != NO_LIMIT]
+    def __init__(self, speeds: Mapping[str, float]) -> None:
+        self._speeds = dict(speeds)
+
+    def __getitem__(self, name: str) -> float:
+        return self._speeds[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._speeds)
+
+    def __len__(self) -> int:
+        return len(self._speeds)
+
+    def __getattr__(self, name: str) -> float:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._speeds.get(name, NO_LIMIT)
+
+    def __repr__(self) -> str:
+        return f"Limits({self._speeds})"
 
 
 class Learned(NamedTuple):
@@ -83,6 +89,11 @@ class Learned(NamedTuple):
     side_slip: float
     steering_delay: float
     steering_lag: float
+    steering_play: float
+    throttle_gain: float
+    brake_gain: float
+    brake_delay: float
+    drag: float
 
 
 class Status(NamedTuple):

@@ -1,0 +1,5 @@
+"""From the plan to a speed, an acceleration and the pedals."""
+
+from .controller import LongitudinalController
+
+__all__ = ["LongitudinalController"]

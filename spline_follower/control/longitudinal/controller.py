@@ -1,0 +1,160 @@
+"""One jerk-limited reference under four explicit states, and the feedback that makes the vehicle follow it."""
+
+import math
+
+from ...geometry import clamp
+from ...parameters import Parameters
+from ...values import Mode
+from ...values.estimate import Estimate
+from ...values.longitudinal import DriveState, Effort, Reference
+from ...values.plan import Plan
+from .outputs import outside_deadzone, pedal_for, stated_acceleration, trimmed_speed
+
+TRACTION_SHARE = 0.8  # of the grip that cornering leaves may be used to accelerate
+THROTTLE_HEADROOM = 0.1  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
+FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
+FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
+EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
+SPEED_LEAD = 0.1  # s by which the commanded speed leads in an emergency, for vehicles that are slow to obey it
+HOLDING_PEDAL = 0.35
+HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
+HOLDING_RATE = 0.7  # pedal a second
+BREAKAWAY_RATE = 0.8  # m/s^2 a second that are added while the vehicle does not move off
+
+
+class LongitudinalController:
+    def __init__(self, parameters: Parameters) -> None:
+        self._breakaway = 0.0
+        self.configure(parameters)
+
+    def configure(self, parameters: Parameters) -> None:
+        self._parameters, self._vehicle = parameters, parameters.vehicle
+
+    def follow(self, estimate: Estimate, plan: Plan, mode: str) -> Effort:
+        last = estimate.sent.effort if estimate.sent and not estimate.restarted else None
+        state = self._state(estimate, plan, mode)
+        if state is DriveState.DRIVE:
+            return self._drive(estimate, plan, last)
+        self._breakaway = 0.0
+        if state is DriveState.HOLD:
+            return self._hold(estimate, last)
+        deceleration = self._emergency_braking(plan) if plan.emergency else 0.0
+        if state is DriveState.STOPPING:
+            deceleration = max(deceleration, self._stopping_braking(estimate, plan, mode))
+        return self._brake(estimate, plan, state, deceleration, last)
+
+    def _state(self, estimate: Estimate, plan: Plan, mode: str) -> DriveState:
+        driving, standstill = mode in (Mode.DRIVING, Mode.EMERGENCY), self._vehicle.standstill_speed
+        if estimate.longitudinal.predicted_speed < standstill and (not driving or plan.speed < standstill / 6):
+            return DriveState.HOLD
+        if not driving:
+            return DriveState.STOPPING
+        return DriveState.EMERGENCY if plan.emergency else DriveState.DRIVE
+
+    def _drive(self, estimate: Estimate, plan: Plan, last: Effort | None) -> Effort:
+        rules, vehicle, braking, dt = self._parameters.speed, self._vehicle, plan.braking, estimate.dt
+        motion, model, (speed, acceleration) = estimate.longitudinal, estimate.longitudinal.model, plan.reference
+        if last and last.state is DriveState.EMERGENCY:
+            acceleration = clamp(plan.acceleration, -braking.firm, 0.0)  # the danger is over, and so is its braking
+        elif last and last.state is not DriveState.DRIVE:
+            speed, acceleration = max(motion.speed, 0.0), 0.0  # someone else may have been driving
+        error = speed - motion.predicted_speed
+        feedback = rules.throttle_gain * error
+
+        # The reference keeps to what the throttle gives beside the feedback, or it would run away from the vehicle.
+        power = (1 + THROTTLE_HEADROOM - feedback) * model.throttle_gain * vehicle.max_acceleration - model.drag
+        most = clamp(power, 0.0, min(vehicle.max_acceleration, TRACTION_SHARE * braking.hardest))
+        least = min(braking.firm, braking.hardest)
+        wanted, change = clamp(plan.acceleration, -least, most), plan.jerk * dt
+        reference = _advanced(speed, clamp(wanted, acceleration - change, acceleration + change), dt)
+
+        breakaway = self._break_away(estimate, plan, reference)
+        pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
+        pedal = clamp(pedal, max(pedal_for(-min(braking.firm, braking.hardest), model, vehicle), -1.0), 1.0)
+        if motion.speed > vehicle.standstill_speed:  # coasting would never move off
+            pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
+        return Effort(
+            state=DriveState.DRIVE,
+            reference=reference,
+            speed=trimmed_speed(reference.speed, error, model.drag + breakaway, rules.max_speed),
+            acceleration=stated_acceleration(pedal, vehicle),
+            pedal=pedal,
+        )
+
+    def _break_away(self, estimate: Estimate, plan: Plan, reference: Reference) -> float:
+        """Extra acceleration for a vehicle that does not move off.
+
+        It may be on a slope, or someone may be holding it. So the effort stays so low that, let go at any moment, the
+        vehicle would still be within its limit when our answer to that acts.
+        """
+        motion, vehicle = estimate.longitudinal, self._vehicle
+        if abs(motion.speed) > vehicle.standstill_speed / 2:
+            self._breakaway = 0.0
+        else:
+            feedback = self._parameters.speed.throttle_gain * vehicle.max_acceleration * reference.speed
+            room = plan.speed / (2 * motion.model.brake_delay + 0.2) - feedback - reference.acceleration
+            self._breakaway = clamp(self._breakaway + BREAKAWAY_RATE * estimate.dt, 0.0, max(room, 0.0))
+        return self._breakaway
+
+    def _emergency_braking(self, plan: Plan) -> float:
+        assert plan.emergency
+        need, firm = plan.emergency.deceleration, plan.braking.firm
+        return max(need + EMERGENCY_EXCESS * max(need - firm, 0.0), min(-plan.acceleration, firm))
+
+    def _stopping_braking(self, estimate: Estimate, plan: Plan, mode: str) -> float:
+        """Brisk after a fault, and otherwise comfortable."""
+        braking = plan.braking
+        if mode in (Mode.FAULT, Mode.WAITING):
+            return max(FAULT_BRAKING * min(braking.hardest, self._vehicle.max_deceleration), braking.firm)
+        built_up = max(-plan.reference.acceleration, FIRST_BRAKING) + plan.jerk * estimate.dt
+        easing = math.sqrt(2 * plan.jerk * max(estimate.longitudinal.predicted_speed, 0.0))
+        return min(built_up, max(min(braking.comfortable, easing), min(-plan.acceleration, braking.firm)))
+
+    def _brake(
+        self, estimate: Estimate, plan: Plan, state: DriveState, deceleration: float, last: Effort | None
+    ) -> Effort:
+        """Braking by the model alone, within the grip that cornering leaves, on every interface."""
+        motion, vehicle, braking = estimate.longitudinal, self._vehicle, plan.braking
+        # What looks like drag may be a weak throttle, so it is not relied on.
+        model = motion.model._replace(drag=min(motion.model.drag, 0.0))
+        in_full = braking.full_is_safe and deceleration >= min(braking.hardest, vehicle.max_deceleration)
+        deceleration = min(deceleration, braking.hardest)
+        pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), -1.0)
+        # In a bend the reference keeps to its ramp: chasing the prediction down could ask for more than the grip.
+        speed, predicted = plan.reference.speed, max(motion.predicted_speed, 0.0)
+        if last is None or last.state is not state:
+            speed = predicted
+        elif braking.full_is_safe:
+            speed = min(speed, predicted)
+        reference = _advanced(speed, -deceleration, estimate.dt)
+        # A vehicle that obeys only the speed takes 0 for its full brake.
+        at_once = in_full or (braking.full_is_safe and state is DriveState.STOPPING)
+        lead = SPEED_LEAD * deceleration if braking.full_is_safe else 0.0
+        return Effort(
+            state=state,
+            reference=reference,
+            speed=0.0 if at_once else max(reference.speed - lead, 0.0),
+            acceleration=stated_acceleration(pedal, vehicle),
+            pedal=pedal,
+        )
+
+    def _hold(self, estimate: Estimate, last: Effort | None) -> Effort:
+        """The brake bites at once with what the slope needs, comes on smoothly, and goes on while the vehicle rolls."""
+        motion, vehicle = estimate.longitudinal, self._vehicle
+        brake = -last.pedal if last else HOLDING_PEDAL
+        rolling = abs(motion.speed) > vehicle.standstill_speed / 2
+        if rolling or brake < HOLDING_PEDAL:
+            brake += HOLDING_RATE * estimate.dt
+        bite = (abs(motion.model.drag) + HOLDING_MARGIN) / (motion.model.brake_gain * vehicle.max_deceleration)
+        pedal = -min(max(brake, bite), 1.0)
+        return Effort(
+            state=DriveState.HOLD,
+            reference=Reference(speed=0.0, acceleration=0.0),
+            speed=0.0,
+            acceleration=stated_acceleration(pedal, vehicle),
+            pedal=pedal,
+        )
+
+
+def _advanced(speed: float, acceleration: float, dt: float) -> Reference:
+    return Reference(speed=max(speed + acceleration * dt, 0.0), acceleration=acceleration)
