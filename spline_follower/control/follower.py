@@ -11,7 +11,7 @@ from ..parameters import Parameters
 from ..road.spline import Road
 from ..values import Command, Detections, Learned, Limits, Mode, Status, VehicleState
 from ..values.estimate import Estimate, Sent
-from ..values.freshness import is_number
+from ..values.freshness import MAX_STAMP, is_number
 from ..values.lateral import SteeringCommand
 from ..values.longitudinal import DriveState, Effort, Reference
 from ..values.plan import Decision, Plan
@@ -85,7 +85,7 @@ class Follower:
         `fault` is a sentence from outside, such as a missing transform, that stops the vehicle while it is given.
         """
         try:
-            command = self._tick(now, state, detections, fault) if is_number(now) else self._abort(BAD_TIME)
+            command = self._tick(now, state, detections, fault) if is_number(now, MAX_STAMP) else self._abort(BAD_TIME)
         except Exception as error:
             if repr(error) != self._bug:
                 LOG.exception("A tick failed. This is a bug in spline_follower; please report it.")
