@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from .single_track import Model, Motion
+
 
 class SteeringValues(NamedTuple):
     """Each field has the name and unit of a `vehicle.` parameter."""
@@ -15,6 +17,17 @@ class SteeringValues(NamedTuple):
     steering_play: float
 
 
+class Prediction(NamedTuple):
+    """The vehicle at the moment when a command that is sent at `time` begins to act."""
+
+    time: float
+    period: float  # s until the next prediction is due
+    motion: Motion  # in the road's frame
+    speed: float
+    acceleration: float
+    travel: float  # m from the estimate's state to there
+
+
 class LateralEstimate(NamedTuple):
     """How the vehicle answers its steering, and how it is turning now."""
 
@@ -23,6 +36,9 @@ class LateralEstimate(NamedTuple):
     yaw_bias: float  # rad from odometry's yaw to the direction of travel on a straight
     yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
+    model: Model  # to steer by
+    timing_deviation: float  # s, the standard deviation of the time that the steering and the tyres take
+    prediction: Prediction | None  # None until there is odometry; the same object until the next is made
 
 
 class SteeringCommand(NamedTuple):

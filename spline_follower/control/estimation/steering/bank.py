@@ -1,0 +1,143 @@
+"""The filter bank: hypotheses about the vehicle, which compete by their likelihood.
+
+The proven model steers, and never changes by itself. Challengers learn, and one replaces the proven model when it has
+explained the odometry better by one likelihood ratio. An EKF started at a 0.1 s lag does not converge to a true lag of
+1 s, so the challengers start from different places. Two more hypotheses say that the vehicle is not following our
+commands, and that it does their opposite.
+"""
+
+import math
+
+import numpy as np
+
+from ....geometry import Array
+from ....values.single_track import LAG_KNEE, Model
+from .history import CommandHistory
+from .kalman import MOTION, SIZE, STATES, KalmanFilters, vector
+from .odometry import Measurement
+
+# How far vehicles differ from a starting model. Tyres differ more than the two axles of one vehicle do.
+# fmt: off
+SPREAD = vector(offset=0.03, play=0.003, dead_zone=0.001, delay=0.07, log_lag=0.35, gain=0.15,
+                front=0.0015, rear=0.0015, saturation=0.005, load_transfer=0.03, progression=0.15)
+# fmt: on
+TYRE_SPREAD = vector(front=0.004, rear=0.004)
+PRIOR = (np.diag(SPREAD**2) + np.outer(TYRE_SPREAD, TYRE_SPREAD))[MOTION:, MOTION:]
+
+
+def _log_lag(lag: float) -> float:
+    return math.log(lag + LAG_KNEE)
+
+
+# Where each challenger's start differs from the given model.
+STARTS: tuple[dict[str, float], ...] = (
+    {},
+    {"delay": 0.02, "log_lag": _log_lag(0.03), "front": 0.0, "rear": 0.0},
+    {"delay": 0.33, "log_lag": _log_lag(0.2)},
+    {"delay": 0.1, "log_lag": _log_lag(0.7)},
+    {"delay": 0.33, "log_lag": _log_lag(1.0)},
+    {"play": 0.01},
+    {"play": 0.03},
+)
+PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from the last winner, and the starts follow
+ROWS = LEARNER + 1 + len(STARTS)
+
+PROOF = 8.0  # the log-likelihood ratio by which a hypothesis wins
+HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
+HAND_NOISE = 1.0  # m/s^2 after one second, of the steering of someone else
+
+# Which states may change. Feedback goes with the disturbance that caused it, so the size of the vehicle's response is
+# learned only from steering that the road asked for.
+MOTION_ONLY = 1.0 * (np.arange(SIZE) < MOTION)
+ON_A_STRAIGHT = 1.0 * (np.arange(SIZE) < STATES.index("gain"))
+IN_A_BEND = np.ones(SIZE)
+
+
+class FilterBank:
+    def __init__(self, wheelbase: float, given: Model) -> None:
+        response, restlessness = np.ones(ROWS), np.zeros(ROWS)
+        response[IGNORING], response[REVERSED], restlessness[IGNORING] = 0.0, -1.0, HAND_NOISE
+        self.filters = KalmanFilters(wheelbase, response, restlessness)
+        self.suspected_reversed = False
+        self.start_from(given)
+
+    def start_from(self, given: Model) -> None:
+        """Take a model for proven, and doubt it as much as any that has not been driven."""
+        self.proven = given
+        self._starts = np.array([given] * (LEARNER + 1) + [given._replace(**start) for start in STARTS])
+        self._priors = np.array([PRIOR] * ROWS)
+        self._priors[[PROVEN, IGNORING]] = 0.0
+        self._scores = np.zeros(ROWS)  # log-likelihoods, less that of the proven model
+        self._scores[LEARNER + 1 :] = -2.0
+        for row in range(ROWS):
+            self._restart(row)
+
+    def discard_unproven(self) -> None:
+        for row in range(REVERSED, ROWS):
+            self._restart(row)
+        np.minimum(self._scores, 0.0, out=self._scores)
+
+    def timing_deviation(self, speed: float) -> float:
+        """How far the time that the steering and the tyres take may be from the proven model's, in s."""
+        models, proven = Model(*self.filters.states[LEARNER:, MOTION:].T), self.proven
+        own = Model(*self.filters.covariances[LEARNER:].diagonal(axis1=1, axis2=2)[:, MOTION:].T)
+        lags = models.lag
+        variances = (models.delay + lags - (proven.delay + proven.lag)) ** 2
+        variances += own.delay + own.log_lag * (lags + LAG_KNEE) ** 2 + own.rear * (2 * speed) ** 2
+        weights = np.exp((self._scores[LEARNER:] - self._scores[LEARNER:].max()) / 2)
+        return math.sqrt(weights @ variances / weights.sum())
+
+    def update(self, measurement: Measurement, history: CommandHistory, free: Array, *, learning: bool) -> None:
+        best = LEARNER + int(self._scores[LEARNER:].argmax())
+        likelihoods = self.filters.update(measurement, history, free, best)
+        if free is MOTION_ONLY:
+            return
+        scores = self._scores
+        scores += likelihoods - likelihoods[PROVEN]
+        best = LEARNER + int(scores[LEARNER:].argmax())
+        obeying = max(scores[best], 0.0)
+        if scores[REVERSED] > max(obeying, scores[IGNORING]) + 2 * PROOF:
+            self.suspected_reversed = True
+            self._restart(REVERSED)
+            scores[REVERSED] = 0.0
+        elif scores[IGNORING] > max(obeying, scores[REVERSED]) + PROOF:
+            self.discard_unproven()
+        elif scores[best] > max(scores[IGNORING], scores[REVERSED], 0.0) + PROOF:
+            self._promote(best, learning)
+        scores[IGNORING] = max(scores[IGNORING], -PROOF)
+        if scores[LEARNER] < -PROOF:
+            self._restart(LEARNER)
+            scores[LEARNER] = 0.0
+        for row in np.flatnonzero(scores < -2 * HANDICAP).tolist():
+            self._restart(row)
+            scores[row] = -HANDICAP
+
+    def _promote(self, row: int, learning: bool) -> None:
+        if not learning:
+            self._restart(row)
+            self._scores[row] = -HANDICAP
+            return
+        states, covariances = self.filters.states, self.filters.covariances
+        self.proven = Model(*states[row, MOTION:].tolist())
+        self._starts[: LEARNER + 1], self._priors[LEARNER] = self.proven, covariances[row, MOTION:, MOTION:]
+        for heir in (PROVEN, LEARNER):
+            states[heir], covariances[heir], self.filters.ratios[heir] = states[row], covariances[row], self.filters.ratios[row]
+        self._scores -= self._scores[row]
+        self._scores[[PROVEN, LEARNER]] = 0.0
+        self._restart(PROVEN)
+        self._restart(IGNORING)
+        if row != LEARNER:
+            self._restart(row)
+            self._scores[row] = -HANDICAP
+
+    def _restart(self, row: int) -> None:
+        """Give a hypothesis its starting model, and the motion of the proven one."""
+        states, covariances = self.filters.states, self.filters.covariances
+        if row not in (IGNORING, REVERSED):
+            states[row, :MOTION] = states[PROVEN, :MOTION]
+            covariances[row, :MOTION, :MOTION] = covariances[PROVEN, :MOTION, :MOTION]
+        states[row, MOTION:] = self._starts[row]
+        if row > LEARNER:
+            states[row, MOTION] = self.proven.offset
+        covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
+        covariances[row, MOTION:, MOTION:] = self._priors[row]

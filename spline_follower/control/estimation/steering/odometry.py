@@ -1,0 +1,81 @@
+"""Turns odometry's samples into one measurement for each step of the filters."""
+
+import math
+from typing import NamedTuple
+
+from ....geometry import angle_between, clamp
+from ....values import VehicleState
+
+TYPICAL_JERK = 12.0  # m/s^3
+MAX_ACCELERATION = 10.0  # m/s^2
+SPEED_NOISE_FLOOR = 0.004  # m/s
+RATE_MEMORY = 3.0  # s over which the yaw rate is held against the yaw
+SMALL_RATE = 0.01  # rad/s; a smaller yaw rate is mostly noise, and shows no mismatch
+RATE_DISTRUST = 5.0  # times its mismatch, by which a yaw rate is taken to be wrong
+
+
+class Measurement(NamedTuple):
+    """The mean of some samples, which is the vehicle at their mean time with less noise."""
+
+    time: float
+    x: float
+    y: float
+    yaw: float
+    speed: float
+    yaw_rate: float | None
+
+
+def mean_of(samples: list[VehicleState]) -> Measurement:
+    last, count = samples[-1], len(samples)
+    ages = [last.time - sample.time for sample in samples]
+    age, speed = sum(ages) / count, sum([sample.speed for sample in samples]) / count
+    yaw = last.yaw + sum([angle_between(last.yaw, sample.yaw) for sample in samples]) / count
+    # Sources that have no yaw rate send exactly 0.
+    rate = sum([sample.yaw_rate or 0.0 for sample in samples]) / count
+    # The mean of points on an arc lies inside it.
+    inside = speed * rate * (sum([each * each for each in ages]) / count - age * age) / 2
+    return Measurement(
+        time=last.time - age,
+        x=sum([sample.x for sample in samples]) / count + inside * math.sin(yaw),
+        y=sum([sample.y for sample in samples]) / count - inside * math.cos(yaw),
+        yaw=yaw,
+        speed=speed,
+        yaw_rate=rate or None,
+    )
+
+
+class SpeedFilter:
+    """An alpha-beta filter, as quick as the speed's noise allows, because the tyres feel a change of load at once."""
+
+    def __init__(self, speed: float) -> None:
+        self.speed, self.acceleration, self._noise = speed, 0.0, SPEED_NOISE_FLOOR
+
+    def update(self, measured: float, dt: float) -> None:
+        residual = measured - self.speed - self.acceleration * dt
+        self._noise += (abs(residual) - self._noise) * dt / (dt + 2.0)
+        pole = math.exp(-dt * math.sqrt(TYPICAL_JERK / (self._noise / 1.5 + SPEED_NOISE_FLOOR)))
+        self.speed = measured - pole**2 * residual
+        acceleration = self.acceleration + (1 - pole) ** 2 * residual / dt
+        self.acceleration = clamp(acceleration, -MAX_ACCELERATION, MAX_ACCELERATION)
+
+
+class YawRateCheck:
+    """Distrusts a yaw rate that the yaw does not bear out: one that is biased, in degrees or of the wrong sign.
+
+    Only the part of the mismatch that goes with the rate counts, so noise and jumps in the yaw do not.
+    """
+
+    def __init__(self) -> None:
+        self._square = self._product = 0.0  # running means of rate², and of rate × mismatch
+
+    @property
+    def variance(self) -> float:
+        return (RATE_DISTRUST * self._product) ** 2 / (self._square + SMALL_RATE**2)
+
+    def update(self, before: Measurement, after: Measurement) -> None:
+        if before.yaw_rate is None or after.yaw_rate is None:
+            return
+        dt, rate = after.time - before.time, (before.yaw_rate + after.yaw_rate) / 2
+        mismatch, share = rate - angle_between(before.yaw, after.yaw) / dt, dt / (dt + RATE_MEMORY)
+        self._square += (rate * rate - self._square) * share
+        self._product += (rate * mismatch - self._product) * share

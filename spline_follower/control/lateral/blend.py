@@ -1,0 +1,79 @@
+"""The feedback: look-ahead, sharpness, the three errors and their blend.
+
+The errors are what is left after subtracting what a perfectly placed car would see. That straightens the road: the
+look-ahead point lies dead ahead of such a car, and the road there runs its way.
+"""
+
+import math
+
+from ...geometry import clamp
+from ...parameters import Parameters, Steering, Vehicle
+from .inverse_model import InverseModel
+
+TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
+BANDWIDTH = 5.5  # 1/s at which the default gains take out a heading error, once they are softened
+CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+STEEPEST_APPROACH = 0.6  # rad to the road
+TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
+DEFAULTS = Steering()
+
+
+def sharpness(steering: Steering, turn: float) -> float:
+    """0 on a straight, 1 in a fully sharp curve."""
+    return min(abs(turn) * steering.sharp_curve_sensitivity, 1.0)
+
+
+def look_ahead(steering: Steering, speed: float, sharp: float) -> float:
+    on_straight = steering.look_ahead_base + speed * steering.look_ahead_speed_factor
+    return on_straight * (1.0 + (steering.sharp_curve_look_ahead_scale - 1.0) * sharp)
+
+
+def position_error(offset: float, heading_error: float, distance: float) -> float:
+    """Bearing of the look-ahead point less the direction of travel."""
+    return heading_error - math.atan2(offset, distance)
+
+
+def blend(steering: Steering, position: float, heading: float, offset: float, sharp: float, soft: float = 1.0) -> float:
+    """The three errors as a share of full lock. `soft` scales the angles, and its square the offset."""
+    weight = steering.heading_weight + (steering.heading_weight_on_sharp_curve - steering.heading_weight) * sharp
+    angle = (1.0 - weight) * position + weight * heading
+    return clamp(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), -1.0, 1.0)
+
+
+def softening(vehicle: Vehicle, speed: float, timing_deviation: float) -> float:
+    """1 at low speed. Above about 17 m/s, for a car, it falls so that the feedback stays equally quick in time."""
+    bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
+    return min(1.0, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
+
+
+class Feedback:
+    """The blend, with its gains scheduled for one speed and place. `turn` is the road's over the next TURN_LENGTH."""
+
+    def __init__(self, parameters: Parameters, inverse: InverseModel, turn: float, timing_deviation: float) -> None:
+        steering, vehicle, speed = parameters.steering, parameters.vehicle, inverse.speed
+        self._steering, self._sharp = steering, sharpness(steering, turn)
+        self.look_ahead = look_ahead(steering, speed, self._sharp)
+        self._soft = softening(vehicle, speed, timing_deviation)
+        self._full_lock = vehicle.max_steering_angle * inverse.effective_wheelbase / vehicle.wheelbase
+
+        # A car's cross-track gain, softened for a short vehicle at speed, would hardly hold it to the line at all.
+        relative_gain = max(steering.crosstrack_gain / DEFAULTS.crosstrack_gain, 1.0) * vehicle.scale
+        self._offset_scale = max(1.0 / max(math.sqrt(relative_gain), self._soft), 1.0)
+
+        # The offset is capped where it asks for a steeper approach than the vehicle can turn out of.
+        approach_per_metre = self._soft * self._offset_scale * steering.crosstrack_gain * steering.max_yaw_delta
+        approach_per_metre += (1.0 - DEFAULTS.heading_weight) / self.look_ahead
+        self._max_offset = min(STEEPEST_APPROACH, TURN_OUT_TIME * parameters.grip / speed) / approach_per_metre
+
+        bandwidth = speed / vehicle.wheelbase * self._soft * vehicle.max_steering_angle / steering.max_yaw_delta
+        self._linear_range = inverse.wheel_rate / bandwidth
+
+    def angle(self, offset: float, heading_error: float) -> float:
+        offset = clamp(offset, -self._max_offset, self._max_offset)
+        position = position_error(offset, heading_error, self.look_ahead)
+        share = blend(self._steering, position, heading_error, self._offset_scale * offset, self._sharp, self._soft)
+        angle = self._full_lock * share
+        if abs(angle) < self._linear_range:
+            return angle
+        # A larger angle could not be unwound in time at the steering rate, and would start a weave.
+        return math.copysign(math.sqrt(self._linear_range * abs(angle)), angle)

@@ -1,0 +1,154 @@
+"""The steering of one tick: feed-forward along the smoothed line, and the blend on the errors that are predicted."""
+
+import math
+from typing import NamedTuple
+
+from ...geometry import angle_between, clamp
+from ...parameters import Parameters
+from ...road.spline import Place, Road
+from ...values.estimate import Estimate
+from ...values.lateral import LateralEstimate, Prediction, SteeringCommand
+from ...values.plan import Line, Plan
+from ...values.single_track import CRAWL, Model
+from .blend import TURN_LENGTH, Feedback
+from .inverse_model import InverseModel
+from .preview import line_at
+from .smoothing import Smoothing
+
+SWAP_FADING = 1.0  # s over which the step between a road and its replacement is let in
+MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
+RESERVE = 3.0  # m/s^2 that feedback may add to what the bend needs, whatever the grip
+SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
+
+
+class Course(NamedTuple):
+    """What is worked out once for each prediction, and steered by until the next. Angles are aims of the wheels."""
+
+    prediction: Prediction
+    road: Road
+    station: float
+    inverse: InverseModel
+    feedback: Feedback
+    heading_error: float
+    feedforward: float  # at the prediction's time
+    feedforward_rate: float
+    trim: float  # against the disturbance
+
+
+class LateralController:
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters, self._angle = parameters, 0.0
+        self._wanted = self._slack = 0.0  # the last command, were there no play, and what was added to it
+        self._restart()
+
+    def configure(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+
+    def steer(self, estimate: Estimate, plan: Plan) -> SteeringCommand:
+        """With no line to follow the wheels stay as they are. If they seem to be reversed, they are centred."""
+        lateral, line, dt = estimate.lateral, plan.line, estimate.dt
+        if estimate.restarted or line is None:
+            self._restart()
+        if lateral.suspected_reversed:
+            return SteeringCommand(angle=self._limit(0.0, dt))
+        if line is None or lateral.prediction is None:
+            return SteeringCommand(angle=self._angle)
+
+        course = self._course
+        if course is None or course.prediction is not lateral.prediction:
+            course = self._course = self._set_course(lateral, lateral.prediction, line)
+        else:
+            self._carry_errors(course, dt)
+        inverse = course.inverse
+        feedforward = course.feedforward + course.feedforward_rate * (estimate.time + dt / 2 - course.prediction.time)
+        aim = feedforward + course.trim + course.feedback.angle(self._offset, -self._direction)
+
+        aim_per_load = inverse.effective_wheelbase / inverse.speed**2
+        gripping, reserve = self._parameters.grip * aim_per_load, RESERVE * aim_per_load
+        aim = clamp(aim, min(-gripping, feedforward - reserve), max(gripping, feedforward + reserve))
+
+        wanted = (inverse.wheel_angle(aim) - inverse.model.offset) / inverse.model.gain
+        command = self._through_slack(wanted, inverse.model)
+        angle = self._limit(command, dt)
+        self._surplus = aim + (angle - command) * inverse.model.gain - feedforward - course.trim
+        return SteeringCommand(
+            angle=angle,
+            feedforward=feedforward,
+            heading_error=course.heading_error,
+            look_ahead_station=line.road.wrap(line.station + course.feedback.look_ahead),
+        )
+
+    def _restart(self) -> None:
+        self._course: Course | None = None
+        self._smoothing = Smoothing()
+        self._swap_offset = self._swap_angle = 0.0
+        self._offset = self._direction = 0.0  # of the car without lags, from the line
+        self._surplus = 0.0  # the aim that was last sent, beyond what holds the line
+
+    def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
+        """Hold the predicted motion against that of a perfectly placed car."""
+        vehicle, road, motion, model = self._parameters.vehicle, line.road, prediction.motion, lateral.model
+        speed, period = max(prediction.speed, CRAWL), prediction.period
+        inverse = InverseModel(vehicle, model, speed, prediction.acceleration)
+        place = road.project(motion.x, motion.y, line.station + prediction.travel)
+        self._fade_swap(prediction, road, place)
+        self._smoothing.update(vehicle, inverse, road, place.station, period)
+
+        point = line_at(road, place.station, self._smoothing.width(speed))
+        perfect = inverse.perfect_car(point, speed)
+        heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip, place.heading)
+        progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)  # for each metre driven
+        slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
+        wheel = model.gain * (motion.actuator - self._slack) + model.offset
+        self._offset, self._direction = inverse.without_lags(
+            offset=place.offset - point.offset - self._swap_offset,
+            yaw=slip - heading_error - point.angle - self._swap_angle,
+            turn=motion.turn - progress * perfect.turn,
+            slip=slip,
+            aim=wheel + model.progression * wheel**3 - trim - progress * perfect.aim,
+        )
+
+        later = max(speed + prediction.acceleration * period, CRAWL)
+        ahead = line_at(road, place.station + progress * (speed + later) / 2 * period, self._smoothing.width(later))
+        turn = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
+        return Course(
+            prediction=prediction,
+            road=road,
+            station=place.station,
+            inverse=inverse,
+            feedback=Feedback(self._parameters, inverse, turn, lateral.timing_deviation),
+            heading_error=heading_error,
+            feedforward=progress * perfect.request,
+            feedforward_rate=progress * (inverse.perfect_car(ahead, later).request - perfect.request) / period,
+            trim=trim,
+        )
+
+    def _fade_swap(self, prediction: Prediction, road: Road, place: Place) -> None:
+        """Go on along a road that has been replaced, and move over to the new one gradually."""
+        course, scale = self._course, self._parameters.vehicle.scale
+        if course and course.road is not road:
+            old = course.road.project(prediction.motion.x, prediction.motion.y, course.station)
+            self._swap_offset = clamp(self._swap_offset + place.offset - old.offset, -scale, scale)
+            turned = self._swap_angle + angle_between(place.heading, old.heading)
+            self._swap_angle = clamp(turned, -MAX_SWAP_ANGLE, MAX_SWAP_ANGLE)
+        kept = math.exp(-prediction.period / SWAP_FADING)
+        self._swap_offset, self._swap_angle = kept * self._swap_offset, kept * self._swap_angle
+
+    def _carry_errors(self, course: Course, dt: float) -> None:
+        """Between two predictions, the car without lags turns by what was sent beyond the line's need."""
+        travel = course.inverse.speed * dt
+        turned = self._surplus * travel / course.inverse.effective_wheelbase
+        self._offset += travel * math.sin(self._direction + turned / 2)
+        self._direction += turned
+
+    def _through_slack(self, wanted: float, model: Model) -> float:
+        """The command that crosses the play and the dead zone. A jump across them would chatter on every noise."""
+        self._slack = clamp(self._slack + SLACK_GAIN * (wanted - self._wanted), -model.play / 2, model.play / 2)
+        self._wanted, command = wanted, wanted + self._slack
+        return float(command + clamp(SLACK_GAIN * command, -model.dead_zone, model.dead_zone))
+
+    def _limit(self, wanted: float, dt: float) -> float:
+        vehicle = self._parameters.vehicle
+        step, lock = vehicle.max_steering_rate * dt, vehicle.max_steering_angle
+        self._angle = clamp(clamp(wanted, self._angle - step, self._angle + step), -lock, lock)
+        return self._angle

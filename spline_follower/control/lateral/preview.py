@@ -1,0 +1,74 @@
+"""The line that a perfectly placed car drives: the road, with what no steering could follow smoothed out of it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Array
+from ...road.spline import Road
+
+SPACING = 1 / 6  # smoothing widths between two samples of the road's heading
+TAPS: Array = np.arange(-30.0, 31.0) * SPACING
+
+
+class LinePoint(NamedTuple):
+    """A digit after a name counts its derivatives along the road."""
+
+    offset: float  # from the road
+    angle: float  # to the road
+    curvature: float
+    curvature1: float
+    curvature2: float
+    curvature3: float
+
+
+def _line_kernels() -> Array:
+    """Rows that turn the headings at TAPS into a LinePoint, for a smoothing width of 1.
+
+    The kernel is a Gaussian with its second moment taken out, so that the line does not cut a steady curve.
+    """
+    bell = np.exp(-(TAPS**2) / 2) / math.sqrt(math.tau) * SPACING
+    hermite = np.polynomial.hermite_e.hermevander(TAPS, 6).T * bell
+    derivatives = hermite[:5] - hermite[2:] / 2
+    derivatives[0, len(TAPS) // 2] -= 1
+    offset = (derivatives[0] / 2 - np.cumsum(derivatives[0])) * SPACING
+    rows = np.vstack([offset, derivatives])
+    # Cutting off the tails spoils the moments. Restore them, so that arcs and clothoids come through unchanged.
+    powers = np.vander(TAPS, 4, increasing=True)
+    wanted = np.zeros((6, 4))
+    wanted[2:5, 1:] = np.diag([1, 2, 6])
+    wanted[0, 3] = -6 / 8  # the offset is an eighth of the second derivative of curvature, outward
+    weighted = powers.T * np.sqrt(bell)
+    return rows + (wanted - rows @ powers) @ np.linalg.solve(weighted @ powers, weighted)
+
+
+KERNELS = _line_kernels()
+_WIDTH_POWERS = np.array([1.0, 0.0, -1.0, -2.0, -3.0, -4.0])
+
+# The same kernels for curvature and its first two derivatives, at every half width from 3 behind to 8 ahead.
+SURVEY_REACH = 8.0
+_SHIFTS = range(0, 67, 3)
+_SURVEY_TAPS: Array = np.arange(-48.0, 79.0) * SPACING
+_SURVEY_KERNELS = np.vstack([np.pad(row, (shift, _SHIFTS[-1] - shift)) for row in KERNELS[2:5] for shift in _SHIFTS])
+
+
+def line_at(road: Road, station: float, width: float) -> LinePoint:
+    """The road at a station, smoothed over about `width` metres each way."""
+    return LinePoint(*(KERNELS @ _headings(road, station + TAPS * width) * width**_WIDTH_POWERS).tolist())
+
+
+def survey(road: Road, station: float, width: float, lead: float) -> tuple[float, float]:
+    """The line's largest curvature around and ahead, and the steepest change of it with a lead in metres."""
+    curvature, first, second = (_SURVEY_KERNELS @ _headings(road, station + _SURVEY_TAPS * width)).reshape(3, -1)
+    return float(abs(curvature).max()) / width, float(abs(first + lead / width * second).max()) / width**2
+
+
+def _headings(road: Road, stations: Array) -> Array:
+    """At rising stations. Past an open end the road bends on as it did."""
+    if stations[0] >= 0 and stations[-1] <= road.length:
+        return np.interp(stations, road.stations, road.heading)
+    if road.closed:
+        return road.headings(stations)
+    before, after = np.minimum(stations, 0), np.maximum(stations - road.length, 0)
+    return np.interp(stations, road.stations, road.heading) + before * road.curvature[0] + after * road.curvature[-1]

@@ -1,0 +1,64 @@
+"""The speed that a sluggish steering allows, or a short wheelbase."""
+
+import math
+
+import numpy as np
+
+from ...parameters import Parameters
+from ...values.estimate import Estimate
+from ...values.lateral import LateralEstimate
+from ...values.plan import Line
+
+# Times and lengths are for a car, and shrink with a smaller vehicle. A lane is no wider for a bus, so they never grow.
+TOP_SPEED = 40.0  # m/s; any faster, a vehicle that is shorter than a car yaws more quickly than its steering answers
+QUICK = 0.5  # s of delay and lag that are no reason to slow
+SLUGGISH = 0.7  # s from which they are
+BLIND_WAY = 10.0  # m that may be covered in the time beyond QUICK
+ROUNDING = 0.12  # m by which a change of curvature may be rounded off
+TIMING_ERROR = 0.4  # m by which a bend may be missed while the steering's timing is in doubt
+SLOWING = 1.5  # m/s^2
+SETTLING = 2.0  # s before a change of curvature, by which the speed is down
+
+# A step in curvature that is smoothed over a time t takes a steering rate of swing × (0.6/t + 0.55 × lag/t²), and
+# leaves the road by 0.07 × the step × (speed × t)². These are properties of the kernel in `lateral/preview.py`.
+_PEAK_RATE, _PEAK_LEAD, _PEAK_OFFSET = 0.6, 0.55, 0.07
+
+
+class SteeringLimit:
+    def __init__(self, parameters: Parameters) -> None:
+        self.configure(parameters)
+
+    def configure(self, parameters: Parameters) -> None:
+        self._vehicle = vehicle = parameters.vehicle
+        self._scale = min(vehicle.speed_scale, 1.0)
+        self._top = TOP_SPEED * self._scale if self._scale < 1 else math.inf
+        self._judged: LateralEstimate | None = None
+
+    def speed(self, estimate: Estimate, line: Line) -> float:
+        """Slow enough to answer a disturbance in time, and to swing the wheels through the bends ahead."""
+        if estimate.lateral is not self._judged:
+            self._judged, self._speed = estimate.lateral, min(self._top, self._sluggish_speed(estimate.lateral, line))
+        return self._speed
+
+    def _sluggish_speed(self, lateral: LateralEstimate, line: Line) -> float:
+        vehicle, scale, values = self._vehicle, self._scale, lateral.proven
+        late, wheelbase = values.steering_delay + values.steering_lag, vehicle.wheelbase
+        if late < SLUGGISH * scale or lateral.prediction is None:
+            return math.inf
+        top, speed = BLIND_WAY * scale / (late - QUICK * scale), max(lateral.prediction.speed, 0.0)
+
+        reachable = min(top, speed + scale)
+        horizon = 7 * wheelbase + reachable * (SETTLING + 1 + reachable / SLOWING / 2)
+        distances, spacing = np.linspace(-3 * wheelbase, horizon, 61, retstep=True)
+        curvatures = np.diff(line.road.headings(line.station + distances)) / spacing
+        swings = np.clip(wheelbase * abs(curvatures[6:] - curvatures[:-6]), 1e-9, 2 * vehicle.max_steering_angle)
+
+        turning = swings / (vehicle.max_steering_rate * min(values.steering_gain, 1.0))  # s at the steering rate
+        half = _PEAK_RATE * turning / 2
+        smoothing = half + np.sqrt(half**2 + _PEAK_LEAD * turning * values.steering_lag)
+        errors_per_load = np.maximum(
+            _PEAK_OFFSET * smoothing**2 / ROUNDING, late * lateral.timing_deviation / TIMING_ERROR
+        )
+        squares = scale * wheelbase / (swings * errors_per_load)
+        room = np.maximum(distances[:-7] - SETTLING * speed, 0.0)
+        return min(top, math.sqrt(np.min(squares + 2 * SLOWING * room)))

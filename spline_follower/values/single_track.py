@@ -1,0 +1,146 @@
+"""The vehicle as the steering sees it: a steering linkage, and a single-track body on tyres that slip.
+
+The body's mass is taken to sit on its two axles. That is near the truth for road vehicles, and leaves no mass, inertia
+or centre of gravity to know. With the speed v, the wheelbase L and the command u:
+
+    lag × d(actuator)/dt = u(t − delay), less the dead zone, − actuator
+    linkage follows actuator, once that has crossed the play
+    wheel = gain × linkage + offset
+    aim   = wheel + progression × wheel³ + disturbance × (effective wheelbase) / L
+
+    front direction = turn − slip                    front slip = aim − front direction
+    front slip = front compliance × (v² × turn / L + d(v × front direction)/dt)
+    slip       = rear compliance  × (v² × turn / L − d(v × slip)/dt)
+    compliance² = (compliance in gentle cornering)² + saturation × (that axle's slip)²
+
+    d(yaw)/dt = v × turn / L                         the rear axle travels toward yaw + yaw_bias − slip
+
+An axle's compliance is its slip angle for each m/s² that it carries. No axle carries more than 1/√saturation.
+`advance` takes floats, or arrays that hold many vehicles at once.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Real = Any  # a float, or an array of them
+
+LAG_KNEE = 0.1  # s; a shorter lag acts as a delay, and a longer one divides the gain
+RIGID = 1e-6  # rad/(m/s^2), the compliance of an axle that does not slip; above 0 so that it can divide
+MAX_LOAD_SHIFT = 0.4  # share of an axle's load that acceleration can move
+MAX_OVERSTEER = 0.7  # share of the oversteer at which the vehicle would spin
+CRAWL = 0.01  # m/s; the least speed that the equations divide by
+
+
+class Motion(NamedTuple):
+    """Where the rear axle is, how the vehicle is turning, and what acts on it."""
+
+    x: Real
+    y: Real
+    yaw: Real  # as odometry reads it
+    turn: Real  # yaw for each wheelbase travelled: the tangent of the wheel angle, if nothing slips
+    slip: Real  # rad, of the rear axle, outward
+    actuator: Real  # rad, the command after the delay and the lag
+    linkage: Real  # rad, the actuator's angle after the play
+    disturbance: Real  # the steady turn that wind, camber and all that the model leaves out would cause
+    yaw_bias: Real  # rad from `yaw` to the direction of travel on a straight
+
+
+class Model(NamedTuple):
+    """What stays the same from one moment to the next. `play` and `dead_zone` are in radians of command."""
+
+    offset: Real
+    play: Real  # from one side to the other
+    dead_zone: Real  # to each side of the centre
+    delay: Real
+    log_lag: Real  # log(lag + LAG_KNEE), on which scale the response is nearly linear
+    gain: Real
+    front: Real  # compliance in gentle cornering, rad/(m/s^2)
+    rear: Real
+    saturation: Real  # 1 / (m/s^2)^2
+    load_transfer: Real  # share of an axle's load that each m/s^2 of acceleration moves to the rear
+    progression: Real  # 1/3 makes the aim the tangent of the wheel angle
+
+    @property
+    def lag(self) -> Real:
+        return np.exp(self.log_lag) - LAG_KNEE
+
+    def compliances(self, wheelbase: float, speed: float, acceleration: float) -> tuple[Real, Real]:
+        """Of the front and the rear axle, in gentle cornering."""
+        shift = within(self.load_transfer * acceleration, MAX_LOAD_SHIFT)
+        front, rear = self.front / (1 - shift), self.rear / (1 + shift)
+        return np.maximum(front, rear - MAX_OVERSTEER * wheelbase / speed**2), rear
+
+
+def within(value: Real, bound: Real) -> Real:
+    """The value, held between −bound and bound."""
+    return (abs(value + bound) - abs(value - bound)) / 2
+
+
+def turn_per_acceleration(wheelbase: float, speed: float) -> float:
+    """The turn that gives 1 m/s². It levels off at low speed, where the angle itself is what counts."""
+    return wheelbase / (speed * speed + 9.0 * wheelbase)
+
+
+def advance(
+    motion: Motion, model: Model, wheelbase: float, speed: float, acceleration: float, dt: float, command: Real
+) -> Motion:
+    """The motion `dt` later, at this mean speed. `command` holds the delayed command at the step's start and end.
+
+    Each of the three differential equations is a first-order lag, solved exactly for an input that ramps. So the step
+    is stable at any speed, however stiff the tyres.
+    """
+    first, last = command - within(command, model.dead_zone)
+    kept, early, late = _lag_weights(dt, model.lag)
+    actuator = kept * motion.actuator + early * first + late * last
+    linkage = actuator + within(motion.linkage - actuator, model.play / 2)
+
+    pace = max(abs(speed), CRAWL)
+    front, rear = model.compliances(wheelbase, pace, acceleration)
+    cornering = pace * pace / wheelbase  # m/s^2 for each unit of turn
+    pushed = motion.disturbance * (1 + (front - rear) * cornering)
+    aim_before, aim = _aim(model, motion.linkage) + pushed, _aim(model, linkage) + pushed
+
+    direction = motion.turn - motion.slip
+    front = np.sqrt(front**2 + model.saturation * (aim_before - direction) ** 2) + RIGID
+    rear = np.sqrt(rear**2 + model.saturation * motion.slip**2) + RIGID
+    growth = within(acceleration * dt / pace, 0.5)  # of `cornering`, over half of the step
+    load_before, cornering = motion.turn * (cornering * (1 - growth)), cornering * (1 + growth)
+
+    # Both axles also answer the turn at the step's end, which is their sum: first all else, then that.
+    kept, early, late = _lag_weights(dt, front * pace)
+    direction = kept * direction + early * (aim_before - front * load_before) + late * aim
+    direction_per_turn = -late * front * cornering
+    kept, early, late = _lag_weights(dt, rear * pace)
+    slip = kept * motion.slip + early * rear * load_before
+    slip_per_turn = late * rear * cornering
+    turn = (direction + slip) / np.maximum(1 - direction_per_turn - slip_per_turn, 1 - MAX_OVERSTEER)
+    slip = slip + slip_per_turn * turn
+
+    travel = speed * dt
+    turned = (motion.turn + turn) * (travel / wheelbase / 2)
+    course = motion.yaw + motion.yaw_bias + (2 * motion.turn + turn) * (travel / wheelbase / 6) - (motion.slip + slip) / 2
+    return Motion(
+        x=motion.x + travel * np.cos(course),
+        y=motion.y + travel * np.sin(course),
+        yaw=motion.yaw + turned,
+        turn=turn,
+        slip=slip,
+        actuator=actuator,
+        linkage=linkage,
+        disturbance=motion.disturbance,
+        yaw_bias=motion.yaw_bias,
+    )
+
+
+def _aim(model: Model, linkage: Real) -> Real:
+    wheel = model.gain * linkage + model.offset
+    return wheel * (1 + model.progression * wheel * wheel)
+
+
+def _lag_weights(dt: float, lag: Real) -> tuple[Real, Real, Real]:
+    """A lag's next value is a mix of its last one, and of its input at the start and at the end of the step."""
+    exponent = -dt / lag
+    kept = np.exp(exponent)
+    mean = (kept - 1) / exponent
+    return kept, mean - kept, 1 - mean
