@@ -25,6 +25,21 @@ class Progress(NamedTuple):
     place: Place
     remaining: float  # m of road ahead of odometry's point; infinite on a closed road
     misalignment: float  # 0 on the centre line and along it; 1 and up calls for the joining speed
+    arrived: bool = False
+    backward: bool = False  # the vehicle faces against the road
+    withdrawn: bool = False  # the road is gone, and serves only to stop along
+    strayed: bool = False  # past path.max_deviation, and past the room that joining needs
+    beside: bool = False  # it has long been driving beside the road without getting closer
+
+
+class OdometryHealth(NamedTuple):
+    """What odometry shows when it is checked against itself."""
+
+    twist_contradicted: bool = False  # the twist has for some time disagreed with the pose
+    twist_spiked: bool = False  # a spike in the twist was ignored a moment ago
+    wrong_heading: bool = False  # the pose moves at an angle to its yaw, by more than any tyre's slip
+    too_seldom: bool = False  # the pose keeps getting older than the timeout
+    jumped_off_road: bool = False  # since the follower was last enabled
 
 
 class Estimate(NamedTuple):
@@ -37,3 +52,5 @@ class Estimate(NamedTuple):
     lateral: LateralEstimate
     longitudinal: LongitudinalEstimate
     fault: str  # what is wrong with odometry, as a sentence; empty if nothing
+    health: OdometryHealth = OdometryHealth()
+    roads: tuple[Road, ...] = ()  # all that are known

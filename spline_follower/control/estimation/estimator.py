@@ -1,0 +1,192 @@
+"""The estimation stage."""
+
+import cmath
+import math
+from collections.abc import Iterable
+
+from ...geometry import angle_between
+from ...parameters import Parameters
+from ...road.spline import Road
+from ...values import Mode, VehicleState
+from ...values.estimate import Estimate, OdometryHealth, Progress, Sent
+from ...values.freshness import Watchdog
+from .lane import LaneMonitor
+from .odometry import OdometryCheck, Reading, is_sound
+from .pedals import PedalEstimator
+from .road_choice import STANDSTILL, Location, RoadChoice
+from .steering import SteeringEstimator
+
+MAX_TICK = 1.0  # s; a longer one is a jump of the clock
+MAX_RECKONING_STEP = 2.0  # s; the vehicle did not move while the clock jumped
+SAME_LINE = 0.1  # wheelbases aside plus radians turned, within which a new road is the old one sent again
+SPIKE_SHOWN = 3.0  # s, long enough to be read
+
+UNSOUND = "Stopped because odometry holds NaN or an impossible value; driving resumes when it is sound."
+
+
+class Estimator:
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self._watchdog = Watchdog(name="odometry", parameter="control.odometry_timeout", unsound=UNSOUND)
+        self._odometry = OdometryCheck(parameters)
+        self._roads = RoadChoice(parameters)
+        self._lane = LaneMonitor(parameters)
+        self._steering = SteeringEstimator(parameters)
+        self._pedals = PedalEstimator(parameters)
+        self._now = math.nan
+        self._state: VehicleState | None = None
+        self._progress: Progress | None = None
+        self._reckoning = False  # `_state` is a dead reckoning
+        self._restarted = False  # since the last estimate
+        self._roads_changed = False  # likewise
+        self._jumped_off_road = False
+        self._undo_jump: tuple[VehicleState, VehicleState] | None = None  # from and to, until the vehicle rests
+
+    def configure(self, parameters: Parameters) -> None:
+        self._parameters, self._roads_changed = parameters, True
+        for part in (self._odometry, self._roads, self._lane, self._steering, self._pedals):
+            part.configure(parameters)
+
+    def set_roads(self, roads: Iterable[Road]) -> None:
+        self._roads.set_roads(roads)
+        self._roads_changed = True
+
+    def set_enabled(self, enabled: bool) -> None:
+        """Enabling clears the faults that wait for a person."""
+        if enabled:
+            self._jumped_off_road = False
+            self._steering.forget_suspicion()
+
+    def restart(self) -> None:
+        """The clock or the vehicle has jumped, so every place is found afresh. What was learned stays."""
+        self._progress, self._undo_jump, self._restarted = None, None, True
+        for part in (self._roads, self._lane, self._steering, self._pedals):
+            part.restart()
+
+    def update(self, now: float, odometry: VehicleState | None, sent: Sent | None) -> Estimate:
+        timeout = self._parameters.control.odometry_timeout
+        dt, self._now = now - self._now, now
+        if dt < 0.0:
+            self._rewind(now)
+            sent = None
+        if not 0.0 <= dt <= MAX_TICK:
+            dt = 1 / self._parameters.control.rate
+
+        sample = self._take(now, odometry) if self._watchdog.is_new(odometry) else None
+        longitudinal = self._pedals.update(now, sample, sent)
+        if sample is not None:
+            self._state, self._reckoning = sample, False
+        if self._state is not None and (self._reckoning or now - self._state.time > timeout):
+            self._state, self._reckoning = _reckoned(self._state, self._progress, now, longitudinal.speed), True
+        lateral = self._steering.update(now, sample, self._state, sent)
+
+        if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
+            self._lane.rejoin()
+        if self._state is not None and (sample or self._reckoning or self._roads_changed or self._restarted):
+            self._progress = self._locate(self._state)
+        restarted, self._restarted, self._roads_changed = self._restarted, False, False
+        return Estimate(
+            time=now,
+            dt=dt,
+            restarted=restarted,
+            sent=sent,
+            state=self._state,
+            progress=self._progress,
+            lateral=lateral,
+            longitudinal=longitudinal,
+            fault=self._watchdog.fault(now, timeout),
+            health=self._health(now),
+            roads=self._roads.roads,
+        )
+
+    def _rewind(self, now: float) -> None:
+        """The clock has jumped back. Messages from before the jump are neither used nor complained of."""
+        self._watchdog = self._watchdog.rewind(now, self._parameters.control.odometry_timeout)
+        self._odometry.restart()
+        self._state, self._reckoning = None, False
+        self.restart()
+
+    def _take(self, now: float, odometry: VehicleState | None) -> VehicleState | None:
+        """A new message as a checked sample at the rear axle, if it is usable."""
+        timeout = self._parameters.control.odometry_timeout
+        stamp = odometry.time if odometry is not None and is_sound(odometry) else None
+        self._watchdog = self._watchdog.offer(odometry, stamp, now, timeout)
+        if odometry is None or not self._watchdog.accepted:
+            return None
+        resumed = self._reckoning and self._watchdog.is_fresh(now, timeout)
+        reading = self._odometry.update(odometry, was_stale=resumed)
+        return None if reading is None else self._across_jumps(reading)
+
+    def _across_jumps(self, reading: Reading) -> VehicleState:
+        """A jump on to a road is a fresh start. One off the road is undone, so that the vehicle stops in its lane."""
+        state, expected = reading
+        if expected is not None:
+            if self._undo_jump is not None:
+                self._undo_jump = state, _carried(expected, *self._undo_jump)
+            elif self._progress and self._roads.distance_to_nearest(state) > self._parameters.path.max_deviation:
+                self._undo_jump, self._jumped_off_road = (state, expected), True
+            else:
+                self.restart()
+        if self._undo_jump is not None and (abs(state.speed) < STANDSTILL or not self._jumped_off_road):
+            self.restart()
+        return state if self._undo_jump is None else _carried(state, *self._undo_jump)
+
+    def _locate(self, state: VehicleState) -> Progress | None:
+        location, lane = self._roads.update(state), self._lane
+        if location is None:
+            return None
+        if self._has_moved(location):
+            lane.restart()
+        lane.update(state, location.place, self._odometry.wrong_heading)
+        return Progress(
+            road=location.road,
+            place=location.place,
+            remaining=location.remaining,
+            misalignment=lane.misalignment,
+            arrived=location.arrived,
+            backward=location.backward,
+            withdrawn=self._roads.withdrawn,
+            strayed=lane.strayed,
+            beside=lane.beside,
+        )
+
+    def _has_moved(self, location: Location) -> bool:
+        """Whether the road is another line than on the last tick, and not only the same one sent again."""
+        if (last := self._progress) is None or last.road is location.road:
+            return last is None
+        shift = abs(location.place.offset - last.place.offset) / self._parameters.vehicle.wheelbase
+        return shift + abs(angle_between(last.place.heading, location.place.heading)) > SAME_LINE
+
+    def _health(self, now: float) -> OdometryHealth:
+        odometry = self._odometry
+        return OdometryHealth(
+            twist_contradicted=odometry.twist.contradicted,
+            twist_spiked=now - odometry.twist.spiked_at < SPIKE_SHOWN,
+            wrong_heading=odometry.wrong_heading,
+            too_seldom=odometry.too_seldom,
+            jumped_off_road=self._jumped_off_road,
+        )
+
+
+def _reckoned(state: VehicleState, progress: Progress | None, now: float, speed: float) -> VehicleState:
+    """With no odometry, take it that the vehicle has obeyed us and kept to the road."""
+    if progress is None:
+        return state._replace(time=now, speed=speed)
+    place = progress.road.project(state.x, state.y, progress.place.station)
+    way = (state.speed + speed) / 2 * min(now - state.time, MAX_RECKONING_STEP)
+    x, y, heading, curvature = progress.road.pose(place.station + way)
+    return state._replace(
+        time=now,
+        x=x - place.offset * math.sin(heading),
+        y=y + place.offset * math.cos(heading),
+        yaw=state.yaw + heading - place.heading,
+        speed=speed,
+        yaw_rate=speed * curvature,
+    )
+
+
+def _carried(state: VehicleState, origin: VehicleState, goal: VehicleState) -> VehicleState:
+    """A pose under the rigid motion that takes `origin` to `goal`."""
+    turn = goal.yaw - origin.yaw
+    way = complex(state.x - origin.x, state.y - origin.y) * cmath.rect(1.0, turn)
+    return state._replace(x=goal.x + way.real, y=goal.y + way.imag, yaw=state.yaw + turn)

@@ -1,0 +1,69 @@
+"""The answer to "why am I stopped?". A sentence changes only when its cause does, so it can be logged."""
+
+from collections.abc import Sequence
+
+from ..parameters import Parameters
+from ..road.spline import Road
+
+RESUME = "then call ~/enable with true"
+
+NO_ODOMETRY = "Waiting for odometry: nothing has arrived on odom; check its name and remapping."
+NO_ROAD = "Waiting for a road: nothing usable has arrived on road or path; publish one."
+NO_AUTOPILOT_ROAD = "Waiting for a road: every known road has use_for_autopilot off; turn it on for one."
+DISABLED = "Stopped because the follower is disabled; call ~/enable with true to drive."
+ARRIVED = "Arrived at the end of the road; a new road starts the vehicle again."
+BACKWARD = "Stopped because the vehicle faces against the road; turn it round, or reverse the road."
+REVERSED = f"Stopped because the vehicle turns opposite to its steering (positive is left); flip the sign, {RESUME}."
+NOT_MOVING = (
+    "Commanding motion, but odometry shows none; check that the vehicle listens on drive or pedals and is free to move."
+)
+
+
+def no_road(roads: Sequence[Road], parameters: Parameters) -> str:
+    if not any(road.use_for_autopilot for road in roads):
+        return NO_AUTOPILOT_ROAD if roads else NO_ROAD
+    return (
+        f"Waiting for a road: none is within path.search_radius ({parameters.path.search_radius:g} m); "
+        "check that the road and odometry share an origin."
+    )
+
+
+def jumped_off_road(parameters: Parameters) -> str:
+    return (
+        f"Stopped because the pose jumped to more than path.max_deviation ({parameters.path.max_deviation:g} m) "
+        f"from the road; check the localisation, {RESUME}."
+    )
+
+
+def with_spikes(reason: str) -> str:
+    return f"{reason.removesuffix('.')} (ignoring spikes in odometry's twist that its pose does not show)."
+
+
+# Each cause below is a clause, which `retrying` or `given_up` makes a sentence.
+
+BAD_TWIST = "odometry's twist contradicts its pose (it must be the signed forward speed, in the vehicle's frame)"
+BESIDE = "the vehicle drives beside the road and gets no closer (check its steering and odometry)"
+
+
+def strayed(parameters: Parameters) -> str:
+    return f"the vehicle strayed past path.max_deviation ({parameters.path.max_deviation:g} m)"
+
+
+def wrong_heading(parameters: Parameters, has_strayed: bool) -> str:
+    cause = "odometry's heading is not the way that the vehicle moves (check the sensor's mounting and frame)"
+    return f"{strayed(parameters)}, and {cause}" if has_strayed else cause
+
+
+def too_seldom(parameters: Parameters) -> str:
+    return (
+        "odometry's pose comes too seldom (raise its rate: it keeps getting older than control.odometry_timeout, "
+        f"{parameters.control.odometry_timeout:g} s)"
+    )
+
+
+def retrying(cause: str) -> str:
+    return f"Stopped because {cause}; it tries again once at rest."
+
+
+def given_up(cause: str, attempts: int) -> str:
+    return f"Stopped because {cause}, {attempts} times running; mend that, {RESUME}."
