@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+WALL_TAG = "Wall"  # of what a laser scan cannot tell from its surroundings; it counts only where we would touch it
+
 
 class Track(NamedTuple):
     """An object that is in our way, or may be by the time that we get there."""

@@ -1,6 +1,7 @@
 """A frame of detections as arrays. This is the one place where detections are checked."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from ...geometry import Array
 from ...values import DetectedObject
 from ...values.freshness import MAX_VALUE
+from ...values.tracks import WALL_TAG
 
 Points = NDArray[np.complex128]  # places or vectors in the plane, as x + iy
 Mask = NDArray[np.bool_]
@@ -25,6 +27,10 @@ class Boxes(NamedTuple):
     length: Array  # the long side
     width: Array
     is_bump: Mask
+    is_wall: Mask
+
+    def only(self, kept: Mask) -> "Boxes":
+        return Boxes(list(compress(self.objects, kept.tolist())), *(column[kept] for column in self[1:]))  # type: ignore[index]
 
     def turned(self, centre: complex, angle: float) -> "Boxes":
         turn = np.exp(1j * angle)
@@ -39,7 +45,7 @@ def read_boxes(objects: Sequence[DetectedObject], bump_tag: str) -> Boxes:
         return read_boxes([item for item in objects if _numbers([item]) is not None], bump_tag)
     x, y, yaw, vx, vy = table[:5]
     length, width = np.abs(table[5:])
-    bump_tag = bump_tag.casefold()
+    tags = np.array([item.tag.casefold() for item in objects], object)
     return Boxes(
         objects=objects,
         position=x + 1j * y,
@@ -47,7 +53,8 @@ def read_boxes(objects: Sequence[DetectedObject], bump_tag: str) -> Boxes:
         axis=np.exp(2j * yaw) * np.copysign(1.0, length - width),
         length=np.maximum(length, width),
         width=np.minimum(length, width),
-        is_bump=np.array([item.tag.casefold() == bump_tag for item in objects], bool),
+        is_bump=tags == bump_tag.casefold(),
+        is_wall=tags == WALL_TAG.casefold(),
     )
 
 

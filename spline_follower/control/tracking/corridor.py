@@ -24,8 +24,7 @@ class Passes(NamedTuple):
     offset: Array  # roughly
     tangent: Points  # the road's direction there
     curvature: Array
-    half_lane: Array  # with room for all that the coarse samples blur
-    blur: Array  # rad by which the road's direction may differ from `tangent`
+    clearance: Array  # from the lane, at the least
 
 
 class Corridor:
@@ -64,7 +63,9 @@ class Corridor:
     def covers(self, road: Road, station: float, reach: float) -> bool:
         return road is self._road and self._first <= station <= self._last - min(reach, self._lap)
 
-    def passes(self, positions: Points, station: float, reach: float) -> Passes:
+    def passes(
+        self, positions: Points, axis: Points, length: Array, width: Array, station: float, reach: float
+    ) -> Passes:
         """Every sample whose two borders an object lies between counts, and not just the nearest."""
         start = math.floor((station - self._first) / self._spacing)
         count = math.ceil(min(self._behind + reach, self._lap + self._spacing) / self._spacing - 0.01)
@@ -74,12 +75,13 @@ class Corridor:
         sample += start
         tangent, (stations, curvature, half_lane, blur) = self._tangents[sample], self._samples[:, sample]
         local = (positions[index] - self._points[sample]) / tangent
+        turn = np.abs(np.sin(np.angle(axis[index] / tangent**2) / 2))
+        half_width = (length[index] * (turn + blur) + width[index]) / 2
         return Passes(
             objects=index,
             station=stations + local.real,
             offset=local.imag,
             tangent=tangent,
             curvature=curvature,
-            half_lane=half_lane,
-            blur=blur,
+            clearance=np.abs(local.imag) - half_width - half_lane,
         )

@@ -8,7 +8,7 @@ from ...geometry import angle_between, clamp
 from ...parameters import Parameters
 from ...road.spline import Place, Road
 from ...values import DetectedObject, VehicleState
-from ...values.tracks import Track
+from ...values.tracks import WALL_TAG, Track
 from .corridor import BEHIND
 from .levels import is_on_another_level
 
@@ -38,6 +38,10 @@ class Body(NamedTuple):
     acceleration_deviation: float
     log_odds: float
     is_bump: bool
+
+    @property
+    def is_wall(self) -> bool:
+        return self.detected.tag.casefold() == WALL_TAG.casefold()
 
     def half_extents(self, heading: float) -> tuple[float, float]:
         """Half of the footprint along a direction, and half across it."""
@@ -95,7 +99,7 @@ class Relevance:
 
         toward_us = -math.copysign(1.0, place.offset)
         inward = toward_us * velocity.imag
-        moves_across = abs(inward) > SIGNIFICANT * body.velocity_deviation
+        moves_across = abs(inward) > SIGNIFICANT * body.velocity_deviation and not body.is_wall
         crossing = moves_across and abs(inward) > abs(velocity.real)
         closing = scene.state.speed - velocity.real
         probability = _normal(-clearance / deviation) if clearance < 0 else 0.0
@@ -138,7 +142,7 @@ class Relevance:
         # In a bend our nose swings wide, and so do the ends of an object on the inside.
         overhang = vehicle.nose if place.curvature * place.offset < 0 else half_length
         half_lane = (vehicle.width + abs(place.curvature) * overhang**2) / 2
-        if not body.is_bump:  # which matters only under a wheel
+        if not body.is_bump and not body.is_wall:  # which matter only where we touch them
             half_lane += self._margin
         if place.offset * ours > 0:
             # Until we are back on the centre line, our lane is wider on our side.

@@ -3,8 +3,10 @@
 import cmath
 import math
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...parameters import Parameters
 from ...road.spline import Place, Road
@@ -14,7 +16,7 @@ from ...values.freshness import Watchdog, is_number
 from ...values.tracks import Track, Tracks
 from .alignment import RESOLUTION, Alignment
 from .boxes import Boxes, Indices, read_boxes
-from .corridor import Corridor
+from .corridor import Corridor, Passes
 from .filters import ACCELERATION, POSITION, VELOCITY, Filters
 from .relevance import CROSSING_HORIZON, Body, Relevance, Scene
 from .visibility import Visibility
@@ -96,11 +98,15 @@ class Tracker:
     def _filter(self, time: float, boxes: Boxes, state: VehicleState, estimate: Estimate) -> None:
         filters, alignment, yaw_bias = self._filters, self._alignment, estimate.lateral.yaw_bias
         viewpoint = complex(state.x, state.y) + cmath.rect(state.speed * (time - state.time), state.yaw + yaw_bias)
-        sights, dt = boxes.position - viewpoint, time - filters.time
+        dt = time - filters.time
         if change := alignment.adjust(yaw_bias):
             filters.turn(viewpoint, change)
         if alignment.correction:
             boxes = boxes.turned(viewpoint, alignment.correction)
+        if estimate.progress is not None and boxes.is_wall.any():
+            scene = self._scene(state, estimate.progress, estimate)
+            boxes = self._without_far_walls(boxes, scene, self._reach(estimate))
+        sights = (boxes.position - viewpoint) * cmath.rect(1.0, -alignment.correction)
         filters.update(time, boxes, sights, viewpoint, self._bump_rows)
         self._bump_rows = []
         if abs(yaw_bias) > RESOLUTION and dt > 0:
@@ -178,23 +184,32 @@ class Tracker:
             bump.scan_base + bump.scan_speed_factor * speed,
         )
 
-    def _near_lane(self, scene: Scene, reach: float) -> tuple[Indices, list[float]]:
-        """The rows that may be in the lane or come into it, and their rough stations."""
-        rows, station, width = self._filters.rows, scene.place.station, self._parameters.vehicle.width
+    def _passes(self, scene: Scene, reach: float, *boxes: NDArray[Any]) -> Passes:
+        station = scene.place.station
         if self._corridor is None or not self._corridor.covers(scene.road, station, reach):
             self._corridor = Corridor(scene.road, station, reach, self._parameters)
-        passes = self._corridor.passes(rows["state"][:, POSITION], station, reach)
-        index, aside = passes.objects, np.abs(passes.offset)
+        return self._corridor.passes(*boxes, station, reach)
+
+    def _near_lane(self, scene: Scene, reach: float) -> tuple[Indices, list[float]]:
+        """The rows that may be in the lane or come into it, and their rough stations."""
+        rows, width = self._filters.rows, self._parameters.vehicle.width
+        passes = self._passes(scene, reach, rows["state"][:, POSITION], rows["axis"], rows["length"], rows["width"])
+        index = passes.objects
         velocity = rows["state"][index, VELOCITY] / passes.tangent
-        beside = aside < 5 * width
+        beside = np.abs(passes.offset) < 5 * width
         rows["turn_rate"] = 0.0
         rows["turn_rate"][index[beside]] = (passes.curvature * velocity.real)[beside]
-
-        turn = np.abs(np.sin(np.angle(rows["axis"][index] / passes.tangent**2) / 2))
-        half_width = (rows["length"][index] * (turn + passes.blur) + rows["width"][index]) / 2
-        drift = CROSSING_HORIZON * np.abs(velocity.imag)
-        near = aside - half_width - drift < passes.half_lane + min(abs(scene.place.offset), width)
+        near = passes.clearance < CROSSING_HORIZON * np.abs(velocity.imag) + min(abs(scene.place.offset), width)
         return index[near], passes.station[near].tolist()
+
+    def _without_far_walls(self, boxes: Boxes, scene: Scene, reach: float) -> Boxes:
+        passes = self._passes(scene, reach, boxes.position, boxes.axis, boxes.length, boxes.width)
+        kept = ~boxes.is_wall
+        kept[passes.objects[passes.clearance < min(abs(scene.place.offset), self._parameters.vehicle.width)]] = True
+        if self._relevance.is_off_the_line(scene):
+            distance = np.abs(boxes.position - complex(scene.state.x, scene.state.y))
+            kept |= distance < self._relevance.strip_length(scene) + boxes.length
+        return boxes.only(kept)
 
     def _bodies(self, indices: Indices) -> list[Body]:
         filters = self._filters
