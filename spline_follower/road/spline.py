@@ -1,5 +1,6 @@
 """A road: a spline through cleaned waypoints, tabulated at equal steps of arc length."""
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -26,6 +27,15 @@ class Place(NamedTuple):
     offset: float  # left is positive
     heading: float  # of the road there; not wrapped to one turn
     curvature: float
+
+
+class Shape(NamedTuple):
+    """A road at many stations."""
+
+    x: Array
+    y: Array
+    heading: Array
+    curvature: Array
 
 
 class Road:
@@ -212,6 +222,31 @@ class Road:
         if self.closed:
             headings += (stations - wrapped) / self.length * (self.heading[-1] - self.heading[0])
         return headings
+
+    def shape(self, stations: Array) -> Shape:
+        """`pose` for many stations, with the headings of `headings`. Past an open end the road runs straight on."""
+        rows, heading = self.rows(stations), self.headings(stations)
+        along = (self.wrap_all(stations) if self.closed else stations) - self.stations[rows]
+        middle = self.heading[rows] + (self.interpolate(self.heading, stations) - self.heading[rows]) / 2
+        return Shape(
+            x=self.x[rows] + along * np.cos(middle),
+            y=self.y[rows] + along * np.sin(middle),
+            heading=heading,
+            curvature=self.interpolate(self.curvature, stations),
+        )
+
+    def with_start(self, start: Shape, last_row: int) -> "Road":
+        """A copy of an open road whose rows up to `last_row` are replaced by these, which may be more."""
+        road, kept, added = copy.copy(self), slice(last_row + 1, None), len(start.x) - last_row - 1
+        whole_turns = math.tau * round((self.heading[last_row] - start.heading[-1]) / math.tau)
+        road.x, road.y = np.concatenate([start.x, self.x[kept]]), np.concatenate([start.y, self.y[kept]])
+        road.heading = np.concatenate([start.heading + whole_turns, self.heading[kept]])
+        road.curvature = np.concatenate([start.curvature, self.curvature[kept]])
+        road.z, road.speed_limits = (np.pad(table, (added, 0), "edge") for table in (self.z, self.speed_limits))
+        road.stations, road.length = np.arange(len(road.x)) * self.step, self.length + added * self.step
+        road.gaps = [(station + added * self.step, length) for station, length in self.gaps]
+        road._view_tables()
+        return road
 
     def height(self, station: float) -> float:
         """z at the row nearest to a station."""

@@ -15,6 +15,7 @@ from .odometry import OdometryCheck, Reading, is_sound
 from .pedals import PedalEstimator
 from .road_choice import STANDSTILL, Location, RoadChoice
 from .steering import SteeringEstimator
+from .stitching import Stitcher
 
 MAX_TICK = 1.0  # s; a longer one is a jump of the clock
 MAX_RECKONING_STEP = 2.0  # s; the vehicle did not move while the clock jumped
@@ -30,6 +31,7 @@ class Estimator:
         self._watchdog = Watchdog(name="odometry", parameter="control.odometry_timeout", unsound=UNSOUND)
         self._odometry = OdometryCheck(parameters)
         self._roads = RoadChoice(parameters)
+        self._stitcher = Stitcher(parameters)
         self._lane = LaneMonitor(parameters)
         self._steering = SteeringEstimator(parameters)
         self._pedals = PedalEstimator(parameters)
@@ -44,7 +46,7 @@ class Estimator:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._roads_changed = parameters, True
-        for part in (self._odometry, self._roads, self._lane, self._steering, self._pedals):
+        for part in (self._odometry, self._roads, self._stitcher, self._lane, self._steering, self._pedals):
             part.configure(parameters)
 
     def set_roads(self, roads: Iterable[Road]) -> None:
@@ -60,7 +62,7 @@ class Estimator:
     def restart(self) -> None:
         """The clock or the vehicle has jumped, so every place is found afresh. What was learned stays."""
         self._progress, self._undo_jump, self._restarted = None, None, True
-        for part in (self._roads, self._lane, self._steering, self._pedals):
+        for part in (self._roads, self._stitcher, self._lane, self._steering, self._pedals):
             part.restart()
 
     def update(self, now: float, odometry: VehicleState | None, sent: Sent | None) -> Estimate:
@@ -134,7 +136,9 @@ class Estimator:
     def _locate(self, state: VehicleState) -> Progress | None:
         location, lane = self._roads.update(state), self._lane
         if location is None:
+            self._stitcher.restart()
             return None
+        location = self._stitcher.update(location, state)
         if self._has_moved(location):
             lane.restart()
         lane.update(state, location.place, self._odometry.wrong_heading)
