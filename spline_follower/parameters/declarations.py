@@ -1,6 +1,7 @@
 """Every parameter, declared once. The ROS declarations, the default YAML and the manual page come from here."""
 
 import math
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -216,7 +217,7 @@ class Declaration(NamedTuple):
                 return tuple(word for word in words if word)
         elif type(value) is type(self.default) and value != "":
             return value
-        raise ParameterError(f"{self.name} must be {self.allowed}, not {value!r}")
+        raise ParameterError(f"{self.name} must be {self.allowed}, not {reprlib.repr(value)}")
 
 
 @dataclass(frozen=True, slots=True)

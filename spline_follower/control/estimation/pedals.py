@@ -38,7 +38,8 @@ DELAY_DRIFT = 0.01  # of the delay
 DRAG_DRIFT = 0.12  # m/s^2
 
 SPEED_NOISE_FLOOR = 0.005  # m/s
-TIMING_ERROR = 0.03  # s; the error of a step's change in speed, for each m/s^2 by which the effort changed in it
+MODEL_ERROR = 0.15  # m/s^2 in one step
+TIMING_ERROR = 0.1  # s; the error of a step's change in speed, for each m/s^2 by which the effort changed in it
 OUTLIER = 9.0  # variances of the innovation, beyond which the step is scaled down and the drag is doubted
 
 
@@ -186,7 +187,7 @@ class PedalEstimator:
         self._state[SPEED] += by_throttle * model.throttle_gain + by_brake * model.brake_gain - model.drag * dt
 
         noise = np.zeros(5)
-        noise[SPEED] = (TIMING_ERROR * by_delay) ** 2
+        noise[SPEED] = (TIMING_ERROR * by_delay) ** 2 + (MODEL_ERROR * dt) ** 2
         noise[THROTTLE_GAIN] = (THROTTLE_DRIFT * model.throttle_gain) ** 2 * (throttle1 - throttle0)
         noise[BRAKE_GAIN] = (BRAKE_DRIFT * model.brake_gain) ** 2 * (brake1 - brake0)
         noise[DELAY] = (DELAY_DRIFT * model.brake_delay) ** 2 * dt

@@ -8,10 +8,10 @@ from ...values import Mode
 from ...values.estimate import Estimate
 from ...values.longitudinal import DriveState, Effort, Reference
 from ...values.plan import Plan
-from .outputs import outside_deadzone, pedal_for, stated_acceleration, trimmed_speed
+from .outputs import acceleration_of, outside_deadzone, pedal_for, stated_acceleration, trimmed_speed
 
 TRACTION_SHARE = 0.8  # of the grip that cornering leaves may be used to accelerate
-THROTTLE_HEADROOM = 0.1  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
+THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
@@ -62,7 +62,7 @@ class LongitudinalController:
         feedback = rules.throttle_gain * error
 
         # The reference keeps to what the throttle gives beside the feedback, or it would run away from the vehicle.
-        power = (1 + THROTTLE_HEADROOM - feedback) * model.throttle_gain * vehicle.max_acceleration - model.drag
+        power = acceleration_of(1 + THROTTLE_HEADROOM - feedback, model, vehicle)
         most = clamp(power, 0.0, min(vehicle.max_acceleration, TRACTION_SHARE * braking.hardest))
         least = min(braking.firm, braking.hardest)
         wanted, change = clamp(plan.acceleration, -least, most), plan.jerk * dt
@@ -70,13 +70,17 @@ class LongitudinalController:
 
         breakaway = self._break_away(estimate, plan, reference)
         pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
-        pedal = clamp(pedal, max(pedal_for(-min(braking.firm, braking.hardest), model, vehicle), -1.0), 1.0)
+        trim = last.speed - last.reference.speed if last and last.state is DriveState.DRIVE else 0.0
+        lowest = max(pedal_for(-least, model, vehicle), -1.0)
+        if lowest < pedal < 1:
+            trim += (stated_acceleration(pedal, vehicle) - reference.acceleration) * dt
+        pedal = clamp(pedal, lowest, 1.0)
         if motion.speed > vehicle.standstill_speed:  # coasting would never move off
             pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
-            speed=trimmed_speed(reference.speed, error, model.drag + breakaway, rules.max_speed),
+            speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )

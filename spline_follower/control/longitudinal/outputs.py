@@ -4,8 +4,15 @@ from ...geometry import clamp
 from ...parameters import Vehicle
 from ...values.longitudinal import PedalModel
 
-ERROR_TRIM = 0.4  # m/s added to the commanded speed for each m/s that is missing
-FORCE_TRIM = 0.15  # s; the same for each m/s^2 of drag, which takes out the sag of the vehicle's own speed loop
+LEAST_ACCELERATION = 0.01  # m/s^2; in AckermannDrive, 0 would mean "as fast as possible"
+MAX_TRIM = 1.0  # m/s between the commanded speed and the reference, for a car
+
+
+def acceleration_of(pedal: float, model: PedalModel, vehicle: Vehicle) -> float:
+    """The pedal model, while the vehicle moves forward."""
+    if pedal > 0:
+        return pedal * model.throttle_gain * vehicle.max_acceleration - model.drag
+    return pedal * model.brake_gain * vehicle.max_deceleration - model.drag
 
 
 def pedal_for(acceleration: float, model: PedalModel, vehicle: Vehicle) -> float:
@@ -23,10 +30,13 @@ def outside_deadzone(pedal: float, last: float, deadzone: float) -> float:
 
 def stated_acceleration(pedal: float, vehicle: Vehicle) -> float:
     """What the pedal gives by the parameters. A vehicle that falls short of this is learned as weak pedals are."""
-    return pedal * (vehicle.max_acceleration if pedal > 0 else vehicle.max_deceleration)
+    return pedal * (vehicle.max_acceleration if pedal > 0 else vehicle.max_deceleration) or LEAST_ACCELERATION
 
 
-def trimmed_speed(reference: float, error: float, drag: float, top: float) -> float:
-    """The reference with the feedback that a vehicle needs if it obeys only the speed."""
-    trimmed = reference + ERROR_TRIM * error + FORCE_TRIM * drag
-    return clamp(trimmed, 0.0, min(2 * reference, max(reference, top)))
+def trimmed_speed(reference: float, trim: float, limit: float, vehicle: Vehicle) -> float:
+    """`trim` is the integral of the commanded acceleration beyond the reference's.
+
+    With it, a vehicle that obeys only the speed moves as one with exactly the stated pedals, and is learned as that.
+    """
+    most = min(MAX_TRIM * vehicle.speed_scale, reference)
+    return min(reference + clamp(trim, -most, most), max(reference, limit))

@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+from ...parameters import Parameters
 from ...values.longitudinal import Reference
+from .braking import comfortable_jerk
 
 SETTLING_RATE = 4.0  # 1/s at which the reference takes out the last of a speed error, where a place has to be met
+PLANNED_JERK = 0.85  # of the jerk limit eases off the brake; the rest is for catching up
 SHORTEST_NOTICE = 0.3  # s; a place that is nearer is met that much later, or the least error would ask for full braking
 
 
@@ -43,15 +46,17 @@ def approach_rate(error: float, gain: float, limit: float) -> float:
     return math.copysign(math.sqrt(limit * (2 * abs(error) - linear)), error)
 
 
-def allowed_motion(constraint: Constraint, speed: float, jerk: float, rising_rate: float) -> Reference:
+def allowed_motion(constraint: Constraint, speed: float, jerk: float, parameters: Parameters) -> Reference:
     """The speed that a constraint allows now, and the acceleration that it allows to a reference at `speed`.
 
     Far from the place, the reference approaches the braking curve within the jerk limit, and then rides it down.
     Near the place it levels off at the constraint's own speed.
     """
     excess = speed - constraint.speed
-    rate = constraint.rate if excess > 0 else rising_rate
+    rate = constraint.rate if excess > 0 else SETTLING_RATE
     levelling = constraint.acceleration - approach_rate(excess, rate, jerk)
+    if excess < 0:
+        levelling = min(levelling, max(constraint.acceleration, 0.0) - parameters.speed.accel_rate * excess)
     if constraint.distance <= 0:
         return Reference(speed=constraint.speed, acceleration=max(levelling, -constraint.max_deceleration))
 
@@ -65,13 +70,14 @@ def allowed_motion(constraint: Constraint, speed: float, jerk: float, rising_rat
 
     # From here on, speeds and decelerations are relative to the place.
     closing, braking = speed - place_speed, braking - lead_braking
-    easing_time = braking / jerk
+    easing_time = braking / (PLANNED_JERK * comfortable_jerk(parameters, constraint.speed))
     distance -= min(final * easing_time / 2 + braking * easing_time * easing_time / 24, distance)
     curve = math.sqrt(final * final + 2 * braking * distance)
     if closing < curve:
         headroom = curve - closing
-        riding = approach_rate(headroom, SETTLING_RATE, jerk) - braking * max(closing, 0.0) / max(curve, 1e-9)
-        riding = min(riding, rising_rate * headroom)
+        # The curve falls more slowly while we are below it; over the whole approach, by the cube root of the ratio.
+        falling = braking * (max(closing, 0.0) / max(curve, 1e-9)) ** (1 / 3)
+        riding = min(approach_rate(headroom, SETTLING_RATE, jerk) - falling, parameters.speed.accel_rate * headroom)
     else:
         riding = (final * final - closing * closing) / (2 * distance + 1e-9)
     acceleration = max(riding - lead_braking, levelling, -constraint.max_deceleration)

@@ -20,7 +20,6 @@ from .rules import RULES, Scene, carried_forward
 from .steering_limit import SteeringLimit
 
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
-PLANNED_JERK = 0.9  # of the jerk limit; the rest is for catching up
 EMERGENCY_HYSTERESIS = 0.95  # of firm braking, below which an emergency ends
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
@@ -56,9 +55,7 @@ class Planner:
         causes: dict[str, Cause] = {}
         acceleration = math.inf
         for constraint in constraints:
-            allowed = allowed_motion(
-                constraint, reference.speed, PLANNED_JERK * jerk, self._parameters.speed.accel_rate
-            )
+            allowed = allowed_motion(constraint, reference.speed, jerk, self._parameters)
             acceleration = min(acceleration, allowed.acceleration)
             # A constraint that already asks for slowing allows no more speed than there is.
             speed = min(allowed.speed, reference.speed) if allowed.acceleration < 0 else allowed.speed

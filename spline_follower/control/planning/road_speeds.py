@@ -12,6 +12,7 @@ from ...road.drivable import full_lock
 from ...road.spline import Road
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
+LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 HORIZONS = 3  # that are tabulated at a time
@@ -58,31 +59,25 @@ def braking_curve(speeds: Array, deceleration: Array | float, step: float) -> Ar
     return np.sqrt(np.maximum(np.minimum.accumulate((speeds**2 + work)[::-1])[::-1] - work, 0))
 
 
-class BrakingZone(NamedTuple):
-    """A stretch in which a profile falls as fast as braking allows."""
+class Apex(NamedTuple):
+    """A local minimum of a profile."""
 
-    start: float
-    end: float
-    speed: float  # at the end
-    danger: float  # the speed there that is no longer safe
+    distance: float
+    speed: float
+    descent: float  # the distance at which the profile begins to fall toward it
 
 
 class SpeedProfile:
     """A ceiling on the speed, through its braking curve. Distances count from the first row."""
 
     def __init__(self, ceiling: Array, danger: Array, deceleration: Array, step: float, top: float) -> None:
-        self.speeds, self._danger, self._step = braking_curve(ceiling, deceleration, step), danger, step
-        # A zone ends where the profile meets the ceiling again, and at each local minimum.
-        braking = self.speeds < ceiling - 1e-6
-        falling = np.diff(self.speeds) < -1e-6
-        is_end = ~braking[1:-1] & (braking[:-2] | (falling[:-1] & ~falling[1:]))
-        ends = 1 + np.flatnonzero(is_end & (ceiling[1:-1] < top))
-        free_rows = np.r_[0, np.flatnonzero(~braking)]
-        starts = free_rows[np.searchsorted(free_rows, ends) - 1]
-        self._ends: list[float] = (ends * step).tolist()
-        self._zones = [
-            BrakingZone(*zone) for zone in np.c_[starts * step, ends * step, ceiling[ends], danger[ends]].tolist()
-        ]
+        """`danger` is the ceiling beyond which the speed is not just unwanted, but unsafe."""
+        self.speeds, self._step = braking_curve(ceiling, deceleration, step), step
+        self._danger = danger
+        falling = np.r_[False, np.diff(self.speeds) < -LEVEL * step, False]
+        tops, bottoms = np.flatnonzero(np.diff(falling)).reshape(-1, 2).T
+        apexes = np.c_[bottoms * step, self.speeds[bottoms], tops * step]
+        self._apexes = [Apex(*apex) for apex in apexes[apexes[:, 1] < top].tolist()]
 
     def speed(self, distance: float) -> float:
         """Speeds are interpolated by their squares, which is exact under steady braking."""
@@ -93,12 +88,12 @@ class SpeedProfile:
     def danger(self, distance: float) -> float:
         return self._danger.item(round(distance / self._step))
 
-    def zones(self, distance: float, notice: float) -> list[BrakingZone]:
-        """Those that are not yet over, and begin within `notice`."""
-        first = last = bisect_left(self._ends, distance)
-        while last < len(self._zones) and self._zones[last].start < distance + notice:
+    def apexes(self, distance: float, notice: float) -> list[Apex]:
+        """Those ahead whose descent begins within `notice`."""
+        first = last = bisect_left(self._apexes, (distance,))
+        while last < len(self._apexes) and self._apexes[last].descent < distance + notice:
             last += 1
-        return self._zones[first:last]
+        return self._apexes[first:last]
 
 
 class RoadSpeeds:

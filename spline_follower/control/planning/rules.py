@@ -76,21 +76,25 @@ def road_limit(scene: Scene) -> Iterator[Constraint]:
 
 
 def _along(scene: Scene, profile: SpeedProfile, cause: Cause, preview: float) -> Iterator[Constraint]:
-    """A profile gives its speed here, and the end of each braking zone that is near."""
+    """A profile gives its speed here, and a place to level off at for each local minimum that is near."""
     here, speed, planned, firm = scene.in_tables, scene.speed, scene.braking.planned, scene.braking.firm
+    swing = (scene.parameters.vehicle.max_acceleration + planned) / scene.jerk  # s from full throttle to braking
+    apexes = profile.apexes(here, notice=max(preview, speed * swing))
     if (limit := profile.speed(here)) < UNLIMITED / 2:
         near, far = scene.road_speeds.step, speed * PROFILE_PREVIEW + scene.road_speeds.step
         slope = min((profile.speed(here + near) - limit) / near, (profile.speed(here + far) - limit) / far)
+        acceleration = slope * min(speed, limit)
+        if apexes:
+            acceleration = max(acceleration, -scene.jerk * (apexes[0].distance - here) / apexes[0].speed)
         margin = (profile.danger(here) ** 2 - limit**2) / (2 * firm)
-        yield Constraint(cause, limit, acceleration=slope * min(speed, limit), margin=margin)
-    swing = (scene.parameters.vehicle.max_acceleration + planned) / scene.jerk  # s from full throttle to braking
-    for zone in profile.zones(here, notice=max(preview, speed * swing)):
+        yield Constraint(cause, limit, acceleration=acceleration, margin=max(margin, 0.0) if margin > 0 else math.inf)
+    for apex in apexes:
         yield Constraint(
             cause,
-            zone.speed,
-            distance=zone.end - here,
-            deceleration=gentle_deceleration(scene.parameters.speed.max_speed, zone.speed, preview, planned),
-            margin=(zone.danger**2 - zone.speed**2) / (2 * firm),
+            apex.speed,
+            distance=apex.distance - here,
+            deceleration=gentle_deceleration(scene.parameters.speed.max_speed, apex.speed, preview, planned),
+            margin=(profile.danger(apex.distance) ** 2 - apex.speed**2) / (2 * firm),
         )
 
 
