@@ -8,7 +8,7 @@ from ...values.longitudinal import Reference
 from .braking import comfortable_jerk
 
 SETTLING_RATE = 4.0  # 1/s at which the reference takes out the last of a speed error, where a place has to be met
-PLANNED_JERK = 0.85  # of the jerk limit eases off the brake; the rest is for catching up
+PLANNED_JERK = 0.92  # of the jerk limit is planned for; the rest is for catching up
 SHORTEST_NOTICE = 0.3  # s; a place that is nearer is met that much later, or the least error would ask for full braking
 
 
@@ -77,7 +77,7 @@ def allowed_motion(constraint: Constraint, speed: float, jerk: float, parameters
         headroom = curve - closing
         # The curve falls more slowly while we are below it; over the whole approach, by the cube root of the ratio.
         falling = braking * (max(closing, 0.0) / max(curve, 1e-9)) ** (1 / 3)
-        riding = min(approach_rate(headroom, SETTLING_RATE, jerk) - falling, parameters.speed.accel_rate * headroom)
+        riding = min(approach_rate(headroom, SETTLING_RATE, PLANNED_JERK * jerk) - falling, parameters.speed.accel_rate * headroom)
     else:
         riding = (final * final - closing * closing) / (2 * distance + 1e-9)
     acceleration = max(riding - lead_braking, levelling, -constraint.max_deceleration)

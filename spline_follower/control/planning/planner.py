@@ -14,7 +14,6 @@ from ...values.plan import Braking, Emergency, Line, Plan
 from ...values.tracks import Tracks
 from .braking import available_braking, comfortable_jerk
 from .constraint import Cause, Constraint, allowed_motion, required_deceleration
-from .line import LineKeeper
 from .road_speeds import HORIZONS, RoadSpeeds
 from .rules import RULES, Scene, carried_forward
 from .steering_limit import SteeringLimit
@@ -30,22 +29,21 @@ REACHED = 1 / 3  # of its margin; a vehicle at rest this near a stop stays, so t
 class Planner:
     def __init__(self, parameters: Parameters) -> None:
         self._winner = ""
-        self._lines = LineKeeper(parameters)
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._steering_limit = parameters, SteeringLimit(parameters)
-        self._lines.configure(parameters)
         self._road_speeds: RoadSpeeds | None = None
 
     def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
-        reference, line = self._reference(estimate), self._lines.update(estimate)
+        reference, progress = self._reference(estimate), estimate.progress
         jerk = comfortable_jerk(self._parameters, reference.speed)
-        if estimate.progress is None or line is None:
+        if progress is None:
             braking = available_braking(self._parameters, estimate, cornering=0.0)
             return Plan(None, Limits({}), "", "", 0.0, reference, jerk, 0.0, None, braking)
 
-        scene = self._scene(estimate, estimate.progress, tracks, line, reference.speed, jerk)
+        line = Line(road=progress.road, station=progress.place.station)
+        scene = self._scene(estimate, progress, tracks, line, reference.speed, jerk)
         at_rest = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
         constraints = [constraint for rule in RULES for constraint in rule(scene)]
         if reference.speed < self._parameters.vehicle.standstill_speed:
