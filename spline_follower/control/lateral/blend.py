@@ -12,7 +12,7 @@ from .inverse_model import InverseModel
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
 BANDWIDTH = 5.5  # 1/s at which the default gains take out a heading error, once they are softened
-CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+CAUTION = 1.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
 DEFAULTS = Steering()

@@ -13,7 +13,7 @@ import numpy as np
 from ....geometry import Array
 from ....values.single_track import LAG_KNEE, Model
 from .history import CommandHistory
-from .kalman import MOTION, SIZE, STATES, KalmanFilters, vector
+from .kalman import MOTION, SIZE, STATES, YAW, KalmanFilters, vector
 from .odometry import Measurement
 
 # How far vehicles differ from a starting model. Tyres differ more than the two axles of one vehicle do.
@@ -43,8 +43,9 @@ PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from
 ROWS = LEARNER + 1 + len(STARTS)
 
 PROOF = 8.0  # the log-likelihood ratio by which a hypothesis wins
+FIRST_HANDICAP = 2.0
 HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
-HAND_NOISE = 1.0  # m/s^2 after one second, of the steering of someone else
+MAX_WINNING_NOISE = 30.0  # the noise scale from which a hypothesis fits too badly to win
 
 # Which states may change. Feedback goes with the disturbance that caused it, so the size of the vehicle's response is
 # learned only from steering that the road asked for.
@@ -55,9 +56,9 @@ IN_A_BEND = np.ones(SIZE)
 
 class FilterBank:
     def __init__(self, wheelbase: float, given: Model) -> None:
-        response, restlessness = np.ones(ROWS), np.zeros(ROWS)
-        response[IGNORING], response[REVERSED], restlessness[IGNORING] = 0.0, -1.0, HAND_NOISE
-        self.filters = KalmanFilters(wheelbase, response, restlessness)
+        response = np.ones(ROWS)
+        response[IGNORING], response[REVERSED] = 0.0, -1.0
+        self.filters = KalmanFilters(wheelbase, response)
         self.suspected_reversed = False
         self.start_from(given)
 
@@ -67,15 +68,23 @@ class FilterBank:
         self._starts = np.array([given] * (LEARNER + 1) + [given._replace(**start) for start in STARTS])
         self._priors = np.array([PRIOR] * ROWS)
         self._priors[[PROVEN, IGNORING]] = 0.0
-        self._scores = np.zeros(ROWS)  # log-likelihoods, less that of the proven model
-        self._scores[LEARNER + 1 :] = -2.0
+        self._scores = np.zeros(ROWS)  # log-likelihoods, less that of the likeliest
         for row in range(ROWS):
-            self._restart(row)
+            self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
+
+    @property
+    def ignored(self) -> bool:
+        """The vehicle is not following our commands."""
+        return bool(self._scores[IGNORING] > max(self._scores[PROVEN], self._scores[LEARNER + 1 :].max()) + PROOF)
 
     def discard_unproven(self) -> None:
         for row in range(REVERSED, ROWS):
-            self._restart(row)
-        np.minimum(self._scores, 0.0, out=self._scores)
+            self._restart(row, min(self._scores[row], self._scores[PROVEN]))
+
+    def forget_suspicion(self) -> None:
+        if self.suspected_reversed:
+            self.suspected_reversed = False
+            self.start_from(self.proven)
 
     def timing_deviation(self, speed: float) -> float:
         """How far the time that the steering and the tyres take may be from the proven model's, in s."""
@@ -93,50 +102,38 @@ class FilterBank:
         if free is MOTION_ONLY:
             return
         scores = self._scores
-        scores += likelihoods - likelihoods[PROVEN]
-        best = LEARNER + int(scores[LEARNER:].argmax())
-        obeying = max(scores[best], 0.0)
-        if scores[REVERSED] > max(obeying, scores[IGNORING]) + 2 * PROOF:
-            self.suspected_reversed = True
-            self._restart(REVERSED)
-            scores[REVERSED] = 0.0
-        elif scores[IGNORING] > max(obeying, scores[REVERSED]) + PROOF:
-            self.discard_unproven()
-        elif scores[best] > max(scores[IGNORING], scores[REVERSED], 0.0) + PROOF:
-            self._promote(best, learning)
-        scores[IGNORING] = max(scores[IGNORING], -PROOF)
-        if scores[LEARNER] < -PROOF:
-            self._restart(LEARNER)
-            scores[LEARNER] = 0.0
-        for row in np.flatnonzero(scores < -2 * HANDICAP).tolist():
-            self._restart(row)
-            scores[row] = -HANDICAP
+        scores += likelihoods
+        scores -= scores.max()
+        leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
+        if self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
+            if leader == REVERSED and np.delete(scores, REVERSED).max() < -2 * PROOF:
+                self.suspected_reversed = True
+            elif leader >= LEARNER and max(incumbent, scores[REVERSED]) < -PROOF and learning:
+                self._promote(leader)
+        scores[:REVERSED] = np.maximum(scores[:REVERSED], -1.5 * HANDICAP)
+        if scores[LEARNER] < incumbent - PROOF:
+            self._restart(LEARNER, incumbent)
+        for row in range(LEARNER + 1, ROWS):
+            if scores[row] < -2 * HANDICAP:
+                self._restart(row, -HANDICAP)
 
-    def _promote(self, row: int, learning: bool) -> None:
-        if not learning:
-            self._restart(row)
-            self._scores[row] = -HANDICAP
-            return
-        states, covariances = self.filters.states, self.filters.covariances
-        self.proven = Model(*states[row, MOTION:].tolist())
-        self._starts[: LEARNER + 1], self._priors[LEARNER] = self.proven, covariances[row, MOTION:, MOTION:]
-        for heir in (PROVEN, LEARNER):
-            states[heir], covariances[heir], self.filters.ratios[heir] = states[row], covariances[row], self.filters.ratios[row]
-        self._scores -= self._scores[row]
-        self._scores[[PROVEN, LEARNER]] = 0.0
-        self._restart(PROVEN)
-        self._restart(IGNORING)
+    def _promote(self, row: int) -> None:
+        filters = self.filters
+        self.proven = Model(*filters.states[row, MOTION:].tolist())
+        self._starts[: LEARNER + 1], self._priors[LEARNER] = self.proven, filters.covariances[row, MOTION:, MOTION:]
+        for table in (filters.states, filters.covariances, filters.noise_scales, self._scores):
+            table[[PROVEN, LEARNER]] = table[row]
+        self._restart(PROVEN, 0.0)
         if row != LEARNER:
-            self._restart(row)
-            self._scores[row] = -HANDICAP
+            self._restart(row, -HANDICAP)
 
-    def _restart(self, row: int) -> None:
+    def _restart(self, row: int, score: float) -> None:
         """Give a hypothesis its starting model, and the motion of the proven one."""
         states, covariances = self.filters.states, self.filters.covariances
         if row not in (IGNORING, REVERSED):
             states[row, :MOTION] = states[PROVEN, :MOTION]
             covariances[row, :MOTION, :MOTION] = covariances[PROVEN, :MOTION, :MOTION]
-        states[row, MOTION:] = self._starts[row]
+        states[row, MOTION:], self._scores[row] = self._starts[row], score
         if row > LEARNER:
             states[row, MOTION] = self.proven.offset
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0

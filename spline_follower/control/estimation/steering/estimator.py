@@ -20,7 +20,7 @@ MOVING = 0.3  # m/s, for a car; nothing is learned at less
 BEND = 0.1  # m/s^2; a road that asks for less is a straight
 BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
-MAX_DISTURBANCE = 2.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
+MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 MAX_TRIM = 0.03  # rad, the same for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
@@ -85,7 +85,7 @@ class SteeringEstimator:
         self._estimate = self._report(None)
 
     def forget_suspicion(self) -> None:
-        self._bank.suspected_reversed = False
+        self._bank.forget_suspicion()
         self._estimate = self._report(self._estimate.prediction)
 
     def update(self, now: float, sample: VehicleState | None, state: VehicleState | None, sent: Sent | None) -> LateralEstimate:
@@ -96,6 +96,11 @@ class SteeringEstimator:
         latest, filters, vehicle = self._latest, self._bank.filters, self._parameters.vehicle
         period = clamp(PERIOD * vehicle.speed_scale, SHORTEST_PERIOD, PERIOD)
         if latest is None or (state.time > latest.time and (sample is None or state.time - filters.origin.time > MAX_GAP)):
+            if latest is None and state.yaw_rate and state.speed > vehicle.speed_scale:
+                # What was sent before we knew of the vehicle says nothing. Its turn shows how it has been steered.
+                model, lock = self._bank.proven, vehicle.max_steering_angle
+                wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
+                history = self._history = CommandHistory(now - 1e-3, clamp((wheel - model.offset) / model.gain, -lock, lock))
             filters.place(mean_of([state]), history.angle)
             self._samples, self._latest, self._stepped_at = [], state, state.time
         elif sample is not None and self._collect(sample, latest, period):
@@ -142,6 +147,7 @@ class SteeringEstimator:
         filters, model, wheelbase = self._bank.filters, self._bank.proven, self._parameters.vehicle.wheelbase
         motion, speed, acceleration = filters.motion(PROVEN), filters.speed.speed, filters.speed.acceleration
         most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + MAX_TRIM * (not self._parameters.steering.learning)
+        most *= not self._bank.ignored
         motion = motion._replace(disturbance=clamp(motion.disturbance, -most, most))
         start = max(filters.origin.time, now - MAX_GAP) - model.delay
         parts = max(math.ceil((now - start) / MAX_STEP), 1)

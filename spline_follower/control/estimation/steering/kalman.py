@@ -63,12 +63,16 @@ YAW_BIAS_NOISE = 3e-4  # rad
 DISTURBANCE_NOISE = 0.06  # m/s^2
 CORNERING_NOISE = 0.015  # share of the lateral acceleration, added to the disturbance
 SATURATION_NOISE = 3e-4  # 1/(m/s^2)^2
-DISTURBANCE_FADING = 3.0  # s
+SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also pushes it sideways
+DISTURBANCE_FADING = 10.0  # s
 _NOISE_SOURCES = _covariances(
     vector(x=1), vector(y=1), vector(yaw=1), vector(yaw_bias=1), vector(disturbance=1), vector(saturation=1)
 )
 
-RATIO_MEMORY = 0.25  # s over which the innovations are held against their expected size
+# The process noise of each measurement is scaled up while its innovations are larger than usual, and down while not.
+USUAL_INNOVATION = 2.0  # variances
+ADAPTATION = 0.15  # of the scale's logarithm, for each variance of difference
+MAX_NOISE_SCALE = 300.0
 GATE = 16.0  # variances; what an innovation has beyond this is a jump, and teaches the model nothing
 # What jumps when each measurement does. A jump in the yaw mostly leaves the direction of travel as it was.
 _JUMPS = _covariances(vector(x=1), vector(y=1), vector(yaw=1, yaw_bias=-0.8), vector(turn=1, disturbance=1))
@@ -83,11 +87,10 @@ class KalmanFilters:
     """Row i of `states` and `covariances` is one filter. They share the measurements, and what is known of the noise.
 
     `response` is 1 for a filter whose vehicle follows our commands, 0 if it ignores them and −1 if it does the opposite.
-    `restlessness` is each filter's least disturbance noise, in m/s^2 after one second.
     """
 
-    def __init__(self, wheelbase: float, response: Array, restlessness: Array) -> None:
-        self._wheelbase, self._response, self._restlessness = wheelbase, response[:, None], restlessness
+    def __init__(self, wheelbase: float, response: Array) -> None:
+        self._wheelbase, self._response = wheelbase, response[:, None]
         self.states, self.covariances = np.zeros((len(response), SIZE)), np.zeros((len(response), SIZE, SIZE))
         self.covariances[:] = np.diag(vector(yaw_bias=0.01) ** 2)
         self._noise, self._noise_age, self._rate_check = FIRST_NOISE**2, 0.1, YawRateCheck()
@@ -96,7 +99,7 @@ class KalmanFilters:
     def place(self, measurement: Measurement, command: float) -> None:
         """Start the motion afresh from one measurement, as if it were steady under a command. The yaw bias stays."""
         self.origin, self.speed = measurement, SpeedFilter(measurement.speed)
-        self.ratios = np.ones((len(self.states), MEASURED))
+        self.noise_scales = np.ones((len(self.states), MEASURED))
         self._innovations = np.zeros((len(self.states), MEASURED))
         model, speed, angle = Model(*self.states.T[MOTION:]), measurement.speed, command * self._response[:, 0]
         cornering = speed**2 / self._wheelbase
@@ -134,7 +137,7 @@ class KalmanFilters:
         innovations[:, TURN] += (measurement.yaw_rate or 0.0) / yaw_rate_per_turn
         if measurement.yaw_rate is None:
             innovations[:, TURN] = 0.0
-        likelihoods = self._correct(innovations, np.diag(noise / units**2), free, dt)
+        likelihoods = self._correct(innovations, np.diag(noise / units**2), free)
         self._measure_noise(innovations * units, best, dt)
         return likelihoods
 
@@ -165,30 +168,31 @@ class KalmanFilters:
     def _process_noise(self, dt: float) -> Array:
         """Innovations that are larger than expected mean that the model is missing something, so it is believed less."""
         speed, unit = abs(self.speed.speed), turn_per_acceleration(self._wheelbase, self.speed.speed)
-        along, side, yaw, turn = np.maximum(self.ratios, 1.0).T
+        along, side, yaw, turn = self.noise_scales.T
         turning, load = np.maximum(yaw, turn), self.states[:, TURN] * (speed**2 / self._wheelbase)
-        disturbance = (DISTURBANCE_NOISE**2 + (CORNERING_NOISE * load) ** 2) * turning + self._restlessness**2
+        disturbance = (DISTURBANCE_NOISE**2 + (CORNERING_NOISE * load) ** 2) * turning
         learns_grip = self.covariances[:, STATES.index("saturation"), STATES.index("saturation")] > 0
         variances = np.array(
             [
                 (ALONG_NOISE * (speed + 1)) ** 2 * along,
                 SIDE_NOISE**2 * (speed + 1) / 10 * side**2,
                 YAW_NOISE**2 * yaw,
-                YAW_BIAS_NOISE**2 * side,
+                YAW_BIAS_NOISE**2 * side + SLIP_PER_DISTURBANCE**2 * disturbance,
                 unit**2 * disturbance,
                 SATURATION_NOISE**2 * turning * learns_grip * (abs(load) > 1),
             ]
         )
         return (variances.T * dt @ _NOISE_SOURCES).reshape(-1, SIZE, SIZE)
 
-    def _correct(self, innovations: Array, noise: Array, free: Array, dt: float) -> Array:
+    def _correct(self, innovations: Array, noise: Array, free: Array) -> Array:
         covariances = self.covariances
         expected = covariances[:, :MEASURED, :MEASURED] + noise
         distances = (innovations * np.linalg.solve(expected, innovations[:, :, None])[:, :, 0]).sum(axis=1)
         likelihoods = -(TAIL + MEASURED) / 2 * np.log1p(distances / TAIL) - np.log(np.linalg.det(expected)) / 2
 
         squares, variances = innovations**2, expected.diagonal(axis1=1, axis2=2)
-        self.ratios += (np.minimum(squares / variances, GATE) - self.ratios) * (dt / (dt + RATIO_MEMORY))
+        growth = np.exp(ADAPTATION * (np.minimum(squares / variances, GATE) - USUAL_INNOVATION))
+        self.noise_scales = (self.noise_scales * growth).clip(1.0, MAX_NOISE_SCALE)
         covariances += (np.maximum(squares - GATE * variances, 0.0) @ _JUMPS).reshape(-1, SIZE, SIZE)
 
         seen = covariances[:, :MEASURED]
@@ -203,8 +207,8 @@ class KalmanFilters:
         return likelihoods
 
     def _measure_noise(self, innovations: Array, row: int, dt: float) -> None:
-        """From how the innovations change, since a wrong model leaves them smooth."""
-        change = (innovations[row] - self._innovations[row]) ** 2 / 2
+        """Track the median of how the innovations change: a wrong model leaves them smooth, and jumps are few."""
+        change = (innovations[row] - self._innovations[row]) ** 2
         self._innovations, self._noise_age = innovations, min(self._noise_age + dt, NOISE_MEMORY)
-        sample = np.minimum(change + NOISE_FLOOR**2, GATE * self._noise)
-        self._noise += (sample - self._noise) * min(dt / self._noise_age, 0.5)
+        step = np.sign(change + NOISE_FLOOR**2 - self._noise) * min(2 * dt / self._noise_age, 1.0)
+        self._noise *= np.exp(step)
