@@ -30,7 +30,7 @@ class Boxes(NamedTuple):
     is_wall: Mask
 
     def only(self, kept: Mask) -> "Boxes":
-        return Boxes(list(compress(self.objects, kept.tolist())), *(column[kept] for column in self[1:]))  # type: ignore[index]
+        return self._make((list(compress(self.objects, kept.tolist())), *(column[kept] for column in self[1:])))
 
     def turned(self, centre: complex, angle: float) -> "Boxes":
         turn = np.exp(1j * angle)

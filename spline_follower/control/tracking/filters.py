@@ -52,7 +52,9 @@ ROW = np.dtype(
         # One entry for each channel:
         ("report", complex, 2),  # the last measurement
         ("slope", complex, 2),  # its rate of change since the one before
-        ("noise", float, 2),  # variance on each axis
+        ("noise", float, 2),  # variance along the noisiest direction
+        ("mean_noise", float, 2),  # variance, averaged over all directions
+        ("noise_anisotropy", complex, 2),  # the difference of those two, at twice the angle of that direction
         ("innovation_sum", complex, 2),  # normalised, and fading
         ("noise_samples", float),
         ("interval", float),  # between the last two detections
@@ -172,6 +174,7 @@ class Filters:
             rows["noise"] = self._assumed_noise
         else:
             rows["noise"], rows["noise_samples"] = self._detector_noise, INHERITED_SAMPLES
+        rows["mean_noise"] = rows["noise"]
         state, covariance = rows["state"], rows["covariance"]
         state[:, POSITION], state[:, VELOCITY] = boxes.position[new], boxes.velocity[new] * mobile
         covariance[:, POSITION, POSITION] = rows["noise"][:, POSITION]
@@ -209,16 +212,17 @@ class Filters:
     def _measure_noise(self, rows: Rows, slope: Points, interval: Array) -> Array:
         """The variance of each channel, from the change in its slope: real motion changes that far less than noise."""
         now, before = 1 / interval, 1 / rows["interval"]
-        amplification = 4 * (now * now + now * before + before * before)  # of a variance, on two axes
-        sample = np.abs(slope - rows["slope"]) ** 2 / amplification[:, None]
+        amplification = 4 * (now * now + now * before + before * before)  # of a variance, summed over both axes
+        sample = (slope - rows["slope"]) ** 2 / amplification[:, None]
+        sample /= np.maximum(np.abs(sample) / (CHI_SQUARE / 2 * rows["noise"]), 1.0)  # more is a manoeuvre's start
         has_slope = before > 0
         samples = rows["noise_samples"] = np.minimum(rows["noise_samples"] + has_slope, NOISE_MEMORY)
-        samples = np.maximum(samples, 1.0)
-        noise = rows["noise"]
-        sample = np.minimum(sample, CHI_SQUARE / 2 * noise)  # more is the start of a manoeuvre
-        noise += (has_slope / samples)[:, None] * (sample - noise)
-        np.maximum(noise, self._min_noise, out=noise)
-        return noise * (1 + 8 * has_slope / samples**2)[:, None]  # a few samples may be small by chance
+        weight = (has_slope / np.maximum(samples, 1.0))[:, None]
+        mean, anisotropy = rows["mean_noise"], rows["noise_anisotropy"]
+        mean += weight * (np.abs(sample) - mean)
+        anisotropy += weight * (sample - anisotropy)
+        noise = rows["noise"] = np.maximum(mean + np.abs(anisotropy), self._min_noise)
+        return noise * (1 + 4 * weight**2)  # a few samples may be small by chance
 
     def _velocity_agrees(
         self, rows: Rows, report: Points, slope: Points, noise: Array, interval: Array, weight: Array
@@ -232,7 +236,7 @@ class Filters:
         return rows["reports_velocity"] & (np.abs(rows["mismatch"]) < bound)
 
     def _detect_manoeuvres(self, rows: Rows, report: Points, noise: Array, interval: Array) -> None:
-        """Widen the covariance of each track whose recent innovations are more than noise."""
+        """Widen the covariance of each track whose recent innovations are more than noise, and its `noise` too."""
         covariance, total = rows["covariance"], rows["innovation_sum"]
         innovation = report - rows["state"][:, :ACCELERATION]
         total *= INNOVATION_MEMORY
@@ -251,6 +255,7 @@ class Filters:
         widening[:, POSITION, POSITION] = off_place**2
         widening[:, VELOCITY, VELOCITY] *= 1.25  # when it began is uncertain too
         covariance[alarmed] += widening
+        noise[alarmed, POSITION] += off_place**2  # or the detection is an outlier; the next one will tell
         total[alarmed] = 0
 
 

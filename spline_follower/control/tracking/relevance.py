@@ -204,7 +204,7 @@ def _entering(body: Body, clearance: float, deviation: float, inward: float, bra
         return 0.0
     probability = _normal(depth / math.hypot(deviation, body.velocity_deviation * lasts))
     surely = max(inward - SIGNIFICANT * body.velocity_deviation, 0.0)
-    can_yield = surely**2 < 2 * YIELDING * (clearance + deviation)
+    can_yield = surely**2 < 2 * YIELDING * (max(clearance, 0.0) + deviation)
     return min(probability, UNYIELDING) if can_yield else probability
 
 

@@ -3,10 +3,8 @@
 import cmath
 import math
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...parameters import Parameters
 from ...road.spline import Place, Road
@@ -16,7 +14,7 @@ from ...values.freshness import Watchdog, is_number
 from ...values.tracks import Track, Tracks
 from .alignment import RESOLUTION, Alignment
 from .boxes import Boxes, Indices, read_boxes
-from .corridor import Corridor, Passes
+from .corridor import Corridor
 from .filters import ACCELERATION, POSITION, VELOCITY, Filters
 from .relevance import CROSSING_HORIZON, Body, Relevance, Scene
 from .visibility import Visibility
@@ -184,16 +182,18 @@ class Tracker:
             bump.scan_base + bump.scan_speed_factor * speed,
         )
 
-    def _passes(self, scene: Scene, reach: float, *boxes: NDArray[Any]) -> Passes:
+    def _corridor_at(self, scene: Scene, reach: float) -> Corridor:
         station = scene.place.station
         if self._corridor is None or not self._corridor.covers(scene.road, station, reach):
             self._corridor = Corridor(scene.road, station, reach, self._parameters)
-        return self._corridor.passes(*boxes, station, reach)
+        return self._corridor
 
     def _near_lane(self, scene: Scene, reach: float) -> tuple[Indices, list[float]]:
         """The rows that may be in the lane or come into it, and their rough stations."""
         rows, width = self._filters.rows, self._parameters.vehicle.width
-        passes = self._passes(scene, reach, rows["state"][:, POSITION], rows["axis"], rows["length"], rows["width"])
+        passes = self._corridor_at(scene, reach).passes(
+            rows["state"][:, POSITION], rows["axis"], rows["length"], rows["width"], scene.place.station, reach
+        )
         index = passes.objects
         velocity = rows["state"][index, VELOCITY] / passes.tangent
         beside = np.abs(passes.offset) < 5 * width
@@ -203,7 +203,9 @@ class Tracker:
         return index[near], passes.station[near].tolist()
 
     def _without_far_walls(self, boxes: Boxes, scene: Scene, reach: float) -> Boxes:
-        passes = self._passes(scene, reach, boxes.position, boxes.axis, boxes.length, boxes.width)
+        passes = self._corridor_at(scene, reach).passes(
+            boxes.position, boxes.axis, boxes.length, boxes.width, scene.place.station, reach
+        )
         kept = ~boxes.is_wall
         kept[passes.objects[passes.clearance < min(abs(scene.place.offset), self._parameters.vehicle.width)]] = True
         if self._relevance.is_off_the_line(scene):
