@@ -14,6 +14,10 @@ DISABLED = "Stopped because the follower is disabled; call ~/enable with true to
 ARRIVED = "Arrived at the end of the road; a new road starts the vehicle again."
 BACKWARD = "Stopped because the vehicle faces against the road; turn it round, or reverse the road."
 REVERSED = f"Stopped because the vehicle turns opposite to its steering (positive is left); flip the sign, {RESUME}."
+WRONG_HEADING = (
+    "Stopped because the vehicle does not move the way that odometry's heading points; unless it slid, check the "
+    f"sensor's mounting and frame, {RESUME}."
+)
 NOT_MOVING = (
     "Commanding motion, but odometry shows none; check that the vehicle listens on drive or pedals and is free to move."
 )
@@ -49,9 +53,8 @@ def strayed(parameters: Parameters) -> str:
     return f"the vehicle strayed past path.max_deviation ({parameters.path.max_deviation:g} m)"
 
 
-def wrong_heading(parameters: Parameters, has_strayed: bool) -> str:
-    cause = "odometry's heading is not the way that the vehicle moves (check the sensor's mounting and frame)"
-    return f"{strayed(parameters)}, and {cause}" if has_strayed else cause
+def with_sparse_poses(cause: str, interval: float) -> str:
+    return f"{cause}, and odometry's pose comes too seldom to steer by (every {interval:.1f} s; raise its rate)"
 
 
 def too_seldom(parameters: Parameters) -> str:

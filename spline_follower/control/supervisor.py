@@ -4,7 +4,7 @@ import math
 
 from ..parameters import Parameters
 from ..values import Mode, VehicleState
-from ..values.estimate import Estimate, Progress
+from ..values.estimate import Estimate, OdometryHealth, Progress
 from ..values.longitudinal import DriveState
 from ..values.plan import Decision, Plan
 from ..values.tracks import Tracks
@@ -13,8 +13,9 @@ from . import reasons
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
 FORGIVEN_AFTER = 30.0  # s of driving in the lane
 EMERGENCY_SHOWN = 0.5  # s; an emergency of a few ticks is shown for long enough to be read
-STANDSTILL = 0.1  # m/s for a car
-STUCK_AFTER = 2.0  # s at a standstill, while at least twice that speed is commanded
+SPARSE_POSES = 0.3  # s between a car's poses, beyond which they are named as a cause of straying
+STUCK_AFTER = 2.0  # s at a standstill,
+STUCK_COMMAND = 4.0  # while this many times the standstill speed is commanded
 
 
 class Supervisor:
@@ -26,12 +27,12 @@ class Supervisor:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters = parameters
-        self._standstill = STANDSTILL * parameters.vehicle.speed_scale
 
     def set_enabled(self, enabled: bool) -> None:
-        """Either way, the count of failed attempts starts again."""
+        """Either way, the faults that wait for a person are forgotten."""
         self._enabled = enabled
         self._halt = ""  # the cause of a stop that holds until the vehicle is at rest
+        self._latched = ""  # the reason for one that holds until a person has looked
         self._halts = 0
         self._in_lane_for = self._stuck_for = 0.0
 
@@ -69,39 +70,47 @@ class Supervisor:
 
     def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""
-        if estimate.lateral.suspected_reversed:
-            return reasons.REVERSED
-        cause = self._halt_cause(estimate, progress)
+        self._latched = self._latched or self._lasting_fault(estimate, progress)
+        cause = self._passing_fault(estimate.health, progress)
         if cause and not self._halt:
             self._halts = 1 if self._in_lane_for > FORGIVEN_AFTER else self._halts + 1
             self._halt, self._in_lane_for = cause, 0.0
-        if self._halts >= ATTEMPTS:
-            return reasons.given_up(self._halt, ATTEMPTS)
+            if self._halts >= ATTEMPTS:
+                self._latched = self._latched or reasons.given_up(cause, ATTEMPTS)
         held = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
-        if held and abs(state.speed) < self._standstill and not cause:
+        if held and abs(state.speed) < self._parameters.vehicle.standstill_speed and not cause:
             self._halt = ""
-        if self._halt:
-            return reasons.retrying(self._halt)
-        if abs(progress.place.offset) < self._parameters.path.max_deviation / 2 and not estimate.health.wrong_heading:
+        if self._latched or self._halt:
+            return self._latched or reasons.retrying(self._halt)
+        if abs(progress.place.offset) < self._parameters.path.max_deviation / 2:
             self._in_lane_for += estimate.dt
         return ""
 
-    def _halt_cause(self, estimate: Estimate, progress: Progress) -> str:
-        health = estimate.health
+    @staticmethod
+    def _lasting_fault(estimate: Estimate, progress: Progress) -> str:
+        """One that another attempt would only make worse. A wrong heading can look like any of the others."""
+        health, suspected_reversed = estimate.health, estimate.lateral.suspected_reversed
+        failing = suspected_reversed or health.twist_contradicted or progress.strayed or progress.beside
+        if failing and health.wrong_heading:
+            return reasons.WRONG_HEADING
+        return reasons.REVERSED if suspected_reversed else ""
+
+    def _passing_fault(self, health: OdometryHealth, progress: Progress) -> str:
+        """The cause of one that may have been a one-off, as a clause."""
         if health.too_seldom:
             return reasons.too_seldom(self._parameters)
-        if health.wrong_heading and (health.twist_contradicted or progress.strayed or progress.beside):
-            return reasons.wrong_heading(self._parameters, progress.strayed)
         if health.twist_contradicted:
             return reasons.BAD_TWIST
-        if progress.strayed:
-            return reasons.strayed(self._parameters)
-        return reasons.BESIDE if progress.beside else ""
+        if not (progress.strayed or progress.beside):
+            return ""
+        cause = reasons.strayed(self._parameters) if progress.strayed else reasons.BESIDE
+        sparse = health.interval > SPARSE_POSES * self._parameters.vehicle.speed_scale
+        return reasons.with_sparse_poses(cause, health.interval) if sparse else cause
 
     def _driving_reason(self, estimate: Estimate, plan: Plan) -> str:
         """A vehicle that does not move is still commanded, since only that can end it; the reason is what changes."""
-        state, sent = estimate.state, estimate.sent
-        stuck = state and sent and abs(state.speed) < self._standstill / 2 and sent.effort.speed > 2 * self._standstill
+        state, sent, standstill = estimate.state, estimate.sent, self._parameters.vehicle.standstill_speed
+        stuck = state and sent and abs(state.speed) < standstill and sent.effort.speed > STUCK_COMMAND * standstill
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING

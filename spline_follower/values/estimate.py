@@ -39,6 +39,7 @@ class OdometryHealth(NamedTuple):
     twist_spiked: bool = False  # a spike in the twist was ignored a moment ago
     wrong_heading: bool = False  # the pose moves at an angle to its yaw, by more than any tyre's slip
     too_seldom: bool = False  # the pose keeps getting older than the timeout
+    interval: float = 0.0  # s between the last two poses
     jumped_off_road: bool = False  # since the follower was last enabled
 
 

@@ -13,7 +13,7 @@ from ...values.freshness import Watchdog
 from .lane import LaneMonitor
 from .odometry import OdometryCheck, Reading, is_sound
 from .pedals import PedalEstimator
-from .road_choice import STANDSTILL, Location, RoadChoice
+from .road_choice import Location, RoadChoice
 from .steering import SteeringEstimator
 from .stitching import Stitcher
 
@@ -129,7 +129,8 @@ class Estimator:
                 self._undo_jump, self._jumped_off_road = (state, expected), True
             else:
                 self.restart()
-        if self._undo_jump is not None and (abs(state.speed) < STANDSTILL or not self._jumped_off_road):
+        at_rest = abs(state.speed) < self._parameters.vehicle.standstill_speed
+        if self._undo_jump is not None and (at_rest or not self._jumped_off_road):
             self.restart()
         return state if self._undo_jump is None else _carried(state, *self._undo_jump)
 
@@ -168,6 +169,7 @@ class Estimator:
             twist_spiked=now - odometry.twist.spiked_at < SPIKE_SHOWN,
             wrong_heading=odometry.wrong_heading,
             too_seldom=odometry.too_seldom,
+            interval=odometry.interval,
             jumped_off_road=self._jumped_off_road,
         )
 

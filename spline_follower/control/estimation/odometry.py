@@ -54,6 +54,7 @@ class OdometryCheck:
 
     def restart(self) -> None:
         self.too_seldom = False
+        self.interval = 0.0  # s between the last two poses
         self._last: VehicleState | None = None
         self._last_position = (math.nan, math.nan)  # as it was reported
         self._scatter = INITIAL_SCATTER * self._vehicle.scale  # mean distance from a pose to where it was expected
@@ -64,7 +65,7 @@ class OdometryCheck:
     @property
     def wrong_heading(self) -> bool:
         forward, sideways = abs(self._travel.real), abs(self._travel.imag)
-        return abs(self._travel) > self._vehicle.wheelbase and sideways > MAX_SLIP_ANGLE * forward
+        return sideways > MAX_SLIP_ANGLE * max(forward, self._vehicle.wheelbase) + OUTLIER_SCATTERS * self._scatter / 2
 
     def update(self, sample: VehicleState, was_stale: bool) -> Reading | None:
         """Take a sound sample that is newer than the last. None if it only repeats the position of a moving vehicle."""
@@ -97,7 +98,7 @@ class OdometryCheck:
 
     def _watch_rate(self, last_time: float, time: float, was_stale: bool) -> None:
         """One lapse is an outage. Another straight after it is a source that is too slow."""
-        steady_at = self._resumed_at + STEADY_TIMEOUTS * self._timeout
+        self.interval, steady_at = time - last_time, self._resumed_at + STEADY_TIMEOUTS * self._timeout
         if was_stale:
             self.too_seldom |= last_time < steady_at
             self._resumed_at = time

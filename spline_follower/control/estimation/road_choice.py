@@ -12,14 +12,13 @@ from ...road.spline import Place, Road
 from ...values import VehicleState
 
 MAX_JOIN_ANGLE = math.radians(100)  # a road at a wider angle to the vehicle runs the other way
-STANDSTILL = 0.1  # m/s
 SEARCH_AGAIN = 0.1  # wheelbases moved plus radians turned, before a search that found nothing is worth repeating
 NEAR_WHEELBASES = 1.5  # stretches of one road whose distances differ by less are told apart by direction
 WHEELBASES_PER_RADIAN = 2.0  # what an angle to such a stretch counts as, in distance
 
 
 class Location(NamedTuple):
-    """A place on a road. Of two, the lesser `rank` is the better to drive."""
+    """A place on a road. Of two, that with the lesser `rank` is the better to drive."""
 
     road: Road
     place: Place
@@ -74,7 +73,7 @@ class RoadChoice:
         location = self._location and self._follow(self._location, state)
         if location is None or self.withdrawn:
             found = self._search(state, location, self._path.search_radius)
-            if found is None and abs(state.speed) < STANDSTILL:
+            if found is None and abs(state.speed) < self._vehicle.standstill_speed:
                 location = None
         elif location.arrived or location.backward:
             found = self._successor(state, location)
