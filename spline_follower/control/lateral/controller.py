@@ -17,7 +17,7 @@ from .smoothing import Smoothing
 
 SWAP_FADING = 1.0  # s over which the step between a road and its replacement is let in
 MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
-RESERVE = 3.0  # m/s^2 that feedback may add to what the bend needs, whatever the grip
+RESERVE = 4.0  # m/s^2 that feedback may add to what the bend needs, whatever the grip
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
 
@@ -61,11 +61,10 @@ class LateralController:
             self._carry_errors(course, dt)
         inverse = course.inverse
         feedforward = course.feedforward + course.feedforward_rate * (estimate.time + dt / 2 - course.prediction.time)
-        aim = feedforward + course.trim + course.feedback.angle(self._offset, -self._direction)
-
+        # Feedback gets the grip that the bend leaves, and always some: lost grip is met by slowing.
         aim_per_load = inverse.effective_wheelbase / inverse.speed**2
-        gripping, reserve = self._parameters.grip * aim_per_load, RESERVE * aim_per_load
-        aim = clamp(aim, min(-gripping, feedforward - reserve), max(gripping, feedforward + reserve))
+        spare = max(self._parameters.grip * aim_per_load - abs(feedforward), RESERVE * aim_per_load)
+        aim = feedforward + course.trim + clamp(course.feedback.angle(self._offset, -self._direction), -spare, spare)
 
         wanted = (inverse.wheel_angle(aim) - inverse.model.offset) / inverse.model.gain
         command = self._through_slack(wanted, inverse.model)

@@ -43,6 +43,8 @@ PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from
 ROWS = LEARNER + 1 + len(STARTS)
 
 PROOF = 8.0  # the log-likelihood ratio by which a hypothesis wins
+MAX_EVIDENCE = 3.0
+STRAIGHT_WEIGHT = 0.3
 FIRST_HANDICAP = 2.0
 HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
 MAX_WINNING_NOISE = 30.0  # the noise scale from which a hypothesis fits too badly to win
@@ -68,6 +70,7 @@ class FilterBank:
         self._starts = np.array([given] * (LEARNER + 1) + [given._replace(**start) for start in STARTS])
         self._priors = np.array([PRIOR] * ROWS)
         self._priors[[PROVEN, IGNORING]] = 0.0
+        self._priors[IGNORING, 0, 0] = PRIOR[0, 0]
         self._scores = np.zeros(ROWS)  # log-likelihoods, less that of the likeliest
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
@@ -102,7 +105,7 @@ class FilterBank:
         if free is MOTION_ONLY:
             return
         scores = self._scores
-        scores += likelihoods
+        scores += np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE) * (1.0 if free is IN_A_BEND else STRAIGHT_WEIGHT)
         scores -= scores.max()
         leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
         if self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
