@@ -17,7 +17,8 @@ class LongitudinalEstimate(NamedTuple):
     """The vehicle now, and at `time`, when this tick's command will act."""
 
     model: PedalModel
-    least_brake_gain: float  # a lower confidence bound, which is far below the model's until the brakes have been felt
+    least_brake_gain: float  # confidence bounds, which lie far apart until the brakes have been felt
+    most_brake_gain: float
     speed: float  # now, carried on from the last sample through the commands that have acted since
     time: float
     predicted_speed: float  # at `time`

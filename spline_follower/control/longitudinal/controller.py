@@ -15,7 +15,7 @@ THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much mo
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
-SPEED_LEAD = 0.1  # s by which the commanded speed leads in an emergency, for vehicles that are slow to obey it
+SPEED_LEAD = 0.1  # s; in braking the commanded speed may be this much early or late, for vehicles whose delay differs
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
 HOLDING_RATE = 0.7  # pedal a second
@@ -77,10 +77,11 @@ class LongitudinalController:
         pedal = clamp(pedal, lowest, 1.0)
         if motion.speed > vehicle.standstill_speed:  # coasting would never move off
             pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
+        highest = min(max(reference.speed, plan.speed) - SPEED_LEAD * min(reference.acceleration, 0.0), rules.max_speed)
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
-            speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
+            speed=trimmed_speed(reference.speed, trim, highest, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )

@@ -19,7 +19,8 @@ def available_braking(parameters: Parameters, estimate: Estimate, cornering: flo
     """`cornering` is the lateral acceleration that braking has to share the grip with."""
     grip, stated, pedals = estimate.lateral.grip, parameters.vehicle.max_deceleration, estimate.longitudinal
     downhill = min(pedals.model.drag, 0.0)  # drag that helps is not counted on: it fades with the speed
-    expected = max(min(pedals.model.brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
+    # We plan for the weakest brakes that may be, but see a danger in them only once they have proven weak.
+    expected = max(min(pedals.most_brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
     least = max(min(pedals.least_brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
     comfortable = min(parameters.comfortable_braking, COMFORTABLE_SHARE * expected)
     spare = math.sqrt(max(grip * grip - (CORNERING_RESERVE * cornering) ** 2, (LEAST_SHARE * grip) ** 2))

@@ -77,7 +77,10 @@ def allowed_motion(constraint: Constraint, speed: float, jerk: float, parameters
         headroom = curve - closing
         # The curve falls more slowly while we are below it; over the whole approach, by the cube root of the ratio.
         falling = braking * (max(closing, 0.0) / max(curve, 1e-9)) ** (1 / 3)
-        riding = min(approach_rate(headroom, SETTLING_RATE, PLANNED_JERK * jerk) - falling, parameters.speed.accel_rate * headroom)
+        riding = min(
+            approach_rate(headroom, SETTLING_RATE, PLANNED_JERK * jerk) - falling,
+            parameters.speed.accel_rate * headroom,
+        )
     else:
         riding = (final * final - closing * closing) / (2 * distance + 1e-9)
     acceleration = max(riding - lead_braking, levelling, -constraint.max_deceleration)

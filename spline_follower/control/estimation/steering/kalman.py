@@ -105,7 +105,12 @@ class KalmanFilters:
         cornering = speed**2 / self._wheelbase
         turn = (model.gain * angle + model.offset) / (1 + np.maximum(model.front - model.rear, 0) * cornering)
         self.states[:, : MOTION - 1] = 0.0
-        for name, value in ("turn", turn), ("slip", model.rear * cornering * turn), ("actuator", angle), ("linkage", angle):
+        for name, value in (
+            ("turn", turn),
+            ("slip", model.rear * cornering * turn),
+            ("actuator", angle),
+            ("linkage", angle),
+        ):
             self.states[:, STATES.index(name)] = value
         self.covariances[:, : MOTION - 1] = self.covariances[:, :, : MOTION - 1] = 0.0
         unit = turn_per_acceleration(self._wheelbase, speed)

@@ -1,0 +1,122 @@
+"""A bank of Kalman filters that learns the pedal model from the measured speed.
+
+With the pedals from 0 to 1, and A and B the stated full acceleration and deceleration:
+
+    dv/dt = throttle_gain × A × throttle(t − delay) − brake_gain × B × brake(t − delay) − drag
+
+For a known delay this is linear in the state (v, throttle_gain, brake_gain, drag). So there is one filter for each of
+several delays, weighted by how well it has predicted. An actuator's lag counts as part of its delay. Drag holds the
+slope and all else that the model leaves out, so it may change quickly.
+"""
+
+import math
+
+import numpy as np
+
+from ...geometry import Array
+from ...parameters import Vehicle
+from ...values.longitudinal import PedalModel
+
+SPEED, THROTTLE_GAIN, BRAKE_GAIN, DRAG = range(4)
+
+DELAY_RATIOS = np.arange(11) / 3  # of the hypotheses, to the given delay
+SHORTEST_DELAY = 0.1  # s; a shorter given delay still has its hypotheses spread as this one has
+MAX_DEFICIT = 12.0  # in log-likelihood; a hypothesis stays this near the best, so that it can come back
+TEMPERING = 0.3  # of each step's log-likelihood counts, since the model's errors last for several steps
+
+# Standard deviations at the start.
+GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3
+DELAY_SPREAD = 0.7  # of the delay
+DRAG_SPREAD = 1.0  # m/s^2
+MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
+MAX_DRAG = 4.0  # m/s^2
+
+# Random walks, as standard deviations after one second.
+THROTTLE_DRIFT = 0.04  # of the gain, at full throttle: gears, and power that falls with speed
+BRAKE_DRIFT = 0.02  # of the gain, at full brake: load and heat
+DRAG_DRIFT = 0.12  # m/s^2
+
+MODEL_ERROR = 0.15  # m/s^2 in one step
+NOISE_FLOOR = 0.005  # m/s, of the measured speed
+NOISE_ADAPTION = 0.05  # a step
+OUTLIER = 9.0  # variances of the innovation; a larger one is scaled down to this
+
+
+class PedalFilter:
+    """`model` is the weighted mean of the bank. Row i of each array belongs to `delays[i]`."""
+
+    def __init__(self, vehicle: Vehicle, start: PedalModel) -> None:
+        self._full = np.array([0.0, vehicle.max_acceleration, -vehicle.max_deceleration, 0.0])
+        scale = max(start.brake_delay, SHORTEST_DELAY)
+        self.delays: Array = DELAY_RATIOS * scale
+        self._log_weights = -0.5 * ((self.delays - start.brake_delay) / (DELAY_SPREAD * scale)) ** 2
+        state = np.array([0.0, start.throttle_gain, start.brake_gain, start.drag])
+        self._prior = np.array([0.0, *(GAIN_SPREAD * state[[THROTTLE_GAIN, BRAKE_GAIN]]), DRAG_SPREAD]) ** 2
+        gains = np.array([vehicle.throttle_gain, vehicle.brake_gain])
+        self._lowest = np.array([-math.inf, *(gains / MAX_GAIN_RATIO), -MAX_DRAG])
+        self._highest = np.array([math.inf, *(gains * MAX_GAIN_RATIO), MAX_DRAG])
+        self._states = np.tile(state, (len(self.delays), 1))
+        self._covariances = np.tile(np.diag(self._prior), (len(self.delays), 1, 1))
+        self._weakest = start.brake_gain * math.exp(-2 * GAIN_SPREAD)
+        self._publish(start, GAIN_SPREAD * start.brake_gain)
+        self.noise, self._last_innovation = 4 * NOISE_FLOOR, 0.0
+
+    def place(self, speed: float) -> None:
+        """Take a speed as it is, and learn nothing from it."""
+        self._states[:, SPEED] = speed
+        self._covariances[:, SPEED] = self._covariances[:, :, SPEED] = 0.0
+        self._covariances[:, SPEED, SPEED] = self.noise**2
+
+    def update(self, speed: float, throttle: Array, brake: Array, dt: float) -> None:
+        """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them."""
+        self._predict(throttle, brake, math.copysign(1.0, speed), dt)
+        self._correct(speed)
+        weights = np.exp(self._log_weights)
+        weights /= weights.sum()
+        _, throttle_gain, brake_gain, drag = (weights @ self._states).tolist()
+        variances = self._covariances[:, BRAKE_GAIN, BRAKE_GAIN] + (self._states[:, BRAKE_GAIN] - brake_gain) ** 2
+        model = PedalModel(throttle_gain, brake_gain, float(weights @ self.delays), drag)
+        self._publish(model, math.sqrt(weights @ variances))
+
+    def _publish(self, model: PedalModel, brake_deviation: float) -> None:
+        """Doubt alone never makes the brakes weaker than they might have been at the start."""
+        self.model, gain = model, model.brake_gain
+        self.least_brake_gain = max(gain * math.exp(-2 * brake_deviation / gain), min(gain, self._weakest))
+        self.most_brake_gain = gain + brake_deviation
+
+    def _predict(self, throttle: Array, brake: Array, direction: float, dt: float) -> None:
+        transition = np.tile(np.eye(4), (len(self.delays), 1, 1))
+        transition[:, SPEED, THROTTLE_GAIN] = self._full[THROTTLE_GAIN] * throttle
+        transition[:, SPEED, BRAKE_GAIN] = self._full[BRAKE_GAIN] * brake * direction
+        transition[:, SPEED, DRAG] = -dt
+        self._states = (transition @ self._states[:, :, None])[:, :, 0]
+        covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
+        covariances[:, SPEED, SPEED] += (MODEL_ERROR * dt) ** 2
+        covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * throttle
+        covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
+        covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
+
+    def _correct(self, speed: float) -> None:
+        innovations, covariances = speed - self._states[:, SPEED], self._covariances
+        self._measure_noise(innovations.item(self._log_weights.argmax()))
+        expected = covariances[:, SPEED, SPEED] + self.noise**2
+        variances = np.maximum(expected, innovations**2 / OUTLIER)
+        covariances[:, SPEED, SPEED] += variances - expected
+        gains = covariances[:, SPEED] / variances[:, None]
+        states = self._states + gains * innovations[:, None]
+        covariances -= gains[:, :, None] * covariances[:, None, SPEED]
+
+        self._log_weights -= TEMPERING * 0.5 * (innovations**2 / variances + np.log(variances))
+        self._log_weights = np.maximum(self._log_weights - self._log_weights.max(), -MAX_DEFICIT)
+
+        # No vehicle that obeys lies beyond the bounds, so whatever has reached one is unknown again.
+        self._states = np.minimum(np.maximum(states, self._lowest), self._highest)
+        for row, index in zip(*np.nonzero(self._states != states), strict=True):
+            covariances[row, index] = covariances[row, :, index] = 0.0
+            covariances[row, index, index] = self._prior[index]
+
+    def _measure_noise(self, innovation: float) -> None:
+        """A wrong model leaves the innovations smooth, so their changes show the sensor's noise."""
+        roughness = min(abs(innovation - self._last_innovation) / 2, 3 * self.noise)
+        self.noise += NOISE_ADAPTION * (max(roughness, NOISE_FLOOR) - self.noise)
+        self._last_innovation = innovation
