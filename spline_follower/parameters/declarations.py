@@ -220,7 +220,7 @@ class Declaration(NamedTuple):
         raise ParameterError(f"{self.name} must be {self.allowed}, not {reprlib.repr(value)}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Parameters:
     """A complete, valid and immutable set. Build one with `from_mapping`; change one with `updated`."""
 
@@ -255,17 +255,17 @@ class Parameters:
         """Every value under its dotted name."""
         return {name: getattr(getattr(self, name.split(".")[0]), name.split(".")[1]) for name in DECLARATIONS}
 
-    @property
+    @cached_property
     def grip(self) -> float:
         """All the acceleration that the tyres can give, in m/s^2."""
         return self.curvature.lateral_friction * GRAVITY
 
-    @property
+    @cached_property
     def hardest_braking(self) -> float:
         """On a straight, in m/s^2."""
         return min(self.vehicle.max_deceleration, self.grip)
 
-    @property
+    @cached_property
     def comfortable_braking(self) -> float:
         """On a straight, in m/s^2. Some braking is always kept in reserve."""
         return min(6 * self.speed.decel_rate, 0.75 * self.hardest_braking)

@@ -15,14 +15,12 @@ class Line(NamedTuple):
 
 
 class Braking(NamedTuple):
-    """Decelerations of the vehicle as it really is, slope included, in m/s^2."""
+    """Decelerations on a straight, of the vehicle as it really is and with the slope, in m/s^2."""
 
     planned: float  # what braking curves count on: less than `comfortable` until the brakes have been felt
     comfortable: float
     firm: float  # the most that is no emergency
-    assured: float  # what an emergency stop on a straight can count on
-    hardest: float  # that the grip allows beside the cornering
-    full_is_safe: bool  # the grip allows the full brake here
+    assured: float  # what an emergency stop can count on
 
 
 class Emergency(NamedTuple):
@@ -44,6 +42,7 @@ class Plan(NamedTuple):
     acceleration: float  # the most that every constraint allows
     emergency: Emergency | None
     braking: Braking
+    spare_grip: float  # m/s^2 that cornering leaves for braking
     gap: float | None = None
     lead_id: int | None = None
     stop_station: float | None = None

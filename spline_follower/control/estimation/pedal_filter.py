@@ -34,11 +34,12 @@ MAX_DRAG = 4.0  # m/s^2
 # Random walks, as standard deviations after one second.
 THROTTLE_DRIFT = 0.04  # of the gain, at full throttle: gears, and power that falls with speed
 BRAKE_DRIFT = 0.02  # of the gain, at full brake: load and heat
+MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
 
-MODEL_ERROR = 0.15  # m/s^2 in one step
 NOISE_FLOOR = 0.005  # m/s, of the measured speed
 NOISE_ADAPTION = 0.05  # a step
+SETTLED_STEPS = 5
 OUTLIER = 9.0  # variances of the innovation; a larger one is scaled down to this
 
 
@@ -59,11 +60,16 @@ class PedalFilter:
         self._covariances = np.tile(np.diag(self._prior), (len(self.delays), 1, 1))
         self._weakest = start.brake_gain * math.exp(-2 * GAIN_SPREAD)
         self._publish(start, GAIN_SPREAD * start.brake_gain)
-        self.noise, self._last_innovation = 4 * NOISE_FLOOR, 0.0
+        self.noise, self._last_innovation, self._good_steps = 4 * NOISE_FLOOR, 0.0, 0
+
+    @property
+    def settled(self) -> bool:
+        """The last few predictions have held."""
+        return self._good_steps >= SETTLED_STEPS
 
     def place(self, speed: float) -> None:
         """Take a speed as it is, and learn nothing from it."""
-        self._states[:, SPEED] = speed
+        self._states[:, SPEED], self._good_steps = speed, 0
         self._covariances[:, SPEED] = self._covariances[:, :, SPEED] = 0.0
         self._covariances[:, SPEED, SPEED] = self.noise**2
 
@@ -91,15 +97,16 @@ class PedalFilter:
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
-        covariances[:, SPEED, SPEED] += (MODEL_ERROR * dt) ** 2
+        covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt
         covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * throttle
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
 
     def _correct(self, speed: float) -> None:
         innovations, covariances = speed - self._states[:, SPEED], self._covariances
-        self._measure_noise(innovations.item(self._log_weights.argmax()))
-        expected = covariances[:, SPEED, SPEED] + self.noise**2
+        expected, best = covariances[:, SPEED, SPEED] + self.noise**2, self._log_weights.argmax()
+        self._measure_noise(innovations.item(best))
+        self._good_steps = self._good_steps + 1 if innovations.item(best) ** 2 < 2 * expected.item(best) else 0
         variances = np.maximum(expected, innovations**2 / OUTLIER)
         covariances[:, SPEED, SPEED] += variances - expected
         gains = covariances[:, SPEED] / variances[:, None]

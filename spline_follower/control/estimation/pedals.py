@@ -11,7 +11,8 @@ from ...values.estimate import Sent
 from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel
 from .pedal_filter import PedalFilter
 
-PERIOD = 0.095  # s that pass at least between two steps of the filter
+# Seconds that pass at least between two steps of the filter: while its predictions miss, and while they hold.
+BUSY_PERIOD, CALM_PERIOD = 0.095, 0.235
 LONGEST_PERIOD = 0.6  # s; a longer gap between samples teaches nothing
 HISTORY = 15.0  # s of commands are kept: the longest delay, and the latest odometry
 
@@ -70,7 +71,8 @@ class PedalEstimator:
             self._note(sent, now)
         if sample:
             self._sample = sample
-            if self._stepped is None or sample.time - self._stepped.time >= PERIOD:
+            period = CALM_PERIOD if self._filter.settled else BUSY_PERIOD
+            if self._stepped is None or sample.time - self._stepped.time >= period:
                 self._step(sample)
         model, delay = self._filter.model, self._filter.model.brake_delay
         sampled, measured = (self._sample.time, self._sample.speed) if self._sample else (now, 0.0)

@@ -13,6 +13,7 @@ from .outputs import acceleration_of, outside_deadzone, pedal_for, stated_accele
 TRACTION_SHARE = 0.8  # of the grip that cornering leaves may be used to accelerate
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
+FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
 SPEED_LEAD = 0.1  # s; in braking the commanded speed may be this much early or late, for vehicles whose delay differs
@@ -63,8 +64,8 @@ class LongitudinalController:
 
         # The reference keeps to what the throttle gives beside the feedback, or it would run away from the vehicle.
         power = acceleration_of(1 + THROTTLE_HEADROOM - feedback, model, vehicle)
-        most = clamp(power, 0.0, min(vehicle.max_acceleration, TRACTION_SHARE * braking.hardest))
-        least = min(braking.firm, braking.hardest)
+        most = clamp(power, 0.0, min(vehicle.max_acceleration, TRACTION_SHARE * plan.spare_grip))
+        least = min(braking.firm, plan.spare_grip)
         wanted, change = clamp(plan.acceleration, -least, most), plan.jerk * dt
         reference = _advanced(speed, clamp(wanted, acceleration - change, acceleration + change), dt)
 
@@ -110,7 +111,7 @@ class LongitudinalController:
         """Brisk after a fault, and otherwise comfortable."""
         braking = plan.braking
         if mode in (Mode.FAULT, Mode.WAITING):
-            return max(FAULT_BRAKING * min(braking.hardest, self._vehicle.max_deceleration), braking.firm)
+            return max(FAULT_BRAKING * min(plan.spare_grip, self._vehicle.max_deceleration), braking.firm)
         built_up = max(-plan.reference.acceleration, FIRST_BRAKING) + plan.jerk * estimate.dt
         easing = math.sqrt(2 * plan.jerk * max(estimate.longitudinal.predicted_speed, 0.0))
         return min(built_up, max(min(braking.comfortable, easing), min(-plan.acceleration, braking.firm)))
@@ -119,22 +120,23 @@ class LongitudinalController:
         self, estimate: Estimate, plan: Plan, state: DriveState, deceleration: float, last: Effort | None
     ) -> Effort:
         """Braking by the model alone, within the grip that cornering leaves, on every interface."""
-        motion, vehicle, braking = estimate.longitudinal, self._vehicle, plan.braking
+        motion, vehicle = estimate.longitudinal, self._vehicle
+        full_is_safe = plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration
         # What looks like drag may be a weak throttle, so it is not relied on.
         model = motion.model._replace(drag=min(motion.model.drag, 0.0))
-        in_full = braking.full_is_safe and deceleration >= min(braking.hardest, vehicle.max_deceleration)
-        deceleration = min(deceleration, braking.hardest)
+        in_full = full_is_safe and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
+        deceleration = min(deceleration, plan.spare_grip)
         pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), -1.0)
         # In a bend the reference keeps to its ramp: chasing the prediction down could ask for more than the grip.
         speed, predicted = plan.reference.speed, max(motion.predicted_speed, 0.0)
         if last is None or last.state is not state:
             speed = predicted
-        elif braking.full_is_safe:
+        elif full_is_safe:
             speed = min(speed, predicted)
         reference = _advanced(speed, -deceleration, estimate.dt)
         # A vehicle that obeys only the speed takes 0 for its full brake.
-        at_once = in_full or (braking.full_is_safe and state is DriveState.STOPPING)
-        lead = SPEED_LEAD * deceleration if braking.full_is_safe else 0.0
+        at_once = in_full or (full_is_safe and state is DriveState.STOPPING)
+        lead = SPEED_LEAD * deceleration if full_is_safe else 0.0
         return Effort(
             state=state,
             reference=reference,

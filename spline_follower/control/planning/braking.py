@@ -4,7 +4,7 @@ import math
 
 from ...geometry import clamp
 from ...parameters import Parameters
-from ...values.estimate import Estimate
+from ...values.longitudinal import LongitudinalEstimate
 from ...values.plan import Braking
 
 COMFORTABLE_SHARE = 0.75  # of what the brakes and the tyres give; the rest is kept in reserve
@@ -15,23 +15,24 @@ LEAST_SHARE = 0.3  # of the grip is always used for braking, since only slowing 
 LEAST_DECELERATION = 0.2  # m/s^2; it keeps the braking curves finite on a slope that the brakes cannot hold
 
 
-def available_braking(parameters: Parameters, estimate: Estimate, cornering: float) -> Braking:
-    """`cornering` is the lateral acceleration that braking has to share the grip with."""
-    grip, stated, pedals = estimate.lateral.grip, parameters.vehicle.max_deceleration, estimate.longitudinal
+def available_braking(parameters: Parameters, pedals: LongitudinalEstimate, grip: float) -> Braking:
+    """We plan for the weakest brakes that may be, but see a danger in them only once they have proven weak."""
+    stated = parameters.vehicle.max_deceleration
     downhill = min(pedals.model.drag, 0.0)  # drag that helps is not counted on: it fades with the speed
-    # We plan for the weakest brakes that may be, but see a danger in them only once they have proven weak.
-    expected = max(min(pedals.most_brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
+    most = max(min(pedals.most_brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
     least = max(min(pedals.least_brake_gain * stated, grip) + downhill, LEAST_DECELERATION)
-    comfortable = min(parameters.comfortable_braking, COMFORTABLE_SHARE * expected)
-    spare = math.sqrt(max(grip * grip - (CORNERING_RESERVE * cornering) ** 2, (LEAST_SHARE * grip) ** 2))
+    comfortable = min(parameters.comfortable_braking, COMFORTABLE_SHARE * most)
     return Braking(
         planned=min(comfortable, COMFORTABLE_SHARE * least),
         comfortable=comfortable,
         firm=FIRM_RATIO * comfortable,
         assured=ASSURED_SHARE * least,
-        hardest=spare,
-        full_is_safe=spare > 0.97 * stated,  # tyres grip a little better along than across
     )
+
+
+def spare_grip(grip: float, cornering: float) -> float:
+    """What the friction circle leaves along the road, beside a lateral acceleration."""
+    return math.sqrt(max(grip * grip - (CORNERING_RESERVE * cornering) ** 2, (LEAST_SHARE * grip) ** 2))
 
 
 def comfortable_jerk(parameters: Parameters, speed: float) -> float:

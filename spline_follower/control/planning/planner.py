@@ -12,15 +12,16 @@ from ...values.estimate import Estimate, Progress
 from ...values.longitudinal import DriveState, Reference
 from ...values.plan import Braking, Emergency, Line, Plan
 from ...values.tracks import Tracks
-from .braking import available_braking, comfortable_jerk
+from .braking import available_braking, comfortable_jerk, spare_grip
 from .constraint import Cause, Constraint, allowed_motion, required_deceleration
-from .road_speeds import HORIZONS, RoadSpeeds
+from .road_speeds import RoadSpeeds
 from .rules import RULES, Scene, carried_forward
 from .steering_limit import SteeringLimit
 
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
 EMERGENCY_HYSTERESIS = 0.95  # of firm braking, below which an emergency ends
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
+TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
 CORNERING_PREVIEW = 0.3  # s
 REACHED = 1 / 3  # of its margin; a vehicle at rest this near a stop stays, so that noise cannot inch it forward
@@ -38,12 +39,15 @@ class Planner:
     def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
         reference, progress = self._reference(estimate), estimate.progress
         jerk = comfortable_jerk(self._parameters, reference.speed)
+        braking, grip = (
+            available_braking(self._parameters, estimate.longitudinal, estimate.lateral.grip),
+            estimate.lateral.grip,
+        )
         if progress is None:
-            braking = available_braking(self._parameters, estimate, cornering=0.0)
-            return Plan(None, Limits({}), "", "", 0.0, reference, jerk, 0.0, None, braking)
+            return Plan(None, Limits({}), "", "", 0.0, reference, jerk, 0.0, None, braking, grip)
 
         line = Line(road=progress.road, station=progress.place.station)
-        scene = self._scene(estimate, progress, tracks, line, reference.speed, jerk)
+        scene = self._scene(estimate, progress, tracks, line, reference.speed, jerk, braking)
         at_rest = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
         constraints = [constraint for rule in RULES for constraint in rule(scene)]
         if reference.speed < self._parameters.vehicle.standstill_speed:
@@ -64,6 +68,8 @@ class Planner:
             self._winner = lowest
         cause = causes[self._winner]
 
+        curvature = scene.road_speeds.sharpest(scene.in_tables, CORNERING_PREVIEW * reference.speed)
+        cornering = estimate.longitudinal.predicted_speed**2 * max(curvature, abs(progress.place.curvature))
         gap, lead_id = self._lead(estimate, scene)
         stops = [c.distance for c in constraints if not c.speed and c.deceleration]
         return Plan(
@@ -75,8 +81,9 @@ class Planner:
             reference=reference,
             jerk=jerk,
             acceleration=acceleration,
-            emergency=self._emergency(estimate, constraints, reference, jerk, scene.braking),
-            braking=scene.braking,
+            emergency=self._emergency(estimate, constraints, reference, jerk, braking),
+            braking=braking,
+            spare_grip=spare_grip(grip, cornering),
             gap=gap,
             lead_id=lead_id,
             stop_station=scene.station + max(min(stops), 0.0) if stops else None,
@@ -100,25 +107,28 @@ class Planner:
         return Reference(speed=clamp(last.speed, speed - error, speed + error), acceleration=last.acceleration)
 
     def _scene(
-        self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line, speed: float, jerk: float
+        self,
+        estimate: Estimate,
+        progress: Progress,
+        tracks: Tracks,
+        line: Line,
+        speed: float,
+        jerk: float,
+        braking: Braking,
     ) -> Scene:
-        parameters, motion = self._parameters, estimate.longitudinal
+        motion = estimate.longitudinal
         station = progress.place.station + motion.travel
-        planned = available_braking(parameters, estimate, cornering=0.0).planned
-        tables, in_tables = self._tables(progress.road, station, estimate.lateral.grip, planned)
-        soon = in_tables + CORNERING_PREVIEW * speed
-        curvature = max(abs(progress.place.curvature), tables.curvature(in_tables), tables.curvature(soon))
-        road_speed = min(tables.curve.speed(in_tables), tables.posted.speed(in_tables) if tables.posted else math.inf)
+        tables, in_tables = self._tables(progress.road, station, estimate.lateral.grip, braking.planned)
         return Scene(
-            parameters=parameters,
+            parameters=self._parameters,
             time=motion.time,
             station=station,
             travel=motion.travel,
             speed=speed,
-            cruise=min(parameters.speed.max_speed, road_speed),
+            cruise=tables.cruise(in_tables),
             delay=motion.model.brake_delay,
             jerk=jerk,
-            braking=available_braking(parameters, estimate, cornering=motion.predicted_speed**2 * curvature),
+            braking=braking,
             progress=progress,
             tracks=tracks,
             road_speeds=tables,
@@ -137,7 +147,7 @@ class Planner:
             and (distance := tables.distance(station)) is not None
         ):
             return tables, distance
-        length = (HORIZONS - 1) * RoadSpeeds.horizon(road, self._parameters, braking)
+        length = TABLE_HORIZONS * RoadSpeeds.horizon(road, self._parameters, braking)
         self._road_speeds = tables = RoadSpeeds(road, station, length, self._parameters, grip, braking)
         return tables, station - tables.origin
 
@@ -162,7 +172,7 @@ class Planner:
         deceleration, constraint = max(dangers, key=lambda danger: danger[0])
         cause, stop_gap = constraint.cause, self._parameters.following.stop_gap
         to_contact = required_deceleration(constraint, speed, constraint.distance + stop_gap)
-        if cause.stopped and to_contact > min(braking.hardest, self._parameters.vehicle.max_deceleration):
+        if cause.stopped and to_contact > self._parameters.hardest_braking:
             reason = f"Braking in full, but cannot stop in time for {cause.subject}."
         else:
             reason = f"Braking hard for {cause.subject}, because comfortable braking will not do."

@@ -13,9 +13,9 @@ from ...road.spline import Road
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
+SLOPE_PREVIEW = 1.5  # s; a profile is followed upward no more steeply than it rises over this time
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
-HORIZONS = 3  # that are tabulated at a time
 SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
 MANOEUVRING_SPEED = 4.0  # m/s for a car near full lock
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
@@ -64,6 +64,7 @@ class Apex(NamedTuple):
 
     distance: float
     speed: float
+    danger: float
     descent: float  # the distance at which the profile begins to fall toward it
 
 
@@ -72,21 +73,22 @@ class SpeedProfile:
 
     def __init__(self, ceiling: Array, danger: Array, deceleration: Array, step: float, top: float) -> None:
         """`danger` is the ceiling beyond which the speed is not just unwanted, but unsafe."""
-        self.speeds, self._step = braking_curve(ceiling, deceleration, step), step
-        self._danger = danger
-        falling = np.r_[False, np.diff(self.speeds) < -LEVEL * step, False]
-        tops, bottoms = np.flatnonzero(np.diff(falling)).reshape(-1, 2).T
-        apexes = np.c_[bottoms * step, self.speeds[bottoms], tops * step]
-        self._apexes = [Apex(*apex) for apex in apexes[apexes[:, 1] < top].tolist()]
+        speeds = self.speeds = braking_curve(ceiling, deceleration, step)
+        distances, self._step = np.arange(len(speeds)) * step, step
+        slopes = np.r_[np.diff(speeds), 0.0] / step
+        ahead = np.minimum(speeds, top) * SLOPE_PREVIEW + step
+        chords = (np.interp(distances + ahead, distances, speeds) - speeds) / ahead
+        self._rows = np.c_[speeds, slopes, np.minimum(slopes, chords), danger]
 
-    def speed(self, distance: float) -> float:
-        """Speeds are interpolated by their squares, which is exact under steady braking."""
-        row, share = divmod(min(distance / self._step, len(self.speeds) - 2), 1)
-        near, far = self.speeds.item(int(row)), self.speeds.item(int(row) + 1)
-        return math.sqrt(near * near + share * (far * far - near * near))
+        tops, bottoms = np.flatnonzero(np.diff(np.r_[False, slopes < -LEVEL])).reshape(-1, 2).T
+        apexes = np.c_[distances[bottoms], speeds[bottoms], danger[bottoms], distances[tops]]
+        self._apexes = [Apex(*apex) for apex in apexes[speeds[bottoms] < top].tolist()]
 
-    def danger(self, distance: float) -> float:
-        return self._danger.item(round(distance / self._step))
+    def at(self, distance: float) -> tuple[float, float, float]:
+        """The speed, the steepest slope with which to follow it, and the speed that is a danger."""
+        row, rest = divmod(distance, self._step)
+        speed, slope, followed_slope, danger = self._rows[int(row)].tolist()
+        return speed + slope * rest, followed_slope, danger
 
     def apexes(self, distance: float, notice: float) -> list[Apex]:
         """Those ahead whose descent begins within `notice`."""
@@ -106,7 +108,7 @@ class RoadSpeeds:
         vehicle, top = parameters.vehicle, parameters.speed.max_speed
         horizon = self.horizon(road, parameters, braking)
         self.road, self.grip, self.braking, self._length = road, grip, braking, length
-        self.step = step = max(ROW_SPACING * vehicle.scale, (length + horizon) / MAX_ROWS)
+        self._step = step = max(ROW_SPACING * vehicle.scale, (length + horizon) / MAX_ROWS)
         self.origin = (math.floor(start / step) - 1) * step
         self.stations = stations = self.origin + np.arange(math.ceil((length + horizon) / step) + 4) * step
         curvature = curvature_ahead(road, stations, parameters.curvature.sample_span)
@@ -121,12 +123,14 @@ class RoadSpeeds:
         posted = np.minimum(road.speed_limits[road.rows(stations)], UNLIMITED)
 
         # Speeds planned with no thought of grip are an upper bound, so they say how much of it cornering takes.
-        lateral = np.minimum(braking_curve(np.minimum(curve, posted), braking, step), top) ** 2 * curvature
+        bound = np.minimum(braking_curve(np.minimum(curve, posted), braking, step), top)
+        lateral = bound**2 * curvature
         deceleration = np.minimum(np.sqrt(np.maximum(grip**2 - lateral**2, (0.1 * grip) ** 2)), braking)
         self.curve = SpeedProfile(curve, sliding, deceleration, step, top)
         self.posted = None
         if posted.min() < UNLIMITED:
             self.posted = SpeedProfile(posted, np.full(len(posted), math.inf), deceleration, step, top)
+        self._cruise = bound
 
     @staticmethod
     def horizon(road: Road, parameters: Parameters, braking: float) -> float:
@@ -139,8 +143,13 @@ class RoadSpeeds:
     def distance(self, station: float) -> float | None:
         """From the first row to a station; None if the tables do not hold there."""
         distance = self.road.distance(self.origin, station, behind=0.0)
-        return distance if 0 <= distance <= self._length + 2 * self.step else None
+        return distance if 0 <= distance <= self._length + 2 * self._step else None
 
-    def curvature(self, distance: float) -> float:
-        """A magnitude."""
-        return self._curvature.item(min(round(distance / self.step), len(self._curvature) - 1))
+    def cruise(self, distance: float) -> float:
+        """The lowest of max_speed and the two profiles."""
+        return self._cruise.item(round(distance / self._step))
+
+    def sharpest(self, distance: float, reach: float) -> float:
+        """The larger magnitude of the curvature at a distance, and `reach` beyond it."""
+        far = min(round((distance + reach) / self._step), len(self._curvature) - 1)
+        return max(self._curvature.item(round(distance / self._step)), self._curvature.item(far))

@@ -14,7 +14,6 @@ from ...values.tracks import Track, Tracks
 from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
 from .road_speeds import UNLIMITED, RoadSpeeds, SpeedProfile, manoeuvring_speed
 
-PROFILE_PREVIEW = 1.5  # s; a profile that rises is followed no more steeply than it does over this time
 BUMP_TOLERANCE = 0.2  # m/s over slow_speed that is no danger, for a car
 BUMP_SETTLING = 0.3  # s before a bump by which its speed is reached, for brakes that are later than we know
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
@@ -80,21 +79,19 @@ def _along(scene: Scene, profile: SpeedProfile, cause: Cause, preview: float) ->
     here, speed, planned, firm = scene.in_tables, scene.speed, scene.braking.planned, scene.braking.firm
     swing = (scene.parameters.vehicle.max_acceleration + planned) / scene.jerk  # s from full throttle to braking
     apexes = profile.apexes(here, notice=max(preview, speed * swing))
-    if (limit := profile.speed(here)) < UNLIMITED / 2:
-        near, far = scene.road_speeds.step, speed * PROFILE_PREVIEW + scene.road_speeds.step
-        slope = min((profile.speed(here + near) - limit) / near, (profile.speed(here + far) - limit) / far)
+    limit, slope, danger = profile.at(here)
+    if limit < UNLIMITED / 2:
         acceleration = slope * min(speed, limit)
-        if apexes:
+        if apexes:  # the brake eases off in time for the first
             acceleration = max(acceleration, -scene.jerk * (apexes[0].distance - here) / apexes[0].speed)
-        margin = (profile.danger(here) ** 2 - limit**2) / (2 * firm)
-        yield Constraint(cause, limit, acceleration=acceleration, margin=max(margin, 0.0) if margin > 0 else math.inf)
+        yield Constraint(cause, limit, acceleration=acceleration, margin=(danger**2 - limit**2) / (2 * firm))
     for apex in apexes:
         yield Constraint(
             cause,
             apex.speed,
             distance=apex.distance - here,
             deceleration=gentle_deceleration(scene.parameters.speed.max_speed, apex.speed, preview, planned),
-            margin=(profile.danger(apex.distance) ** 2 - apex.speed**2) / (2 * firm),
+            margin=(apex.danger**2 - apex.speed**2) / (2 * firm),
         )
 
 

@@ -105,7 +105,9 @@ class FilterBank:
         if free is MOTION_ONLY:
             return
         scores = self._scores
-        scores += np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE) * (1.0 if free is IN_A_BEND else STRAIGHT_WEIGHT)
+        scores += np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE) * (
+            1.0 if free is IN_A_BEND else STRAIGHT_WEIGHT
+        )
         scores -= scores.max()
         leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
         if self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
