@@ -16,7 +16,7 @@ FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
-SPEED_LEAD = 0.1  # s; in braking the commanded speed may be this much early or late, for vehicles whose delay differs
+SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
 HOLDING_RATE = 0.7  # pedal a second
@@ -30,6 +30,7 @@ class LongitudinalController:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._vehicle = parameters, parameters.vehicle
+        self._speed_lead = SPEED_LEAD * min(parameters.vehicle.speed_scale, 1.0)
 
     def follow(self, estimate: Estimate, plan: Plan, mode: str) -> Effort:
         last = estimate.sent.effort if estimate.sent and not estimate.restarted else None
@@ -71,18 +72,18 @@ class LongitudinalController:
 
         breakaway = self._break_away(estimate, plan, reference)
         pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
-        trim = last.speed - last.reference.speed if last and last.state is DriveState.DRIVE else 0.0
+        lead = self._speed_lead * (reference.acceleration - acceleration)
+        trim = last.speed - last.reference.speed + lead if last and last.state is DriveState.DRIVE else 0.0
         lowest = max(pedal_for(-least, model, vehicle), -1.0)
         if lowest < pedal < 1:
             trim += (stated_acceleration(pedal, vehicle) - reference.acceleration) * dt
         pedal = clamp(pedal, lowest, 1.0)
         if motion.speed > vehicle.standstill_speed:  # coasting would never move off
             pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
-        highest = min(max(reference.speed, plan.speed) - SPEED_LEAD * min(reference.acceleration, 0.0), rules.max_speed)
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
-            speed=trimmed_speed(reference.speed, trim, highest, vehicle),
+            speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )
@@ -136,7 +137,7 @@ class LongitudinalController:
         reference = _advanced(speed, -deceleration, estimate.dt)
         # A vehicle that obeys only the speed takes 0 for its full brake.
         at_once = in_full or (full_is_safe and state is DriveState.STOPPING)
-        lead = SPEED_LEAD * deceleration if full_is_safe else 0.0
+        lead = self._speed_lead * deceleration if full_is_safe else 0.0
         return Effort(
             state=state,
             reference=reference,
