@@ -8,7 +8,7 @@ from spline_follower.parameters import GRAVITY
 from spline_follower.values import NO_LIMIT, Learned, Limits
 
 STRIP = 8.0  # m each side of the line that the car points along, for a car
-NOTHING_LEARNED = Learned(0, 1, 0, 0, 0, 0)
+NOTHING_LEARNED = Learned(*(getattr(Parameters().vehicle, name) for name in Learned._fields))
 
 
 def reference_steering(parameters: Parameters, road: Road, station: float, offset: float, state: VehicleState) -> float:
@@ -36,8 +36,11 @@ class ReferenceRules:
     def set_parameters(self, parameters: Parameters) -> None:
         self._parameters = parameters
 
+    def set_enabled(self, enabled: bool) -> None:
+        """The original is always on."""
+
     def set_roads(self, roads: Iterable[Road]) -> None:
-        self._road = next(iter(roads))
+        self._road, self._station = next(iter(roads)), None
 
     def step(self, now: float, state: VehicleState | None, detections: Detections | None = None) -> Command:
         parameters, road, rules = self._parameters, self._road, self._parameters.speed
@@ -46,7 +49,7 @@ class ReferenceRules:
         station, offset, *_ = road.project(state.x, state.y, self._station)
         self._station = station
         limits = self._limits(station, state, detections.objects if detections else ())
-        limit, target = min(limits), state.speed if self._target is None else self._target
+        limit, target = min(limits.values()), state.speed if self._target is None else self._target
         rate = rules.accel_rate if limit > target else rules.decel_rate
         self._target = target = target + (limit - target) * min(rate / parameters.control.rate, 1.0)
         pedal = min(max((target - state.speed) * rules.throttle_gain, -1.0), 1.0)
@@ -54,7 +57,7 @@ class ReferenceRules:
         acceleration = pedal * (
             parameters.vehicle.max_acceleration if pedal > 0 else parameters.vehicle.max_deceleration
         )
-        mode, name = "arrived" if limits.road_end == 0 else "driving", Limits._fields[limits.index(limit)]
+        mode, name = "arrived" if limits.road_end == 0 else "driving", min(limits, key=limits.get)
         status = Status(mode, "", name, limits, target, NOTHING_LEARNED, road.name, station, offset)
         angle = reference_steering(parameters, road, station, offset, state)
         self._last = Command(angle, target, acceleration, max(pedal, 0.0), max(-pedal, 0.0), status)
@@ -72,14 +75,15 @@ class ReferenceRules:
         if lead := min(self._ahead(objects, following.tag, scan, state), default=None):
             share = (lead[0] - following.stop_gap) / max(following.min_follow_gap - following.stop_gap, 1e-6)
             behind_lead = lead[1] * min(max(share, 0.0), 1.0)
-        return Limits(
-            parameters.speed.max_speed,
-            curve,
-            float(road.speed_limits[round(road.wrap(station) / road.step)]),
-            0.0 if ended else NO_LIMIT,
-            bump.slow_speed if any(bumps) else NO_LIMIT,
-            behind_lead,
-        )
+        speeds = {
+            "max_speed": parameters.speed.max_speed,
+            "curve": curve,
+            "road_limit": float(road.speed_limits[round(road.wrap(station) / road.step)]),
+            "road_end": 0.0 if ended else NO_LIMIT,
+            "speed_bump": bump.slow_speed if any(bumps) else NO_LIMIT,
+            "following": behind_lead,
+        }
+        return Limits({name: speed for name, speed in speeds.items() if speed != NO_LIMIT})
 
     def _ahead(
         self, objects: Iterable[DetectedObject], tag: str, scan: float, state: VehicleState

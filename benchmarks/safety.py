@@ -6,16 +6,20 @@ import time
 from functools import partial
 from pathlib import Path
 
+import episodes
 from reference_rules import ReferenceRules
 
 from spline_follower import Follower, Parameters
-from spline_follower.sim import episodes, scenarios
+from spline_follower.sim import scenarios
 from spline_follower.sim.run import MakeDriver
 from spline_follower.tools.scenarios import INTERFACES
 from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
-MUST_BE_NONE = ("avoidable_contact", "phantom_braking", "fast_bump", "left_lane")
+EPISODES, FIRST_SEED = 10_000, 1_000_000  # development uses seeds under 100,000
+# The share of episodes that may end in each way.
+SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
+FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}
 
 
 def cells(scenario: scenarios.Scenario) -> list[str]:
@@ -28,8 +32,9 @@ def cells(scenario: scenarios.Scenario) -> list[str]:
     return [result.failures[0].split(", at ")[0] if result.failures else "pass" for result in results]
 
 
-def verdict(make: MakeDriver, seed: int) -> episodes.Verdict:
-    return episodes.judge(episodes.invent(seed), make)
+def verdict(make: MakeDriver, flawed: bool, seed: int) -> episodes.Verdict:
+    episode = episodes.invent(seed)
+    return episodes.judge(episodes.with_flaws(episode) if flawed else episode, make)
 
 
 def suite() -> bool:
@@ -58,19 +63,27 @@ def suite() -> bool:
     return missed
 
 
-def main(count: int = 10_000, first: int = 0) -> int:
-    missed = suite()
-    for make, seeds in ((Follower, range(first, first + count)), (ReferenceRules, range(first, first + count // 10))):
-        verdicts = on_all_cores(partial(verdict, make), seeds, "Episodes")
-        print(f"{make.__name__}, {len(seeds):,} episodes:")
-        for field in episodes.Verdict._fields:
-            values = [getattr(item, field) for item in verdicts]
-            line = f"  {field:18}{sum(values):6}"
-            if make is Follower and field in MUST_BE_NONE:
-                missed |= any(values)
-                line += f"  (goal: 0) {[seed for seed, bad in zip(seeds, values, strict=True) if bad][:20] or ''}"
-            print(line)
-    return int(missed)
+def campaign(make: MakeDriver, flawed: bool, seeds: range, allowed: dict[str, float]) -> bool:
+    """Prints the counts, and says whether any is over its allowance."""
+    verdicts, missed = on_all_cores(partial(verdict, make, flawed), seeds, "Episodes"), False
+    print(f"{make.__name__}, {len(seeds):,} episodes{' with flaws' * flawed}, from seed {seeds[0]:,}:")
+    for field, values in zip(episodes.Verdict._fields, zip(*verdicts, strict=True), strict=True):
+        line = f"  {field:18}{sum(values):6}"
+        if field in allowed:
+            limit = int(allowed[field] * len(seeds))
+            missed |= sum(values) > limit
+            line += (
+                f"  (goal: at most {limit}) {[seed for seed, bad in zip(seeds, values, strict=True) if bad][:20] or ''}"
+            )
+        print(line, flush=True)
+    return missed
+
+
+def main(count: int = EPISODES, first: int = FIRST_SEED) -> int:
+    seeds = range(first, first + count)
+    missed = [suite(), campaign(Follower, False, seeds, SOUND), campaign(Follower, True, seeds, FLAWED)]
+    campaign(ReferenceRules, False, seeds[: max(count // 10, 1)], {})
+    return int(any(missed))
 
 
 if __name__ == "__main__":

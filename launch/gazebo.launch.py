@@ -40,7 +40,7 @@ def _actions(context: LaunchContext) -> list[Any]:
         options = {name: value for name, value in road.items() if name != "road"}
         scene = load_scene(road_file(road["road"]), **options)
         world = gazebo_world.write_world(scene, list(namespaces), SHARE / "worlds", folder)
-        traffic = list(gazebo_world.moving_puppets(scene))
+        traffic = list(gazebo_world.moving_actors(scene))
         if traffic:
             director = OpaqueFunction(function=lambda inner: [launching.node(inner, "gazebo_traffic_adapter", road)])
             actions.append(GroupAction([director], launch_configurations={"namespace": namespaces[first]}))

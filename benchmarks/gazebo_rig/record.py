@@ -75,8 +75,8 @@ class Record:
         for name, model in list(self.session.models.items()):
             if name == self.car.name:
                 continue
-            puppet = self.session.puppets.get(name)
-            length, width = (puppet.actor.length, puppet.actor.width) if puppet else CAR_SIZE
+            actor = self.session.actors.get(name)
+            length, width = (actor.spec.length, actor.spec.width) if actor else CAR_SIZE
             # In Gazebo's first reports the speed is that of a leap from the world's origin.
             moved = model.speed * (truth.time - model.time) * (model.time > 0.1)
             x, y = model.x + moved * math.cos(model.yaw), model.y + moved * math.sin(model.yaw)

@@ -103,7 +103,7 @@ class Session(ExitStack):
     ) -> None:
         super().__init__()
         self.folder, self.parameters, self.scene = folder, parameters, load_scene(road, **options or {})
-        self.puppets = gazebo_world.named_puppets(self.scene)
+        self.actors = gazebo_world.named_actors(self.scene)
         self.models: dict[str, VehicleState] = {}  # by name, at their centres
         self._road, self._namespaces = {"road": road, **(options or {})}, gazebo_bridge.car_namespaces(cars)
         self._edit, self._real_time = edit, real_time
@@ -190,7 +190,7 @@ class Session(ExitStack):
         text = self._edit(world.read_text())
         # The factor paces the steps and the paused world's idle loop alike, so it is not left unbounded.
         world.write_text(text if self._real_time else text.replace("<real_time_factor>1<", "<real_time_factor>2<"))
-        traffic = list(gazebo_world.moving_puppets(self.scene))
+        traffic = list(gazebo_world.moving_actors(self.scene))
         bridge = gazebo_bridge.write_bridge(ROOT / "config" / "gazebo_bridge.yaml", self._namespaces, traffic, folder)
 
         os.environ.update(self.enter_context(private_domain()), ROS_LOG_DIR=str(folder / "ros"))

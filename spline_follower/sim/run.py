@@ -14,7 +14,8 @@ from ..io.trace import Trace
 from ..parameters import Parameters
 from ..road.spline import Road
 from ..values import Command, Detections, Mode, VehicleState
-from .world import Conditions, World
+from .conditions import Conditions
+from .world import World
 
 PATIENCE = 60.0  # s without progress, after which a drive is given up
 BUMP_TOLERANCE = 0.3  # m/s
@@ -25,6 +26,7 @@ class Driver(Protocol):
 
     def set_roads(self, roads: Iterable[Road]) -> None: ...
     def set_parameters(self, parameters: Parameters) -> None: ...
+    def set_enabled(self, enabled: bool) -> None: ...
     def step(self, now: float, state: VehicleState | None, detections: Detections | None = None) -> Command: ...
 
 
@@ -48,8 +50,8 @@ class Run:
         place = world.place
         self._truth.extend((place.offset, world.gap, vehicle.lateral_acceleration, place.station, world.distance))
         for bump in world.bumps:
-            under = -body.nose - bump.actor.length < bump.gap < -body.front_overhang
-            if under and abs(bump.offset - world.place.offset) < (bump.actor.width + body.width) / 2:
+            under = -body.nose - bump.spec.length < bump.gap < -body.front_overhang
+            if under and abs(bump.offset - world.place.offset) < (bump.spec.width + body.width) / 2:
                 self.bump_speeds[bump.number] = max(self.bump_speeds.get(bump.number, 0.0), vehicle.speed)
         if world.distance > self._farthest + 0.1 * body.wheelbase:
             self._farthest, self._progressed_at = world.distance, world.time

@@ -3,33 +3,35 @@
 import math
 from collections.abc import Sequence
 
+from ..geometry import clamp
 from ..io.actors import Actor
 from ..road.spline import Road
 from ..values import DetectedObject
+from .delay import EPSILON
 
 
-class Puppet:
+class ScriptedActor:
     """An actor as it plays its script."""
 
-    def __init__(self, actor: Actor, road: Road, number: int) -> None:
-        self.actor, self.road, self.number = actor, road, number
-        self.station, self.offset, self.speed, self.drift = actor.station, actor.offset, actor.speed, 0.0
+    def __init__(self, spec: Actor, road: Road, number: int) -> None:
+        self.spec, self.road, self.number = spec, road, number
+        self.station, self.offset, self.speed, self.drift = spec.station, spec.offset, spec.speed, 0.0
         self.gap = math.inf  # from our front bumper to its rear, along the road; the world keeps this
         self.seen = False
         self.move_started = 0.0
-        self._script = list(actor.script[::-1])
-        self._wanted, self._acceleration = actor.speed, 0.0
+        self._script = list(spec.script[::-1])
+        self._wanted, self._acceleration = spec.speed, 0.0
         self._swerve: tuple[float, float, float, float] | None = None  # start, duration, from, to
         self._box: DetectedObject | None = None
 
     def exists(self, time: float) -> bool:
-        return time + 1e-9 >= self.actor.appears_at
+        return time + EPSILON >= self.spec.appears_at
 
     def advance(self, time: float, dt: float) -> None:
         """From `time` on by `dt`."""
         while self._script:
             move = self._script[-1]
-            if time + 1e-9 < max(move.at, self.move_started + move.after) or self.gap > move.within:
+            if time + EPSILON < max(move.at, self.move_started + move.after) or self.gap > move.within:
                 break
             self._script.pop()
             self.move_started = time
@@ -38,8 +40,8 @@ class Puppet:
             if move.offset is not None:
                 self._swerve = time, max(move.duration, dt), self.offset, move.offset
         if self.speed or self._wanted:
-            most, before = self._acceleration * dt, self.speed
-            self.speed += min(max(self._wanted - self.speed, -most), most)
+            max_change, before = self._acceleration * dt, self.speed
+            self.speed += clamp(self._wanted - self.speed, -max_change, max_change)
             self.station += (before + self.speed) / 2 * dt
             self._box = None
         if self._swerve:
@@ -55,32 +57,32 @@ class Puppet:
     def box(self) -> DetectedObject:
         """Where it truly is. Past an open end the road runs straight on."""
         if self._box is None:
-            road, actor = self.road, self.actor
+            road, spec = self.road, self.spec
             x, y, heading, curvature = road.pose(self.station)
             beyond = 0.0 if road.closed else self.station - road.wrap(self.station)
             cos, sin = math.cos(heading), math.sin(heading)
             along = self.speed * (1 - curvature * self.offset * (not beyond))
-            # Whatever moves sideways at walking pace is shuffling, not steering.
+            # Whatever moves sideways at a third of its speed or more is crossing, not steering.
             turn = math.atan(self.drift / along) if abs(along) > 3 * abs(self.drift) else 0.0
             self._box = DetectedObject(
                 self.number,
-                actor.tag,
+                spec.tag,
                 x + beyond * cos - self.offset * sin,
                 y + beyond * sin + self.offset * cos,
-                math.remainder(heading + turn + math.pi * (actor.speed < 0), math.tau),
+                math.remainder(heading + turn + math.pi * (spec.speed < 0), math.tau),
                 along * cos - self.drift * sin,
                 along * sin + self.drift * cos,
-                actor.length,
-                actor.width,
+                spec.length,
+                spec.width,
                 height(road, self.station),
             )
         return self._box
 
 
-def puppets_of(roads: Sequence[Road], actors: Sequence[Actor]) -> list[Puppet]:
+def scripted_actors(roads: Sequence[Road], actors: Sequence[Actor]) -> list[ScriptedActor]:
     """Numbered from 1, each on the road that it names or else on the first."""
     named = {road.name: road for road in roads}
-    return [Puppet(actor, named[actor.road] if actor.road else roads[0], n) for n, actor in enumerate(actors, 1)]
+    return [ScriptedActor(actor, named[actor.road] if actor.road else roads[0], n) for n, actor in enumerate(actors, 1)]
 
 
 def height(road: Road, station: float) -> float | None:

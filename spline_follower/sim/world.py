@@ -2,40 +2,22 @@
 
 import math
 import random
-from collections import deque
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
+from ..geometry import clamp
 from ..io.actors import Actor
 from ..parameters import Parameters
 from ..road.spline import Road, RoadError
 from ..values import Command, DetectedObject, Detections, VehicleState
-from .traffic import Puppet, height, puppets_of, touch
+from .conditions import Conditions
+from .sensors import Detector, Localiser
+from .traffic import ScriptedActor, height, scripted_actors, touch
 from .vehicle import Chassis, Vehicle
 
-Interface = Literal["ackermann", "pedals", "speed", "acceleration"]
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How a drive starts, and how the vehicle and its sensors fall short of the ideal."""
-
-    interface: Interface = "ackermann"  # which fields of a command the vehicle obeys
-    start_station: float = 0.0
-    start_offset: float = 0.0
-    start_angle: float = 0.0  # degrees left of the road's direction
-    start_speed: float = 0.0
-    chassis: Mapping[str, float] = field(default_factory=dict)  # fields of Chassis that differ from the parameters
-    grade: float | None = None  # rise over run; from the road's heights unless given
-    pose_noise: float = 0.0  # m, standard deviation
-    twist: Literal["sound", "map_frame", "unsigned", "spiky"] = "sound"
-    detection_period: float = 0.1
-    detection_age: float = 0.1
-    detection_noise: float = 0.0  # m, standard deviation
-    dropped_in_ten: int = 0  # frames in a row that miss every object
-    sees_itself: bool = False
-    seed: int = 0
+MAX_GRADE = 0.15  # logged heights jump about; no paved road is steeper
+GHOST_ID, GANTRY_ID = 10_000, 10_001  # beyond those of the actors
+GHOST_TIMES = 1.0, 3.0  # s ahead of us, between which a ghost appears
+GANTRY_HEIGHTS = 2.5  # of the vehicle's own, to the middle of a sign that is half as high as the vehicle
 
 
 class World:
@@ -54,26 +36,24 @@ class World:
         if not usable:
             raise RoadError("no road has use_for_autopilot on")
         self.road, self.parameters, self.leader = usable[0], parameters, leader
-        self._roads, self.puppets = roads, puppets_of(roads, actors)
+        self._roads, self.actors = roads, scripted_actors(roads, actors)
         bump_tags = {parameters.speed_bump.tag.casefold(), "speedbump"}
         # Ignoring a tag makes a thing passable, but a vehicle is solid whatever the follower is told.
         passable = (bump_tags | {tag.casefold() for tag in parameters.objects.ignored_tags}) - {
             "npcvehicle",
             parameters.following.tag.casefold(),
         }
-        self._solid = [puppet for puppet in self.puppets if puppet.actor.tag.casefold() not in passable]
-        self.bumps = [puppet for puppet in self.puppets if puppet.actor.tag.casefold() in bump_tags]
+        self._solid = [actor for actor in self.actors if actor.spec.tag.casefold() not in passable]
+        self.bumps = [actor for actor in self.actors if actor.spec.tag.casefold() in bump_tags]
         self.vehicle = Vehicle(Chassis.described_by(parameters, **conditions.chassis), speed=conditions.start_speed)
         self.time = self.distance = 0.0
         self.gap = math.inf  # to the nearest solid thing ahead that our width overlaps
-        self.contact: Puppet | World | None = None
-        self._random = random.Random(conditions.seed)
-        self._noises: dict[int, random.Random] = {}
-        self._frames = 0
-        self._in_transit: deque[Detections] = deque()
+        self.contact: ScriptedActor | World | None = None
+        self.localiser = Localiser(conditions, parameters.vehicle.scale)
+        self.detector = Detector(conditions, self.localiser)
+        self._ghosts, self._ghost_rng = 0, random.Random(f"{conditions.seed} ghosts")
         self.put(conditions.start_station, conditions.start_offset, math.radians(conditions.start_angle))
-        self._detect()
-        self._detections = self._in_transit.popleft()  # the detector was running before we started
+        self.detector.look(self.time, self.vehicle, self._in_view())
 
     def put(self, station: float, offset: float = 0.0, angle: float = 0.0) -> None:
         """Move the vehicle there at once."""
@@ -104,14 +84,15 @@ class World:
     def advance(self, dt: float) -> None:
         vehicle, road, before = self.vehicle, self.road, self.place.station
         vehicle.advance(dt, self._grade())
-        for puppet in self.puppets:
-            if puppet.exists(self.time):
-                puppet.advance(self.time, dt)
+        for actor in self.actors:
+            if actor.exists(self.time):
+                actor.advance(self.time, dt)
         self.time += dt
         self.place = road.project(vehicle.x, vehicle.y, before)
         self.distance += road.distance(before, self.place.station)
         self._measure()
-        self._detect()
+        if self.detector.is_due(self.time):
+            self.detector.look(self.time, vehicle, self._in_view())
 
     def truth(self) -> VehicleState:
         """At the rear axle."""
@@ -119,26 +100,18 @@ class World:
         return VehicleState(self.time, vehicle.x, vehicle.y, vehicle.yaw, vehicle.speed, vehicle.yaw_rate)
 
     def odometry(self) -> VehicleState:
-        vehicle, conditions, ahead = self.vehicle, self.conditions, self.parameters.vehicle.odometry_offset
+        """The newest sample that has arrived."""
+        vehicle, ahead = self.vehicle, self.parameters.vehicle.odometry_offset
         x, y = vehicle.x + ahead * math.cos(vehicle.yaw), vehicle.y + ahead * math.sin(vehicle.yaw)
-        yaw, speed = vehicle.yaw, vehicle.speed
-        if noise := conditions.pose_noise:
-            gauss = self._random.gauss
-            x, y, yaw = x + gauss(0, noise), y + gauss(0, noise), yaw + gauss(0, noise / 30)
-        if conditions.twist == "map_frame":
-            speed *= math.cos(yaw)
-        elif conditions.twist == "unsigned":
-            speed = abs(speed)
-        elif conditions.twist == "spiky" and self._random.random() < 0.05:
-            speed = self._random.choice((96.0, -96.0, 0.0, 3 * speed))
-        z = height(self.road, self.place.station)
-        return VehicleState(self.time, x, y, math.remainder(yaw, math.tau), speed, vehicle.yaw_rate, z)
+        station = self.place.station
+        z = self.road.height(station) if self.conditions.gantries else height(self.road, station)
+        return self.localiser.read(
+            VehicleState(self.time, x, y, vehicle.yaw, vehicle.speed, vehicle.yaw_rate, z), vehicle
+        )
 
     def detections(self) -> Detections:
         """The newest frame that has arrived; the same object until the next one does."""
-        while self._in_transit and self._in_transit[0].time + self.conditions.detection_age <= self.time + 1e-9:
-            self._detections = self._in_transit.popleft()
-        return self._detections
+        return self.detector.frame(self.time).detections
 
     def box(self, number: int = 0) -> DetectedObject:
         """Our own vehicle, as a detector would report it."""
@@ -156,26 +129,25 @@ class World:
         if self.conditions.grade is not None or not road.has_heights:
             return self.conditions.grade or 0.0
         rise = road.height(station + reach) - road.height(station - reach)
-        # Logged heights jump about; no paved road is steeper than this.
-        return min(max(rise / (2 * reach), -0.15), 0.15)
+        return clamp(rise / (2 * reach), -MAX_GRADE, MAX_GRADE)
 
     def _measure(self) -> None:
         body, place, road = self.parameters.vehicle, self.place, self.road
         self.gap, behind = math.inf, min(4 * body.wheelbase, road.length / 4)
-        for puppet in self.puppets:
-            if puppet.road is road:
-                ahead = road.distance(place.station, puppet.station, behind)
-                puppet.gap = ahead - puppet.actor.length / 2 - body.nose
+        for actor in self.actors:
+            if actor.road is road:
+                ahead = road.distance(place.station, actor.station, behind)
+                actor.gap = ahead - actor.spec.length / 2 - body.nose
             else:
-                puppet.gap = math.hypot(puppet.box.x - self.vehicle.x, puppet.box.y - self.vehicle.y) - body.nose
-        for puppet in self._solid:
-            if not puppet.exists(self.time):
+                actor.gap = math.hypot(actor.box.x - self.vehicle.x, actor.box.y - self.vehicle.y) - body.nose
+        for actor in self._solid:
+            if not actor.exists(self.time):
                 continue
-            overlaps = puppet.road is road and abs(puppet.offset - place.offset) < (puppet.actor.width + body.width) / 2
-            if overlaps and -puppet.actor.length < puppet.gap < self.gap:
-                self.gap = puppet.gap
-            if self._runs_into(puppet.box):
-                self.contact = self.contact or puppet
+            overlaps = actor.road is road and abs(actor.offset - place.offset) < (actor.spec.width + body.width) / 2
+            if overlaps and -actor.spec.length < actor.gap < self.gap:
+                self.gap = actor.gap
+            if self._runs_into(actor.box):
+                self.contact = self.contact or actor
         if self.leader:
             tail = self.leader.place.station - self.leader.parameters.vehicle.rear_overhang
             self.gap = min(self.gap, road.distance(place.station, tail, behind) - body.nose)
@@ -192,30 +164,34 @@ class World:
         level = ours.z is None or other.z is None or abs(ours.z - other.z) < body.wheelbase
         return level and dx * math.cos(ours.yaw) + dy * math.sin(ours.yaw) > body.wheelbase and touch(ours, other)
 
-    def _detect(self) -> None:
+    def _in_view(self) -> Iterator[DetectedObject]:
         conditions = self.conditions
-        if self.time + 1e-9 < self._frames * conditions.detection_period:
-            return
-        self._frames = math.floor(self.time / conditions.detection_period + 1e-6) + 1
-        objects = []
-        for puppet in self.puppets:
-            if puppet.exists(self.time) and (puppet.seen or puppet.gap <= puppet.actor.seen_within):
-                puppet.seen = True
-                objects.append(puppet.box)
+        reach = math.inf if conditions.detection_range is None else conditions.detection_range
+        for actor in self.actors:
+            if actor.exists(self.time) and (actor.seen or actor.gap <= actor.spec.seen_within) and actor.gap <= reach:
+                actor.seen = True
+                yield actor.box
         if self.leader:
-            objects.append(self.leader.box(len(self.puppets) + 1))
+            yield self.leader.box(len(self.actors) + 1)
         if conditions.sees_itself:
-            objects.append(self.box())
-        if self._frames % 10 >= 10 - conditions.dropped_in_ten:
-            objects = []
-        if noise := conditions.detection_noise:
-            objects = [self._blurred(item, noise) for item in objects]
-        self._in_transit.append(Detections(self.time, objects))
+            yield self.box()
+        yield from self._gantries(reach)
+        if conditions.ghost_period and self.time >= (self._ghosts + 1) * conditions.ghost_period:
+            self._ghosts += 1
+            yield self._ghost()
 
-    def _blurred(self, item: DetectedObject, noise: float) -> DetectedObject:
-        # Each object has noise of its own, so that leaving one out changes nothing for the others.
-        if item.id not in self._noises:
-            self._noises[item.id] = random.Random(f"{self.conditions.seed} {item.id}")
-        gauss = self._noises[item.id].gauss
-        x, y, vx, vy = gauss(item.x, noise), gauss(item.y, noise), gauss(item.vx, noise / 2), gauss(item.vy, noise / 2)
-        return item._replace(x=x, y=y, vx=vx, vy=vy)
+    def _gantries(self, reach: float) -> Iterator[DetectedObject]:
+        body = self.parameters.vehicle
+        for number, station in enumerate(self.conditions.gantries, GANTRY_ID):
+            if self.road.distance(self.place.station, station) - body.nose <= reach:
+                x, y, heading, _ = self.road.pose(station)
+                z = self.road.height(station) + GANTRY_HEIGHTS * body.height
+                size = {"length": body.width / 4, "width": 2 * body.width, "height": body.height / 2}
+                yield DetectedObject(number, "Sign", x, y, heading, z=z, **size)
+
+    def _ghost(self) -> DetectedObject:
+        body = self.parameters.vehicle
+        time = self._ghost_rng.uniform(*GHOST_TIMES) * min(body.speed_scale, 1.0)
+        x, y, heading, _ = self.road.pose(self.place.station + body.nose + body.wheelbase + time * self.vehicle.speed)
+        size = body.width / 4
+        return DetectedObject(GHOST_ID, self.conditions.ghost_tag, x, y, heading, length=size, width=size)

@@ -6,8 +6,8 @@ from functools import partial
 from rich.table import Table
 
 from ..parameters import Parameters
+from ..sim.conditions import Interface
 from ..sim.scenarios import SUITE, Result, Scenario, judge, load_scenarios
-from ..sim.world import Interface
 from ..wording import nearest
 from .terminal import console, print_json, printable, say
 from .workers import on_all_cores

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks import episodes
 from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.io.actors import Actor
 from spline_follower.io.parameter_files import PRESETS, load_parameters
-from spline_follower.sim import episodes
 from spline_follower.sim.run import drive
 from spline_follower.sim.scenarios import SUITE, Scenario, judge, load_scenarios
 from spline_follower.sim.scenarios.description import Rule

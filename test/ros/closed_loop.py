@@ -104,7 +104,7 @@ class Loop:
         if self.spoil_odometry(odometry) is not False:
             self._odometry.publish(odometry)
         if self.now % (5 * PERIOD) == 0:
-            boxes = [conversion.fill_object(DetectedObject(), puppet.box) for puppet in world.puppets]
+            boxes = [conversion.fill_object(DetectedObject(), actor.box) for actor in world.actors]
             objects = DetectedObjectArray(objects=boxes)
             conversion.fill_header(objects.header, self.now, "map")
             if self.spoil_objects(objects) is not False:

@@ -178,7 +178,7 @@ class Bridge:
     def objects(self, with_ego):
         """Vehicles and walkers, never bumps, with velocities in the map's frame."""
         world, array = self.world, self.kinds.ObjectArray()
-        present = [puppet.box for puppet in world.puppets if world.time >= puppet.actor.appears_at]
+        present = [actor.box for actor in world.actors if world.time >= actor.spec.appears_at]
         for box in [box for box in present if box.tag in CLASSES] + [world.box(EGO)] * with_ego:
             item = self.kinds.Object(id=box.id, classification=CLASSES[box.tag])
             item.pose.position.x, item.pose.position.y = float(box.x), float(box.y)

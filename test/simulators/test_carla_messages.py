@@ -47,7 +47,7 @@ def test_objects_are_tagged_and_the_ego_is_left_out():
     bridge = Bridge(BEND, actors, carla_double)
     car, walker, truck = carla_scene.tagged_objects(bridge.objects(with_ego=True), EGO, "Car")
     assert (car.tag, walker.tag, truck.tag) == ("Car", "Walker", "Car")
-    assert car[2:9] == pytest.approx(bridge.world.puppets[0].box[2:9])
+    assert car[2:9] == pytest.approx(bridge.world.actors[0].box[2:9])
     assert min(walker.length, walker.width) > 0
 
 

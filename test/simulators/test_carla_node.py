@@ -98,7 +98,7 @@ def test_a_route_is_driven_through_the_real_messages(ros, tmp_path, interface):
     assert server.world.gap == pytest.approx(4, abs=0.5)
     assert status[-1].limit == "obstacle"
 
-    server.world.puppets.clear()
+    server.world.actors.clear()
     server.send_route([])
     server.run(3)
     assert (status[-1].mode, vehicle.speed) == ("waiting", 0)

@@ -71,7 +71,7 @@ def test_every_actor_comes_back_from_its_model_as_it_was(tmp_path):
 
 
 def test_the_shipped_bridge_file_is_the_demos_own(tmp_path):
-    traffic = list(gazebo_world.moving_puppets(load_scene(DEMO_ROAD)))
+    traffic = list(gazebo_world.moving_actors(load_scene(DEMO_ROAD)))
     assert gazebo_bridge.write_bridge(BRIDGE, {"ego": ""}, traffic, tmp_path) == BRIDGE
 
 

@@ -70,7 +70,7 @@ class Trip:
         parts = math.ceil(dt * max(self.sensor.rate, 100) - 1e-9) if self.sensor else 1
         for _ in range(round(seconds / dt)):
             state = self.sensor.latest if self.sensor else world.odometry()
-            command = self.follower.step(world.time, state, world.detections() if world.puppets else None)
+            command = self.follower.step(world.time, state, world.detections() if world.actors else None)
             self.commands.append(command)
             run.record(command)
             if run.completed and not past_the_end:

@@ -11,7 +11,7 @@ from ...runtime.conversion import read_odometry, stamp_seconds
 from ..node import NEWEST, ManagedNode, run
 from ..road_publisher import declared_scene
 from .gazebo_models import model_name
-from .gazebo_world import moving_puppets
+from .gazebo_world import moving_actors
 
 GAIN = 3.0  # 1/s, pulling a model on to its scripted pose
 CAR = Vehicle()  # worlds/car.sdf has the default size
@@ -24,12 +24,12 @@ class GazeboTraffic(ManagedNode):
         super().__init__("gazebo_traffic")
         self._scene = declared_scene(self, "demo")
         self._restart(math.inf)
-        self._twists = {name: self.create_publisher(Twist, f"/traffic/{name}/cmd_vel", 10) for name in self._puppets}
+        self._twists = {name: self.create_publisher(Twist, f"/traffic/{name}/cmd_vel", 10) for name in self._actors}
         self.create_subscription(Odometry, "odom", self._on_car, NEWEST)
         self.create_subscription(Odometry, "/models", self._on_model, 200)
 
     def _restart(self, now: float) -> None:
-        self._puppets = moving_puppets(self._scene)
+        self._actors = moving_actors(self._scene)
         self._began = self._time = now
         self._stations: dict[str, float] = {}  # of the car, on each road
 
@@ -37,21 +37,21 @@ class GazeboTraffic(ManagedNode):
         car = read_odometry(message, stamp_seconds(message.header.stamp))
         if car.time < self._time:
             self._restart(car.time)
-        for puppet in self._puppets.values():
-            road = puppet.road
+        for actor in self._actors.values():
+            road = actor.road
             place = road.project(car.x, car.y, self._stations.get(road.name))
             self._stations[road.name] = place.station
-            ahead = road.distance(place.station, puppet.station, 4 * CAR.wheelbase)
-            puppet.gap = ahead - puppet.actor.length / 2 - CAR.nose
-            puppet.advance(self._time - self._began, car.time - self._time)
+            ahead = road.distance(place.station, actor.station, 4 * CAR.wheelbase)
+            actor.gap = ahead - actor.spec.length / 2 - CAR.nose
+            actor.advance(self._time - self._began, car.time - self._time)
         self._time = car.time
 
     def _on_model(self, message: Odometry) -> None:
         name, model = model_name(message.child_frame_id), read_odometry(message, stamp_seconds(message.header.stamp))
-        if name not in self._puppets or abs(early := model.time - self._time) > 0.5:
+        if name not in self._actors or abs(early := model.time - self._time) > 0.5:
             return
-        puppet, twist = self._puppets[name], Twist()
-        box, yaw_rate = puppet.box, puppet.speed * puppet.road.pose(puppet.station)[3]
+        actor, twist = self._actors[name], Twist()
+        box, yaw_rate = actor.box, actor.speed * actor.road.pose(actor.station)[3]
         vx = box.vx + GAIN * (box.x + box.vx * early - model.x)
         vy = box.vy + GAIN * (box.y + box.vy * early - model.y)
         cos, sin = math.cos(model.yaw), math.sin(model.yaw)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ElementTree, fromstring, indent
 from xml.sax.saxutils import escape
 
 from ...io.road_files import Scene
-from ...sim.traffic import Puppet, puppets_of
+from ...sim.traffic import ScriptedActor, scripted_actors
 from .gazebo_scenery import write_scenery
 
 CAR_SPACING = 12.0  # m between the cars at the start
@@ -21,22 +21,22 @@ PAINTS = "0.05 0.3 0.85", "0.1 0.65 0.6", "0.55 0.2 0.75"
 TRAFFIC_PAINTS = "0.95 0.4 0.05", "0.85 0.85 0.88", "0.75 0.08 0.1"
 
 
-def named_puppets(scene: Scene) -> dict[str, Puppet]:
+def named_actors(scene: Scene) -> dict[str, ScriptedActor]:
     """The scene's actors by their models' names: the tag, and a number that counts the actors of that tag."""
-    puppets, counts = {}, Counter[str]()
-    for puppet in puppets_of(scene.roads, scene.actors):
-        word = re.sub(r"\W|^(?=\d)", "_", puppet.actor.tag, flags=re.ASCII)
+    actors, counts = {}, Counter[str]()
+    for actor in scripted_actors(scene.roads, scene.actors):
+        word = re.sub(r"\W|^(?=\d)", "_", actor.spec.tag, flags=re.ASCII)
         counts[word] += 1
-        puppets[f"{word}_{counts[word]}"] = puppet
-    return puppets
+        actors[f"{word}_{counts[word]}"] = actor
+    return actors
 
 
-def moving_puppets(scene: Scene) -> dict[str, Puppet]:
-    return {name: puppet for name, puppet in named_puppets(scene).items() if _is_moving(puppet)}
+def moving_actors(scene: Scene) -> dict[str, ScriptedActor]:
+    return {name: actor for name, actor in named_actors(scene).items() if _is_moving(actor)}
 
 
-def _is_moving(puppet: Puppet) -> bool:
-    return bool(puppet.actor.speed or puppet.actor.script)
+def _is_moving(actor: ScriptedActor) -> bool:
+    return bool(actor.spec.speed or actor.spec.script)
 
 
 def write_world(scene: Scene, cars: Sequence[str], worlds: Path, folder: Path) -> Path:
@@ -54,16 +54,16 @@ def write_world(scene: Scene, cars: Sequence[str], worlds: Path, folder: Path) -
         x, y, heading, _ = road.pose((len(cars) - 1 - index) * CAR_SPACING)
         model.insert(0, fromstring(f"<pose>{x} {y} 0 0 0 {heading}</pose>"))
         world.append(_painted(model, PAINTS[index % len(PAINTS)]))
-    for index, (name, puppet) in enumerate(named_puppets(scene).items()):
-        model = _actor_model(name, puppet, fromstring(car)[0])
+    for index, (name, actor) in enumerate(named_actors(scene).items()):
+        model = _actor_model(name, actor, fromstring(car)[0])
         world.append(_painted(model, TRAFFIC_PAINTS[(index - 1) % len(TRAFFIC_PAINTS)]))
     indent(document)
     ElementTree(document).write(folder / "world.sdf", "utf-8")
     return folder / "world.sdf"
 
 
-def _actor_model(name: str, puppet: Puppet, car: Element) -> Element:
-    box, moving = puppet.box, _is_moving(puppet)
+def _actor_model(name: str, actor: ScriptedActor, car: Element) -> Element:
+    box, moving = actor.box, _is_moving(actor)
     is_bump = box.tag.casefold() == "speedbump"
     link = _bump(box.length, box.width) if is_bump else _solid(box.length, box.width)
     if not is_bump and (box.length, box.width) == CAR_SIZE:

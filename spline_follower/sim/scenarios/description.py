@@ -1,48 +1,25 @@
 """What a scenario file may say. Every figure in one is for a car, and is scaled to the vehicle under test."""
 
 import os
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ...io.road_files import build, read_yaml
 from ...io.road_files.scenes import read_scene
-from ...parameters import Parameters, declaration, flatten
+from ...parameters import Parameters
 from ...wording import nearest
+from ..conditions import Conditions
+from ..session import Event
 from ..vehicle import Chassis
-from ..world import Conditions
+from .local_planner import LocalPlanner
 from .signals import LABELS, SIGNALS
 
 SUITE = tuple(sorted((Path(__file__).parent / "suite").glob("*.yaml")))
-LONGEST = 3600.0  # s
-
-
-class Scale(NamedTuple):
-    """What a car's lengths, speeds and widths are multiplied by."""
-
-    length: float = 1.0
-    speed: float = 1.0
-    width: float = 1.0
-
-    @classmethod
-    def of(cls, parameters: Parameters) -> "Scale":
-        """A vehicle larger than a car drives a car's roads. With weak brakes or little grip, all traffic is slower."""
-        length = min(parameters.vehicle.scale, 1.0)
-        braking = min(parameters.hardest_braking / Parameters().hardest_braking, 1.0)
-        return cls(length, (length * braking) ** 0.5, parameters.vehicle.width / 1.8)
-
-    @property
-    def time(self) -> float:
-        return self.length / self.speed
-
-    def settings(self, values: dict[str, Any]) -> dict[str, Any]:
-        """A car's parameter values, scaled by their units."""
-        factors = {"m": self.length, "m/s": self.speed, "s": self.time, "rad/s": 1 / self.time}
-        units = {name: declaration(name).unit for name in flatten(values)}
-        return {
-            name: value * factors[units[name]] if units[name] in factors else value
-            for name, value in flatten(values).items()
-        }
+MAX_DURATION = 3600.0  # s
+POSITIVE = {"wheelbase", "max_acceleration", "max_deceleration", "friction", "steering_lag", "speed_lag"}
+POSITIVE |= {"front_stiffness", "rear_stiffness"}
+MAGNITUDES = {"steering_play", "steering_dead_zone", "steering_step", "throttle_gain", "brake_gain", "pedal_lag"}
 
 
 @dataclass(frozen=True)
@@ -72,22 +49,6 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Event:
-    """Something that is done to the follower or its inputs."""
-
-    at: float
-    lasting: float = 0.0  # s, for broken odometry and detections
-    odometry: Literal["stale", "nan"] | None = None
-    detections: Literal["stale", "nan"] | None = None
-    clock_jump: float = 0.0  # s
-    teleport_to: float | None = None  # a station
-    set: dict[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        Parameters.from_mapping(self.set)
-
-
-@dataclass(frozen=True)
 class Scenario:
     name: str
     duration: float
@@ -98,6 +59,7 @@ class Scenario:
     vehicles: tuple[Any, ...] = ()
     bumps: tuple[Any, ...] = ()
     road_noise: float = 0.0  # m; the follower is given the road sampled every 0.5 m with this noise
+    planner: LocalPlanner | None = None  # the follower is given its paths, in place of the road
     conditions: Conditions = field(default_factory=Conditions)
     set: dict[str, Any] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
@@ -106,18 +68,18 @@ class Scenario:
     unavoidable: bool = False  # contact is no failure
 
     def __post_init__(self) -> None:
-        if not 0 < self.duration <= LONGEST:
-            raise ValueError(f"duration must be above 0 and at most {LONGEST:g} s, not {self.duration:g}")
+        if not 0 < self.duration <= MAX_DURATION:
+            raise ValueError(f"duration must be above 0 and at most {MAX_DURATION:g} s, not {self.duration:g}")
         if not 1 <= self.followers <= 20:
             raise ValueError(f"followers must be from 1 to 20, not {self.followers}")
-        if self.conditions.detection_period <= 0:
-            raise ValueError("conditions: detection_period must be above 0 s")
         known = [item.name for item in fields(Chassis)]
         for key, value in self.conditions.chassis.items():
             if key not in known:
                 raise ValueError(f"conditions: chassis has no key {key!r}; the nearest is {nearest(key, known)!r}")
-            if value <= 0 and key.endswith(("_lag", "wheelbase", "friction", "eration")):
+            if value <= 0 and key in POSITIVE:
                 raise ValueError(f"conditions: chassis: {key} must be above 0, not {value:g}")
+            if value < 0 and key in MAGNITUDES:
+                raise ValueError(f"conditions: chassis: {key} must be 0 or more, not {value:g}")
         if not self.twin and any(rule.of.startswith("twin_") for rule in self.expect):
             raise ValueError("a rule compares with a twin, so twin must be mirrored or moved")
         Parameters.from_mapping(self.set | ({} if self.speed is None else {"speed.max_speed": self.speed}))
@@ -125,24 +87,6 @@ class Scenario:
     @property
     def scene(self) -> dict[str, Any]:
         return {"roads": list(self.roads), "vehicles": list(self.vehicles), "bumps": list(self.bumps)}
-
-
-def scaled_conditions(conditions: Conditions, scale: Scale) -> Conditions:
-    quicker = scale.length**0.5
-    chassis = dict(conditions.chassis)
-    if "brake_delay" in chassis:
-        chassis["brake_delay"] *= quicker
-    return replace(
-        conditions,
-        start_station=conditions.start_station * scale.length,
-        start_offset=conditions.start_offset * scale.length,
-        start_speed=conditions.start_speed * scale.speed,
-        chassis=chassis,
-        pose_noise=conditions.pose_noise * scale.length,
-        detection_period=conditions.detection_period * quicker,
-        detection_age=conditions.detection_age * quicker,
-        detection_noise=conditions.detection_noise * scale.length,
-    )
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...control.follower import Follower
 from ...parameters import Parameters
+from ..conditions import Interface
 from ..run import MakeDriver
-from ..world import Interface
-from .description import Rule, Scale, Scenario
+from .description import Rule, Scenario
 from .play import play
+from .scale import Scale
 from .signals import LABELS, SIGNALS, Subject
 
 IN_LANE = Rule("error", max=0.85)  # a 1.8 m car in a 3.5 m lane
@@ -50,8 +51,8 @@ def _bounds(low: float | None, high: float | None, factor: float) -> tuple[float
 
 
 def _between(values: np.ndarray, low: float | None, high: float | None, factor: float) -> np.ndarray:
-    least, most = _bounds(low, high, factor)
-    return (values >= least) & (values <= most)
+    low, high = _bounds(low, high, factor)
+    return (values >= low) & (values <= high)
 
 
 def _broken(rule: Rule, subject: Subject, scale: Scale) -> str:

@@ -19,8 +19,8 @@ class Subject(NamedTuple):
     run: Run
     ahead: Run | None  # the follower in front, in a platoon
     twin: Run | None
-    second: float  # a car's second, for this vehicle
-    pace: float  # a car's metre a second
+    time_scale: float  # a car's second, for this vehicle
+    speed_scale: float  # a car's metre a second
 
 
 class Signal(NamedTuple):
@@ -32,7 +32,7 @@ class Signal(NamedTuple):
 def _change(subject: Subject, values: Array, seconds: float) -> Array:
     """The mean rate of change over the last while."""
     rate = subject.run.world.parameters.control.rate
-    ticks = max(1, round(seconds * subject.second * rate))
+    ticks = max(1, round(seconds * subject.time_scale * rate))
     return (values - np.r_[np.full(ticks, values[0]), values][: len(values)]) * rate / ticks
 
 
@@ -42,7 +42,9 @@ def _acceleration(subject: Subject, seconds: float = 0.2) -> Array:
 
 def _jerk_share(subject: Subject) -> Array:
     """Of what ISO 15622 allows over a second: 5 m/s^3 at 5 m/s, falling to 2.5 at 20."""
-    allowed = np.interp(subject.run.trace["speed"] / subject.pace, (5, 20), (5, 2.5)) / min(subject.second, 1.0)
+    allowed = np.interp(subject.run.trace["speed"] / subject.speed_scale, (5, 20), (5, 2.5)) / min(
+        subject.time_scale, 1.0
+    )
     return np.abs(_change(subject, _acceleration(subject), 1.0)) / allowed
 
 
@@ -57,20 +59,23 @@ def _brake_share(subject: Subject) -> Array:
 
 
 def _stops(subject: Subject) -> Array:
-    moving = subject.run.trace["speed"] > 0.01 * subject.pace
+    moving = subject.run.trace["speed"] > 0.01 * subject.speed_scale
     return np.cumsum(np.r_[0.0, moving[:-1] & ~moving[1:]])
 
 
-def _arrivals(subject: Subject) -> Array:
-    arrived = subject.run.trace.labels("mode") == Mode.ARRIVED
-    return np.cumsum(np.r_[float(arrived[0]), arrived[1:] & ~arrived[:-1]])
+def _entries(mode: str) -> Callable[[Subject], Array]:
+    def count(subject: Subject) -> Array:
+        inside = subject.run.trace.labels("mode") == mode
+        return np.cumsum(np.r_[float(inside[0]), inside[1:] & ~inside[:-1]])
+
+    return count
 
 
 def _pedal_changes(subject: Subject) -> Array:
     """Between throttle, coasting and brake, in the last five seconds."""
     trace = subject.run.trace
     changes = np.cumsum(np.r_[0.0, np.diff(np.sign(trace["throttle"] - trace["brake"])) != 0])
-    return _change(subject, changes, 5.0) * 5.0 * subject.second
+    return _change(subject, changes, 5.0) * 5.0 * subject.time_scale
 
 
 def _speed_off_lane(subject: Subject) -> Array:
@@ -85,8 +90,8 @@ def _rolled(subject: Subject) -> Array:
 
 
 def _progress_error(subject: Subject) -> Array:
-    run, length = subject.run, subject.run.world.road.length
-    return np.abs((run.trace["station"] - run.stations + length / 2) % length - length / 2)
+    run = subject.run
+    return np.abs(run.world.road.distances(0.0, run.trace["station"] - run.stations))
 
 
 def _left(subject: Subject) -> Array:
@@ -139,7 +144,9 @@ SIGNALS = {
     "progress_error": Signal("m", "length", _progress_error),
     "road_left": Signal("of end_of_path_threshold", "nothing", _left),
     "stops": Signal("", "nothing", _stops),
-    "arrivals": Signal("", "nothing", _arrivals),
+    "emergencies": Signal("", "nothing", _entries(Mode.EMERGENCY)),
+    "faults": Signal("", "nothing", _entries(Mode.FAULT)),
+    "arrivals": Signal("", "nothing", _entries(Mode.ARRIVED)),
     "amplification": Signal("times", "nothing", _amplification),
     "twin_speed_difference": Signal("m/s", "speed", _against_twin("speed")),
     "twin_steering_difference": Signal("rad", "nothing", _against_twin("steering_angle")),
