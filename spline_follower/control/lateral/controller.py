@@ -17,7 +17,7 @@ from .smoothing import Smoothing
 
 SWAP_FADING = 1.0  # s over which the step between a road and its replacement is let in
 MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
-RESERVE = 4.0  # m/s^2 that feedback may add to what the bend needs, whatever the grip
+RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
 
@@ -30,15 +30,21 @@ class Course(NamedTuple):
     inverse: InverseModel
     feedback: Feedback
     heading_error: float
+    curvature: float
     feedforward: float  # at the prediction's time
     feedforward_rate: float
     trim: float  # against the disturbance
 
 
+def through_slack(model: Model, wanted: float, linkage: float) -> float:
+    """The command that crosses the play and the dead zone. A jump across them would chatter on every noise."""
+    command = wanted + clamp(SLACK_GAIN * (wanted - linkage), -model.play / 2, model.play / 2)
+    return command + clamp(SLACK_GAIN * command, -model.dead_zone, model.dead_zone)
+
+
 class LateralController:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._angle = parameters, 0.0
-        self._wanted = self._slack = 0.0  # the last command, were there no play, and what was added to it
         self._restart()
 
     def configure(self, parameters: Parameters) -> None:
@@ -63,11 +69,14 @@ class LateralController:
         feedforward = course.feedforward + course.feedforward_rate * (estimate.time + dt / 2 - course.prediction.time)
         # Feedback gets the grip that the bend leaves, and always some: lost grip is met by slowing.
         aim_per_load = inverse.effective_wheelbase / inverse.speed**2
-        spare = max(self._parameters.grip * aim_per_load - abs(feedforward), RESERVE * aim_per_load)
-        aim = feedforward + course.trim + clamp(course.feedback.angle(self._offset, -self._direction), -spare, spare)
+        gripping, reserve = lateral.grip * aim_per_load, RESERVE * lateral.grip * aim_per_load
+        bend = course.curvature * inverse.effective_wheelbase
+        feedback = course.feedback.angle(self._offset, -self._direction)
+        feedback = clamp(feedback, min(-gripping - bend, -reserve), max(gripping - bend, reserve))
+        aim = feedforward + course.trim + feedback
 
         wanted = (inverse.wheel_angle(aim) - inverse.model.offset) / inverse.model.gain
-        command = self._through_slack(wanted, inverse.model)
+        command = through_slack(inverse.model, wanted, course.prediction.motion.linkage)
         angle = self._limit(command, dt)
         self._surplus = aim + (angle - command) * inverse.model.gain - feedforward - course.trim
         return SteeringCommand(
@@ -98,7 +107,7 @@ class LateralController:
         heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip, place.heading)
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)  # for each metre driven
         slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
-        wheel = model.gain * (motion.actuator - self._slack) + model.offset
+        wheel = model.gain * motion.linkage + model.offset
         self._offset, self._direction = inverse.without_lags(
             offset=place.offset - point.offset - self._swap_offset,
             yaw=slip - heading_error - point.angle - self._swap_angle,
@@ -117,6 +126,7 @@ class LateralController:
             inverse=inverse,
             feedback=Feedback(self._parameters, inverse, turn, lateral.timing_deviation),
             heading_error=heading_error,
+            curvature=progress * point.curvature,
             feedforward=progress * perfect.request,
             feedforward_rate=progress * (inverse.perfect_car(ahead, later).request - perfect.request) / period,
             trim=trim,
@@ -139,12 +149,6 @@ class LateralController:
         turned = self._surplus * travel / course.inverse.effective_wheelbase
         self._offset += travel * math.sin(self._direction + turned / 2)
         self._direction += turned
-
-    def _through_slack(self, wanted: float, model: Model) -> float:
-        """The command that crosses the play and the dead zone. A jump across them would chatter on every noise."""
-        self._slack = clamp(self._slack + SLACK_GAIN * (wanted - self._wanted), -model.play / 2, model.play / 2)
-        self._wanted, command = wanted, wanted + self._slack
-        return float(command + clamp(SLACK_GAIN * command, -model.dead_zone, model.dead_zone))
 
     def _limit(self, wanted: float, dt: float) -> float:
         vehicle = self._parameters.vehicle

@@ -36,6 +36,7 @@ STARTS: tuple[dict[str, float], ...] = (
     {"delay": 0.33, "log_lag": _log_lag(0.2)},
     {"delay": 0.1, "log_lag": _log_lag(0.7)},
     {"delay": 0.33, "log_lag": _log_lag(1.0)},
+    {"saturation": 0.025, "front": 0.007, "rear": 0.005},
     {"play": 0.01},
     {"play": 0.03},
 )

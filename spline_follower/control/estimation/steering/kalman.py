@@ -66,19 +66,21 @@ SATURATION_NOISE = 3e-4  # 1/(m/s^2)^2
 SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also pushes it sideways
 DISTURBANCE_FADING = 10.0  # s
 _NOISE_SOURCES = _covariances(
-    vector(x=1), vector(y=1), vector(yaw=1), vector(yaw_bias=1), vector(disturbance=1), vector(saturation=1)
+    vector(x=1), vector(y=1), vector(yaw=1, yaw_bias=-0.5), vector(yaw_bias=1), vector(disturbance=1), vector(saturation=1)
 )
 
 # The process noise of each measurement is scaled up while its innovations are larger than usual, and down while not.
-USUAL_INNOVATION = 2.0  # variances
-ADAPTATION = 0.15  # of the scale's logarithm, for each variance of difference
+MAX_PERSISTENT = 2.5
+USUAL_INNOVATION = 0.7  # variances
+ADAPTATION = 0.35  # of the scale's logarithm, for each variance of difference
 MAX_NOISE_SCALE = 300.0
 GATE = 16.0  # variances; what an innovation has beyond this is a jump, and teaches the model nothing
 # What jumps when each measurement does. A jump in the yaw mostly leaves the direction of travel as it was.
 _JUMPS = _covariances(vector(x=1), vector(y=1), vector(yaw=1, yaw_bias=-0.8), vector(turn=1, disturbance=1))
 _JUMPS[YAW] += _covariances(vector(yaw_bias=0.4))[0]
-TAIL = 8.0  # degrees of freedom of the Student's t by which innovations are scored
+TAIL = 4.0  # degrees of freedom of the Student's t by which innovations are scored
 
+SP, BP = 1.0, 0.5
 NO_YAW_RATE = 1e3  # (rad/s)^2, the variance of a yaw rate that is missing
 MAX_STEP = 0.15  # s; a longer gap between measurements is crossed in parts
 
@@ -92,7 +94,7 @@ class KalmanFilters:
     def __init__(self, wheelbase: float, response: Array) -> None:
         self._wheelbase, self._response = wheelbase, response[:, None]
         self.states, self.covariances = np.zeros((len(response), SIZE)), np.zeros((len(response), SIZE, SIZE))
-        self.covariances[:] = np.diag(vector(yaw_bias=0.01) ** 2)
+        self.covariances[:] = np.diag(vector(yaw_bias=0.02) ** 2)
         self._noise, self._noise_age, self._rate_check = FIRST_NOISE**2, 0.1, YawRateCheck()
         self.place(Measurement(time=-math.inf, x=0.0, y=0.0, yaw=0.0, speed=0.0, yaw_rate=None), command=0.0)
 
@@ -100,7 +102,7 @@ class KalmanFilters:
         """Start the motion afresh from one measurement, as if it were steady under a command. The yaw bias stays."""
         self.origin, self.speed = measurement, SpeedFilter(measurement.speed)
         self.noise_scales = np.ones((len(self.states), MEASURED))
-        self._innovations = np.zeros((len(self.states), MEASURED))
+        self._innovations = self._normalised = np.zeros((len(self.states), MEASURED))
         model, speed, angle = Model(*self.states.T[MOTION:]), measurement.speed, command * self._response[:, 0]
         cornering = speed**2 / self._wheelbase
         turn = (model.gain * angle + model.offset) / (1 + np.maximum(model.front - model.rear, 0) * cornering)
@@ -132,6 +134,7 @@ class KalmanFilters:
         """
         dt = measurement.time - self.origin.time
         self._rate_check.update(self.origin, measurement)
+        self._rate_is_good = measurement.yaw_rate is not None and self._rate_check.variance < 0.02**2
         self._predict(measurement, history, dt)
         self.origin = measurement
 
@@ -174,15 +177,15 @@ class KalmanFilters:
         """Innovations that are larger than expected mean that the model is missing something, so it is believed less."""
         speed, unit = abs(self.speed.speed), turn_per_acceleration(self._wheelbase, self.speed.speed)
         along, side, yaw, turn = self.noise_scales.T
-        turning, load = np.maximum(yaw, turn), self.states[:, TURN] * (speed**2 / self._wheelbase)
+        turning, load = (turn if self._rate_is_good else yaw), self.states[:, TURN] * (speed**2 / self._wheelbase)
         disturbance = (DISTURBANCE_NOISE**2 + (CORNERING_NOISE * load) ** 2) * turning
         learns_grip = self.covariances[:, STATES.index("saturation"), STATES.index("saturation")] > 0
         variances = np.array(
             [
                 (ALONG_NOISE * (speed + 1)) ** 2 * along,
-                SIDE_NOISE**2 * (speed + 1) / 10 * side**2,
+                SIDE_NOISE**2 * (speed + 1) / 10 * side**SP,
                 YAW_NOISE**2 * yaw,
-                YAW_BIAS_NOISE**2 * side + SLIP_PER_DISTURBANCE**2 * disturbance,
+                YAW_BIAS_NOISE**2 * side**BP + SLIP_PER_DISTURBANCE**2 * disturbance,
                 unit**2 * disturbance,
                 SATURATION_NOISE**2 * turning * learns_grip * (abs(load) > 1),
             ]
@@ -191,14 +194,15 @@ class KalmanFilters:
 
     def _correct(self, innovations: Array, noise: Array, free: Array) -> Array:
         covariances = self.covariances
-        expected = covariances[:, :MEASURED, :MEASURED] + noise
-        distances = (innovations * np.linalg.solve(expected, innovations[:, :, None])[:, :, 0]).sum(axis=1)
-        likelihoods = -(TAIL + MEASURED) / 2 * np.log1p(distances / TAIL) - np.log(np.linalg.det(expected)) / 2
+        variances = covariances.diagonal(axis1=1, axis2=2)[:, :MEASURED] + noise.diagonal()
+        normalised = innovations / np.sqrt(variances)
+        squares = normalised**2
+        likelihoods = -((TAIL + 1) * np.log1p(squares / TAIL) + np.log(variances)).sum(axis=1) / 2
 
-        squares, variances = innovations**2, expected.diagonal(axis1=1, axis2=2)
-        growth = np.exp(ADAPTATION * (np.minimum(squares / variances, GATE) - USUAL_INNOVATION))
-        self.noise_scales = (self.noise_scales * growth).clip(1.0, MAX_NOISE_SCALE)
-        covariances += (np.maximum(squares - GATE * variances, 0.0) @ _JUMPS).reshape(-1, SIZE, SIZE)
+        normalised = normalised.clip(-MAX_PERSISTENT, MAX_PERSISTENT)
+        growth = np.exp(ADAPTATION * (normalised * self._normalised - USUAL_INNOVATION))
+        self.noise_scales, self._normalised = (self.noise_scales * growth).clip(1.0, MAX_NOISE_SCALE), normalised
+        covariances += ((np.maximum(squares - GATE, 0.0) * variances) @ _JUMPS).reshape(-1, SIZE, SIZE)
 
         seen = covariances[:, :MEASURED]
         gains = np.linalg.solve(seen[:, :, :MEASURED] + noise, seen)  # transposed
