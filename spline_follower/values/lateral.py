@@ -22,6 +22,7 @@ class Prediction(NamedTuple):
 
     time: float
     period: float  # s until the next prediction is due
+    model: Model  # to steer by
     motion: Motion  # in the road's frame
     speed: float
     acceleration: float
@@ -36,7 +37,6 @@ class LateralEstimate(NamedTuple):
     yaw_bias: float  # rad from odometry's yaw to the direction of travel on a straight
     yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
-    model: Model  # to steer by
     timing_deviation: float  # s, the standard deviation of the time that the steering and the tyres take
     prediction: Prediction | None  # None until there is odometry; the same object until the next is made
 

@@ -95,7 +95,7 @@ class LateralController:
 
     def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
         """Hold the predicted motion against that of a perfectly placed car."""
-        vehicle, road, motion, model = self._parameters.vehicle, line.road, prediction.motion, lateral.model
+        vehicle, road, motion, model = self._parameters.vehicle, line.road, prediction.motion, prediction.model
         speed, period = max(prediction.speed, CRAWL), prediction.period
         inverse = InverseModel(vehicle, model, speed, prediction.acceleration)
         place = road.project(motion.x, motion.y, line.station + prediction.travel)

@@ -18,7 +18,7 @@ from .odometry import Measurement
 
 # How far vehicles differ from a starting model. Tyres differ more than the two axles of one vehicle do.
 # fmt: off
-SPREAD = vector(offset=0.03, play=0.003, dead_zone=0.001, delay=0.07, log_lag=0.35, gain=0.15,
+SPREAD = vector(offset=0.03, play=0.003, dead_zone=0.002, delay=0.07, log_lag=0.35, gain=0.15,
                 front=0.0015, rear=0.0015, saturation=0.005, load_transfer=0.03, progression=0.15)
 # fmt: on
 TYRE_SPREAD = vector(front=0.004, rear=0.004)
@@ -33,7 +33,8 @@ def _log_lag(lag: float) -> float:
 STARTS: tuple[dict[str, float], ...] = (
     {},
     {"delay": 0.02, "log_lag": _log_lag(0.03), "front": 0.0, "rear": 0.0},
-    {"delay": 0.33, "log_lag": _log_lag(0.2)},
+    {"delay": 0.2, "log_lag": _log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},
+    {"delay": 0.36, "log_lag": _log_lag(0.15)},
     {"delay": 0.1, "log_lag": _log_lag(0.7)},
     {"delay": 0.33, "log_lag": _log_lag(1.0)},
     {"saturation": 0.025, "front": 0.007, "rear": 0.005},
@@ -52,9 +53,15 @@ MAX_WINNING_NOISE = 30.0  # the noise scale from which a hypothesis fits too bad
 
 # Which states may change. Feedback goes with the disturbance that caused it, so the size of the vehicle's response is
 # learned only from steering that the road asked for.
-MOTION_ONLY = 1.0 * (np.arange(SIZE) < MOTION)
-ON_A_STRAIGHT = 1.0 * (np.arange(SIZE) < STATES.index("gain"))
-IN_A_BEND = np.ones(SIZE)
+def _free(count: int) -> Array:
+    free = np.zeros((ROWS, SIZE))
+    free[:, :count] = 1.0
+    free[PROVEN, MOTION:] = 0.0
+    return free
+
+
+MOTION_ONLY, ON_A_STRAIGHT, IN_A_BEND = _free(MOTION), _free(STATES.index("gain")), _free(SIZE)
+TEMPER = 1.5
 
 
 class FilterBank:
@@ -89,6 +96,13 @@ class FilterBank:
         if self.suspected_reversed:
             self.suspected_reversed = False
             self.start_from(self.proven)
+
+    def weights(self, learning: bool) -> Array:
+        scores = self._scores.copy()
+        scores[PROVEN] = scores[:LEARNER].max()
+        scores[IGNORING:LEARNER if learning else None] = -np.inf
+        weights = np.exp((scores - scores.max()) / TEMPER)
+        return weights / weights.sum()
 
     def timing_deviation(self, speed: float) -> float:
         """How far the time that the steering and the tyres take may be from the proven model's, in s."""

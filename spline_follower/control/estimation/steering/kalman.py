@@ -120,11 +120,11 @@ class KalmanFilters:
         spread[:TURN] = np.sqrt(self._noise[:TURN])
         self.covariances += np.diag(spread**2)
 
-    def motion(self, row: int) -> Motion:
-        """Of one filter, in the road's frame."""
-        local, origin = Motion(*self.states[row, :MOTION].tolist()), self.origin
-        x, y = along_and_across(local.x, local.y, -origin.yaw)
-        return local._replace(x=origin.x + x, y=origin.y + y, yaw=origin.yaw + local.yaw)
+    def mean(self, weights: Array) -> tuple[Motion, Model]:
+        """The weighted mean of the filters, in the road's frame."""
+        state, origin = (weights @ self.states).tolist(), self.origin
+        x, y = along_and_across(state[X], state[Y], -origin.yaw)
+        return Motion(origin.x + x, origin.y + y, origin.yaw + state[YAW], *state[TURN:MOTION]), Model(*state[MOTION:])
 
     def update(self, measurement: Measurement, history: CommandHistory, free: Array, best: int) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
@@ -136,6 +136,7 @@ class KalmanFilters:
         self._rate_check.update(self.origin, measurement)
         self._rate_is_good = measurement.yaw_rate is not None and self._rate_check.variance < 0.02**2
         self._predict(measurement, history, dt)
+        self.covariances += self._process_noise(free, dt)
         self.origin = measurement
 
         yaw_rate_per_turn = math.copysign(max(abs(self.speed.speed), CRAWL), self.speed.speed) / self._wheelbase
@@ -171,15 +172,14 @@ class KalmanFilters:
         self.states = moved[:, :, 0].copy()
         jacobians = (moved[:, :, 1:] - moved[:, :, :1]) / STEPS
         self.covariances = jacobians @ self.covariances @ jacobians.transpose(0, 2, 1).copy()
-        self.covariances += self._process_noise(dt)
 
-    def _process_noise(self, dt: float) -> Array:
+    def _process_noise(self, free: Array, dt: float) -> Array:
         """Innovations that are larger than expected mean that the model is missing something, so it is believed less."""
         speed, unit = abs(self.speed.speed), turn_per_acceleration(self._wheelbase, self.speed.speed)
         along, side, yaw, turn = self.noise_scales.T
         turning, load = (turn if self._rate_is_good else yaw), self.states[:, TURN] * (speed**2 / self._wheelbase)
         disturbance = (DISTURBANCE_NOISE**2 + (CORNERING_NOISE * load) ** 2) * turning
-        learns_grip = self.covariances[:, STATES.index("saturation"), STATES.index("saturation")] > 0
+        learns_grip = free[:, STATES.index("saturation")]
         variances = np.array(
             [
                 (ALONG_NOISE * (speed + 1)) ** 2 * along,
@@ -207,7 +207,7 @@ class KalmanFilters:
         seen = covariances[:, :MEASURED]
         gains = np.linalg.solve(seen[:, :, :MEASURED] + noise, seen)  # transposed
         states = self.states + (innovations[:, None] @ gains)[:, 0] * free
-        covariances = covariances - gains.transpose(0, 2, 1) @ seen * np.maximum.outer(free, free)
+        covariances = covariances - gains.transpose(0, 2, 1) @ seen * np.maximum(free[:, :, None], free[:, None])
         self.covariances = covariances = (covariances + covariances.transpose(0, 2, 1)) / 2
 
         # A state that is past its bound goes back to it, and takes along those that are correlated with it.

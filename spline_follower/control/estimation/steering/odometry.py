@@ -11,6 +11,7 @@ MAX_ACCELERATION = 10.0  # m/s^2
 SPEED_NOISE_FLOOR = 0.004  # m/s
 RATE_MEMORY = 3.0  # s over which the yaw rate is held against the yaw
 SMALL_RATE = 0.01  # rad/s; a smaller yaw rate is mostly noise, and shows no mismatch
+USUAL_MISMATCH = 0.003
 RATE_DISTRUST = 5.0  # times its mismatch, by which a yaw rate is taken to be wrong
 
 
@@ -70,7 +71,7 @@ class YawRateCheck:
 
     @property
     def variance(self) -> float:
-        return (RATE_DISTRUST * self._product) ** 2 / (self._square + SMALL_RATE**2)
+        return (RATE_DISTRUST * max(abs(self._product) / math.sqrt(self._square + SMALL_RATE**2) - USUAL_MISMATCH, 0.0)) ** 2
 
     def update(self, before: Measurement, after: Measurement) -> None:
         if before.yaw_rate is None or after.yaw_rate is None:
