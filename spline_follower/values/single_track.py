@@ -119,7 +119,9 @@ def advance(
 
     travel = speed * dt
     turned = (motion.turn + turn) * (travel / wheelbase / 2)
-    course = motion.yaw + motion.yaw_bias + (2 * motion.turn + turn) * (travel / wheelbase / 6) - (motion.slip + slip) / 2
+    course = (
+        motion.yaw + motion.yaw_bias + (2 * motion.turn + turn) * (travel / wheelbase / 6) - (motion.slip + slip) / 2
+    )
     return Motion(
         x=motion.x + travel * np.cos(course),
         y=motion.y + travel * np.sin(course),

@@ -51,6 +51,7 @@ FIRST_HANDICAP = 2.0
 HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
 MAX_WINNING_NOISE = 30.0  # the noise scale from which a hypothesis fits too badly to win
 
+
 # Which states may change. Feedback goes with the disturbance that caused it, so the size of the vehicle's response is
 # learned only from steering that the road asked for.
 def _free(count: int) -> Array:
@@ -100,7 +101,7 @@ class FilterBank:
     def weights(self, learning: bool) -> Array:
         scores = self._scores.copy()
         scores[PROVEN] = scores[:LEARNER].max()
-        scores[IGNORING:LEARNER if learning else None] = -np.inf
+        scores[IGNORING : LEARNER if learning else None] = -np.inf
         weights = np.exp((scores - scores.max()) / TEMPER)
         return weights / weights.sum()
 

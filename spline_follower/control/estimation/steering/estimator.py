@@ -72,7 +72,9 @@ class SteeringEstimator:
             self._values, self._bank = after, FilterBank(parameters.vehicle.wheelbase, model_of(after))
             self.restart()
         elif after != before:
-            self._values = SteeringValues(*(new if new != was else learned for was, new, learned in zip(before, after, self._values, strict=True)))
+            self._values = SteeringValues(
+                *(new if new != was else learned for was, new, learned in zip(before, after, self._values, strict=True))
+            )
             self._bank.start_from(model_of(self._values))
         self._estimate = self._report(self._estimate.prediction)
 
@@ -88,19 +90,25 @@ class SteeringEstimator:
         self._bank.forget_suspicion()
         self._estimate = self._report(self._estimate.prediction)
 
-    def update(self, now: float, sample: VehicleState | None, state: VehicleState | None, sent: Sent | None) -> LateralEstimate:
+    def update(
+        self, now: float, sample: VehicleState | None, state: VehicleState | None, sent: Sent | None
+    ) -> LateralEstimate:
         """`sample` is this tick's new odometry. `state` is the last, or a dead reckoning once that is stale."""
         history = self._remember(now, sent)
         if state is None:
             return self._estimate
         latest, filters, vehicle = self._latest, self._bank.filters, self._parameters.vehicle
         period = clamp(PERIOD * vehicle.speed_scale, SHORTEST_PERIOD, PERIOD)
-        if latest is None or (state.time > latest.time and (sample is None or state.time - filters.origin.time > MAX_GAP)):
+        if latest is None or (
+            state.time > latest.time and (sample is None or state.time - filters.origin.time > MAX_GAP)
+        ):
             if latest is None and state.yaw_rate and state.speed > vehicle.speed_scale:
                 # What was sent before we knew of the vehicle says nothing. Its turn shows how it has been steered.
                 model, lock = self._bank.proven, vehicle.max_steering_angle
                 wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
-                history = self._history = CommandHistory(now - 1e-3, clamp((wheel - model.offset) / model.gain, -lock, lock))
+                history = self._history = CommandHistory(
+                    now - 1e-3, clamp((wheel - model.offset) / model.gain, -lock, lock)
+                )
             filters.place(mean_of([state]), history.angle)
             self._samples, self._latest, self._stepped_at = [], state, state.time
         elif sample is not None and self._collect(sample, latest, period):
@@ -123,7 +131,11 @@ class SteeringEstimator:
     def _collect(self, sample: VehicleState, latest: VehicleState, period: float) -> bool:
         """Keep a sample, and say whether a step is due. Some sources repeat a position until they have the next."""
         self._latest = sample
-        if sample.x == latest.x and sample.y == latest.y and abs(sample.speed) > MOVING * self._parameters.vehicle.speed_scale:
+        if (
+            sample.x == latest.x
+            and sample.y == latest.y
+            and abs(sample.speed) > MOVING * self._parameters.vehicle.speed_scale
+        ):
             return False
         self._samples.append(sample)
         return sample.time - self._stepped_at > period - (sample.time - latest.time) / 2
@@ -147,7 +159,9 @@ class SteeringEstimator:
         filters, wheelbase = self._bank.filters, self._parameters.vehicle.wheelbase
         motion, model = filters.mean(self._bank.weights(self._parameters.steering.learning))
         speed, acceleration = filters.speed.speed, filters.speed.acceleration
-        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + MAX_TRIM * (not self._parameters.steering.learning)
+        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + MAX_TRIM * (
+            not self._parameters.steering.learning
+        )
         most *= not self._bank.ignored
         motion = motion._replace(disturbance=clamp(motion.disturbance, -most, most))
         start = max(filters.origin.time, now - MAX_GAP) - model.delay
@@ -159,17 +173,28 @@ class SteeringEstimator:
             motion = advance(motion, model, wheelbase, (speed + later) / 2, acceleration, dt, command)
             speed, travel = later, travel + (speed + later) / 2 * dt
         return Prediction(
-            time=now, period=period, model=model, motion=Motion(*map(float, motion)), speed=speed, acceleration=acceleration, travel=travel
+            time=now,
+            period=period,
+            model=model,
+            motion=Motion(*map(float, motion)),
+            speed=speed,
+            acceleration=acceleration,
+            travel=travel,
         )
 
     def _report(self, prediction: Prediction | None) -> LateralEstimate:
         bank, parameters, bias = self._bank, self._parameters, STATES.index("yaw_bias")
-        covariance, saturation = bank.filters.covariances[PROVEN], (prediction.model if prediction else bank.proven).saturation
+        covariance, saturation = (
+            bank.filters.covariances[PROVEN],
+            (prediction.model if prediction else bank.proven).saturation,
+        )
         return LateralEstimate(
             proven=self._values,
             grip=min(parameters.grip, saturation**-0.5 if saturation else math.inf),
             yaw_bias=float(bank.filters.states[PROVEN, bias]),
-            yaw_deviation=math.sqrt(max(covariance[YAW, YAW] + 2 * covariance[YAW, bias] + covariance[bias, bias], 0.0)),
+            yaw_deviation=math.sqrt(
+                max(covariance[YAW, YAW] + 2 * covariance[YAW, bias] + covariance[bias, bias], 0.0)
+            ),
             suspected_reversed=bank.suspected_reversed,
             timing_deviation=bank.timing_deviation(bank.filters.speed.speed) if parameters.steering.learning else 0.0,
             prediction=prediction,

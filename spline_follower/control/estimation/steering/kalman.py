@@ -66,7 +66,12 @@ SATURATION_NOISE = 3e-4  # 1/(m/s^2)^2
 SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also pushes it sideways
 DISTURBANCE_FADING = 10.0  # s
 _NOISE_SOURCES = _covariances(
-    vector(x=1), vector(y=1), vector(yaw=1, yaw_bias=-0.5), vector(yaw_bias=1), vector(disturbance=1), vector(saturation=1)
+    vector(x=1),
+    vector(y=1),
+    vector(yaw=1, yaw_bias=-0.5),
+    vector(yaw_bias=1),
+    vector(disturbance=1),
+    vector(saturation=1),
 )
 
 # The process noise of each measurement is scaled up while its innovations are larger than usual, and down while not.

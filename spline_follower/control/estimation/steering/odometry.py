@@ -71,7 +71,9 @@ class YawRateCheck:
 
     @property
     def variance(self) -> float:
-        return (RATE_DISTRUST * max(abs(self._product) / math.sqrt(self._square + SMALL_RATE**2) - USUAL_MISMATCH, 0.0)) ** 2
+        return (
+            RATE_DISTRUST * max(abs(self._product) / math.sqrt(self._square + SMALL_RATE**2) - USUAL_MISMATCH, 0.0)
+        ) ** 2
 
     def update(self, before: Measurement, after: Measurement) -> None:
         if before.yaw_rate is None or after.yaw_rate is None:
