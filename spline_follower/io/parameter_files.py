@@ -28,7 +28,7 @@ def read_parameter_file(path: str | os.PathLike[str]) -> dict[str, Any]:
 
     A file that names a `preset` gives that preset's values too, under its own.
     """
-    from .road_files import read_yaml  # `--help` has no use for YAML
+    from .yaml_files import read_yaml  # `--help` has no use for YAML
 
     document = read_yaml(path)
     try:

@@ -1,1 +1,1 @@
-"""Roads: the spline, the cleaning of waypoints, and road files."""
+"""Roads: the spline and the cleaning of waypoints. Geometry only."""

@@ -1,6 +1,7 @@
-"""The one error of roads and road files, and the one limit of their size."""
+"""The one error of roads and road files, and the limits of their size."""
 
-MOST_POINTS = 2_000_000
+MAX_POINTS = 2_000_000
+MAX_LENGTH = 1e7  # m
 
 
 class RoadError(ValueError):

@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 
 from ..geometry import Array, clamp
 from .cleaning import Cleaned, clean
-from .errors import MOST_POINTS, RoadError
+from .errors import MAX_POINTS, RoadError
 
 __all__ = ["Place", "Road", "RoadError"]
 
@@ -85,8 +85,8 @@ class Road:
             raise RoadError(f"needs rows of x, y or of x, y, z, not an array of shape {points.shape}")
         if len(points) < 2 or not points.size:
             raise RoadError(f"has {'one point' if points.size else 'no points'}; it needs at least two")
-        if len(points) > MOST_POINTS:
-            raise RoadError(f"has {len(points):,} points; the limit is {MOST_POINTS:,}")
+        if len(points) > MAX_POINTS:
+            raise RoadError(f"has {len(points):,} points; the limit is {MAX_POINTS:,}")
         if not (usable := np.abs(points) < _FARTHEST).all():
             point, axis = np.argwhere(~usable)[0].tolist()
             value = "NaN" if math.isnan(points[point, axis]) else f"{points[point, axis]:g}"
@@ -172,7 +172,7 @@ class Road:
 
     def waypoints(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Clean points along the road, close enough to build it again, and the speed limit at each if it has any."""
-        rows = np.linspace(0, self._count, min(len(self.x), MOST_POINTS)).round().astype(int)
+        rows = np.linspace(0, self._count, min(len(self.x), MAX_POINTS)).round().astype(int)
         limits = self.speed_limits[rows]
         points = np.column_stack([self.x[rows], self.y[rows], self.z[rows]][: 2 + bool(self.z.any())])
         return points, limits if np.isfinite(limits).any() else None

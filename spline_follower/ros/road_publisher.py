@@ -36,7 +36,7 @@ class RoadPublisher(ManagedNode):
         frame = self.setting("frame", "map", "The frame that the file's coordinates are in.")
         scene = declared_scene(self)
         for note in scene.notes:
-            if note in scene.doubts:
+            if note in scene.warnings:
                 self.get_logger().warning(note)
             else:
                 self.get_logger().info(note)

@@ -10,7 +10,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from ..io.parameter_files import PRESETS, for_ros, load_parameters
-from ..io.road_files import read_yaml
+from ..io.yaml_files import read_yaml
 from ..parameters import DECLARATIONS, ParameterError, Parameters, flatten
 from .node import ManagedNode
 

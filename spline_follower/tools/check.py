@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     check_output(arguments.write, SUFFIXES, arguments.overwrite, remade=False)
     scene, vehicle = load_scene(arguments.road, **road_options(arguments)), parameters.vehicle
     faults = [each for road in scene.roads for each in problems(road, vehicle)]
-    warnings, notes = [*scene.doubts, *faults], [note for note in scene.notes if note not in scene.doubts]
+    warnings, notes = [*scene.warnings, *faults], [note for note in scene.notes if note not in scene.warnings]
     if arguments.write:
         write_scene(scene, arguments.write)
     if arguments.plot:

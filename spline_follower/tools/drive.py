@@ -54,8 +54,8 @@ def conditions_of(arguments: argparse.Namespace) -> Conditions:
 def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
     """A simulated run, ready to be shown."""
     parameters = result.world.parameters
-    doubts = drivable.problems(result.world.road, parameters.vehicle)
-    notes = [*scene.notes, *doubts, *parameters.warnings()]
+    undrivable = drivable.problems(result.world.road, parameters.vehicle)
+    notes = [*scene.notes, *undrivable, *parameters.warnings()]
     return Outcome(title, result.trace, scene.roads, parameters, result.problems, notes, result.errors, result.gaps)
 
 

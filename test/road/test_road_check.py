@@ -59,7 +59,7 @@ def test_the_written_road_reads_back_with_no_options(check, tmp_path, name, ends
     (cleaned,), again = load_scene(tmp_path / "log.csv", closed=ends == "--closed").roads, load_scene(tmp_path / name)
     assert worst_miss(again.roads[0], np.c_[cleaned.x, cleaned.y]) < 0.001
     assert again.roads[0].closed == cleaned.closed and again.roads[0].speed_limits == pytest.approx(10)
-    assert not again.doubts and not again.roads[0].notes
+    assert not again.warnings and not again.roads[0].notes
     code, text = check(*words)
     assert code == 2 and "--overwrite" in text
 

@@ -7,7 +7,9 @@ from typing import Literal
 import pytest
 
 from spline_follower.io.actors import Actor, Move
-from spline_follower.io.road_files import build, load_scene, read_yaml
+from spline_follower.io.road_files import load_scene
+from spline_follower.io.validation import build
+from spline_follower.io.yaml_files import read_yaml
 
 SCENE = """\
 roads:

@@ -42,7 +42,7 @@ def test_gpx_and_a_table_of_degrees_give_metres_from_a_stated_origin(tmp_path):
 def test_one_undrivable_track_does_not_spoil_the_others(tmp_path):
     (tmp_path / "two.gpx").write_text(gpx([(48, 11), (48.001, 11), (48, 11)], zip(LATITUDES, LONGITUDES, strict=True)))
     scene = load_scene(tmp_path / "two.gpx")
-    assert [road.name for road in scene.roads] == ["2 two"] and "doubles back" in scene.doubts[0]
+    assert [road.name for road in scene.roads] == ["2 two"] and "doubles back" in scene.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_one_undrivable_track_does_not_spoil_the_others(tmp_path):
         ("a.gpx", gpx([(48, 11), (48.1, 11)]), {"origin": "Munich"}, "--origin takes degrees"),
         ("a.gpx", gpx([(48, 11), (48.1, 11)]), {"origin": "EPSG:4326"}, "no projection in metres"),
         ("a.csv", "lat,lon\n48,11\n148,11\n", {}, "line 3: .*no place on earth"),
-        ("a.csv", "lat,lon\n48,11\n48.001,11\n0,0\n", {}, "line 4: .*km from the origin"),
+        ("a.csv", "lat,lon\n48,11\n48.001,11\n1,1\n", {}, "line 4: .*km from the origin"),
     ],
 )
 def test_broken_geography_is_refused(tmp_path, name, text, options, cause):
@@ -113,8 +113,8 @@ def test_a_bag_gives_one_lap_of_its_odometry_or_its_whole_path(bag):
     for path in (bag, bag / "lap.mcap", bag / "metadata.yaml"):
         scene = load_scene(path)
         assert scene.roads[0].closed and scene.roads[0].length == pytest.approx(length_of(OVAL), abs=0.05)
-        assert scene.roads[0].speeds is None and "--topic chooses /plan" in scene.doubts[0]
-    assert load_roads(bag, speed_unit="m/s")[0].speed_limits == pytest.approx(7)
+        assert scene.roads[0].speed_limits == pytest.approx(7) and "--topic chooses /plan" in scene.warnings[0]
+    assert load_roads(bag, ignore_speeds=True)[0].speeds is None
     assert load_roads(bag, topic="plan")[0].length == pytest.approx(39)
     with pytest.raises(RoadError, match="the nearest that does is /odom"):
         load_roads(bag, topic="/odm")

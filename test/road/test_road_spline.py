@@ -10,7 +10,7 @@ from road_shapes import OVAL, TOWN, along, length_of, noisy, sampled, worst_miss
 from spline_follower import Road, RoadError
 from spline_follower.parameters import Vehicle
 from spline_follower.road.drivable import problems, tight_bends
-from spline_follower.road.errors import MOST_POINTS
+from spline_follower.road.errors import MAX_POINTS
 
 TABLES = ("x", "y", "z", "heading", "curvature", "speed_limits")
 
@@ -93,7 +93,7 @@ def test_an_unusable_road_is_refused_with_place_and_cause(points, options, cause
 
 def test_too_many_points_are_refused():
     with pytest.raises(RoadError, match="the limit is 2,000,000"):
-        Road(np.zeros((MOST_POINTS + 1, 2)))
+        Road(np.zeros((MAX_POINTS + 1, 2)))
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)

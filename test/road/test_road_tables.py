@@ -3,7 +3,7 @@ import pytest
 from road_shapes import OVAL, length_of, sampled
 
 from spline_follower import RoadError, load_roads
-from spline_follower.io.road_files import load_scene, tables
+from spline_follower.io.road_files import load_scene, text_tables
 
 POINTS = (sampled(OVAL, 4) + np.array([950.25, -20.5])).round(4)
 SPEEDS = np.linspace(5, 9, len(POINTS)).round(2)
@@ -49,6 +49,8 @@ FORMS = {
     "other order": "NORTHING,note,Easting\n" + rows('{y},"a, b",{x}'),
     "stray quote": "x,y,note\n" + rows('{x},{y},"5 wide'),
     "rostopic": "%time,field.pose.orientation.x,field.pose.position.x,field.pose.position.y\n" + rows("{i},0,{x},{y}"),
+    "shared prefix": "gyro_x,gyro_y,rear_axle_y [m],rear_axle_x [m]\n" + rows("0.1,0.2,{y},{x}"),
+    "unknown titles after a clock": "stamp,tx,ty\n" + rows("{i},{x},{y}"),
     "timestamps": "time,pos_x,pos_y\n" + rows("2024-05-01 10:00:00,{x},{y}"),
     "pandas": ",0,1\n" + rows("{i},{x},{y}"),
     "pandas without index": "0,1\n" + rows("{x},{y}"),
@@ -80,27 +82,63 @@ def test_every_ordinary_form_gives_the_same_road(load, form, encoding):
         ("", {"columns": "x,y,speed"}, 1),
         ("", {"columns": "speed=3", "speed_unit": "km/h"}, 1 / 3.6),
         ("a,b,Pace [km/h]\n", {"columns": "x=A,y=b,speed=pace [km/h]"}, 1 / 3.6),
+        ("x,y,mps\n", {}, 1),
+        ("x,y,km/h\n", {}, 1 / 3.6),
+        ("x,y,gps_speed_knots\n", {}, 1852 / 3600),
+        ("x,y,field.twist.twist.linear.x\n", {}, 1),
     ],
 )
 def test_speeds_are_used_when_their_unit_is_known(load, header, options, factor):
     scene = load(header + rows("{x},{y},{v}"), **options)
-    assert scene.roads[0].speeds == pytest.approx(SPEEDS * factor) and not scene.doubts
+    assert scene.roads[0].speeds == pytest.approx(SPEEDS * factor) and not scene.warnings
 
 
 @pytest.mark.parametrize(
     ("text", "option"),
     [
         (rows("{x},{y},{v}"), "--columns x,y,speed"),
-        ("x,y,velocity\n" + rows("{x},{y},{v}"), "--speed-unit km/h"),
         ("a,b\n" + rows("{x},{y}"), "--columns"),
-        (rows("{i},{x},{y}"), "--columns _,x,y"),
         (rows('Row{i},"(X={x},Y={y})"'), "--unit cm --left-handed"),
     ],
 )
 def test_what_is_ambiguous_is_left_unused_and_reported_with_its_option(load, text, option):
     scene = load(text)
     assert scene.roads[0].speeds is None and scene.roads[0].points.shape[1] == 2
-    assert any(option in doubt and doubt in scene.notes for doubt in scene.doubts)
+    assert any(option in doubt and doubt in scene.notes for doubt in scene.warnings)
+
+
+@pytest.mark.parametrize("title", ["velocity", "v", "vx", "Target Speed", "cmd_vel", "vehicleSpeed", "v_ref"])
+def test_a_speed_with_no_unit_gets_the_slower_reading(load, title):
+    scene = load(f"x,y,{title}\n" + rows("{x},{y},{v}"))
+    assert scene.roads[0].speeds == pytest.approx(SPEEDS / 3.6)
+    assert "--speed-unit m/s" in scene.warnings[0]
+
+
+@pytest.mark.parametrize("title", ["angular_velocity", "wind_speed", "speedAccuracy", "level", "ms", "vz", "vel_z"])
+def test_other_titles_are_no_speeds(load, title):
+    assert load(f"x,y,{title}\n" + rows("{x},{y},{v}")).roads[0].speeds is None
+
+
+def test_the_components_of_a_velocity_give_its_magnitude(load):
+    text = "x,y,vx (m/s),vy (m/s)\n" + rows("{x},{y},-3,4")
+    assert load(text).roads[0].speeds == pytest.approx(5)
+
+
+@pytest.mark.parametrize("stated", [8, 28.8, 17.9])
+@pytest.mark.parametrize("tick", [0.5, 500])
+def test_a_clock_shows_the_unit_of_the_speeds(load, stated, tick):
+    scene = load("time,x,y,speed\n" + "".join(f"{i * tick},{x},{y},{stated}\n" for i, (x, y) in enumerate(POINTS)))
+    assert scene.roads[0].speeds == pytest.approx(8, abs=0.01) and not scene.warnings
+
+
+def test_autoware_files_with_no_header_keep_their_speeds(load):
+    text = rows("{x},{y},0.5,0.1,{v}").replace(",5.0\n", "\n", 1)
+    assert load(text).roads[0].speeds[1:] == pytest.approx(SPEEDS[1:] / 3.6)
+
+
+def test_rows_with_no_position_are_skipped(load):
+    scene = load("t,x,y,gyro\n" + rows("{i}.1,,,0.2\n{i}.2,NaN,NaN,0.2\n{i}.5,{x},{y},0.1"))
+    assert np.array_equal(scene.roads[0].points, POINTS)
 
 
 def test_an_unreal_export_is_converted(load):
@@ -134,11 +172,12 @@ def test_the_noise_can_be_stated(load):
         ("x,y\n0,0\n4,0\n9,0\n12,oops\n", {}, "line 5: y is 'oops'"),
         ("x,y\n#DIV/0!,0\n5,0\n9,0\n", {}, "line 2: x is '#DIV/0!'"),
         ("n/a,0,1\n5,0,1\n9,0,1\n", {}, "line 1: x .* is 'n/a'"),
-        ("0,0\n5,nan\n9,0\n", {}, "line 2: .*NaN for y"),
+        ("0,0\n5,nan\n9,0\n", {}, "line 2: y is missing"),
         ("# out and back\n0,0\n10,0\n0,0\n", {"reverse": True}, "line 3: .*doubles back at station 10.0 m"),
         ("x,y\n0,5,0,5\n5,5,1,5\n", {}, "line 2: .*decimal commas"),
         ("48.1370,11.5750\n48.1371,11.5752\n48.1373,11.5753\n", {}, "--columns lat,lon"),
         ("PK\x03\x04\0\0\0\0\x08\0\0", {}, "save a spreadsheet"),
+        ("cycSecs,speed,grade\n0,0,0\n1,2,0\n2,5,0\n", {}, "no two columns hold x and y"),
         ("east,nort\n0,0\n5,0\n", {"columns": "x=east,y=north"}, "no column 'north'; the nearest is 'nort'"),
         ("0,0\n5,0\n", {"columns": "x,why"}, "not 'why'"),
         ("0,0\n5,0\n", {"columns": "x,_"}, "must give x and y"),
@@ -163,7 +202,7 @@ def test_a_bad_option_is_refused(load, options, cause):
 
 
 def test_a_table_past_the_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
-    monkeypatch.delattr(tables, "find_delimiter")
+    monkeypatch.delattr(text_tables, "find_delimiter")
     (tmp_path / "long.csv").write_text("1,2\n" * 2_100_000)
     with pytest.raises(RoadError, match="more than 2,000,000 rows"):
         load_roads(tmp_path / "long.csv")

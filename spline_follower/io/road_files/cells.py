@@ -15,6 +15,7 @@ _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(
     r"[-+−]?(?:(?:\d[\d.,'’\u00a0\u202f]*|[.,]\d+)(?: \d{3}(?:[.,]\d+)?)?(?<!,)(?:e[-+]?\d+)?|nan|inf)°?", re.I
 )
+_EMPTY = ("", "null", "none", "na")
 _SPELLING = str.maketrans("−", "-", "'’ \u00a0\u202f°")
 
 
@@ -50,22 +51,25 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
     )
 
 
-def numbers(cells: list[str], title: str, lines: np.ndarray, remarks: Remarks) -> np.ndarray:
-    """One column as floats. An error starts with the line."""
+def numbers(cells: list[str], title: str, lines: np.ndarray, remarks: Remarks, strict: bool = True) -> np.ndarray:
+    """One column as floats, with NaN for an empty cell. A broken cell is NaN too or, if `strict`, an error."""
     try:
         return np.array(cells, dtype=float)
     except ValueError:
         plain = [cell.strip().translate(_SPELLING) for cell in cells]
     grouping = _grouping_mark(plain, title, remarks)
-    values = np.empty(len(cells))
+    values = np.full(len(cells), np.nan)
     for row, cell in enumerate(plain):
+        if cell.casefold() in _EMPTY:
+            continue
         try:
             if grouping and grouping in cell and not _is_grouped(cell, grouping):
                 raise ValueError
             values[row] = float(cell.replace(grouping, "").replace(",", "."))
         except ValueError:
-            cause = f"is {cells[row].strip()[:40]!r}, which is not a number" if cell else "is missing"
-            raise RoadError(f"line {lines[row]}: {title} {cause}") from None
+            if strict:
+                given = cells[row].strip()[:40]
+                raise RoadError(f"line {lines[row]}: {title} is {given!r}, which is not a number") from None
     return values
 
 
@@ -81,5 +85,5 @@ def _grouping_mark(cells: list[str], title: str, remarks: Remarks) -> str:
             if other or any(cell.count(mark) > 1 for cell in own):
                 return mark
             if mark == "," and len(set(own)) > 1:
-                remarks.doubt(f"In {title}, {own[0]} is read with a decimal comma; if it marks thousands, take it out.")
+                remarks.warn(f"In {title}, {own[0]} is read with a decimal comma; if it marks thousands, take it out.")
     return ""

@@ -1,24 +1,27 @@
-"""The one reader behind the road publisher, the launch files and every command."""
+"""The one way from a file to roads, behind the road publisher, the launch files and every command."""
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...road.errors import RoadError
+from ...road.polylines import with_straight_legs
 from ...road.spline import Road
+from ...wording import counted
 from ..actors import Actor, scaled_actor
-from .checking import build
-from .documents import read_yaml
-from .geographic import project, read_gpx
+from ..validation import build
+from .formats import RESTRICTED_OPTIONS, SCENE, Format, format_of
 from .options import Options
-from .recordings import read_bag
+from .projection import project
 from .scenes import read_scene
-from .tables import read_table
-from .waypoints import Remarks, Waypoints
+from .source import Source
+from .waypoints import Contents, Remarks, Waypoints
 
 
 class Scene(NamedTuple):
@@ -27,121 +30,144 @@ class Scene(NamedTuple):
     roads: list[Road]
     actors: list[Actor]
     notes: list[str]  # what was read and assumed, a sentence each
-    doubts: Sequence[str] = ()  # those of the notes that may call for an option
+    warnings: Sequence[str] = ()  # those of the notes that may call for an option
 
 
 def load_roads(path: str | os.PathLike[str], **options: Any) -> list[Road]:
-    """The roads of a table, GPX file, YAML scene or bag. The keywords are the fields of `Options`."""
+    """The roads of a road file or a bag. The keywords are the fields of `Options`."""
     return load_scene(path, **options).roads
 
 
 def load_scene(path: str | os.PathLike[str], **options: Any) -> Scene:
     """The same roads, with the file's bumps and vehicles and the reader's notes."""
-    path, chosen, remarks = Path(path).expanduser(), build(Options, options, "road options"), Remarks()
-    suffix = path.suffix.lower()
-    if path.is_dir() or path.name == "metadata.yaml" or suffix in (".mcap", ".db3", ".bag"):
-        reader, kind, foreign = read_bag, "a bag", ["columns"]
-    elif suffix in (".yaml", ".yml", ".json"):
-        return scene_from_mapping(read_yaml(path), str(path), **options)
-    elif suffix in (".gpx", ".xml"):
-        reader, kind, foreign = read_gpx, "a GPX file", ["columns", "unit", "speed_unit", "topic"]
-    else:
-        reader, kind, foreign = read_table, "a table", ["topic"]
-    _refuse_options(chosen, foreign, kind, str(path))
-    try:
-        found = reader(path, chosen, remarks)
-    except RoadError as error:
-        raise _placed(error, str(path)) from None
-    return _scene(found, [], chosen, remarks, str(path))
+    source = Source(Path(path).expanduser(), _options(options))
+    with _errors_starting_with(str(source.path)):
+        file_format = format_of(source)
+        _refuse_foreign_options(source.options, file_format)
+        contents = file_format.read(source)
+        if file_format is not SCENE:
+            count = counted(sum(len(road.points) for road in contents.roads), "point")
+            source.remarks.notes.insert(0, f"Read {count} from {file_format.name}.")
+        if "columns" in file_format.options:
+            _check_table(contents.roads[0], source)
+        return _scene(contents, source.options, source.remarks)
 
 
 def scene_from_mapping(mapping: Any, where: str, **options: Any) -> Scene:
     """A scene from a document with `roads`, `bumps` and `vehicles`. Errors start with `where`."""
-    chosen = build(Options, options, "road options")
-    _refuse_options(chosen, ["columns", "unit", "speed_unit", "topic"], "a scene, which is in m and m/s", where)
-    roads, actors = read_scene(mapping, where)
-    if chosen.scale != 1:
-        actors = [scaled_actor(actor, chosen.scale, math.sqrt(chosen.scale), chosen.scale) for actor in actors]
-    return _scene(roads, actors, chosen, Remarks(), where)
+    chosen = _options(options)
+    with _errors_starting_with(where):
+        _refuse_foreign_options(chosen, SCENE)
+        return _scene(read_scene(mapping, where), chosen, Remarks())
 
 
-def _refuse_options(options: Options, names: list[str], kind: str, where: str) -> None:
+def _options(keywords: dict[str, Any]) -> Options:
+    return build(Options, keywords, "road options")
+
+
+@contextmanager
+def _errors_starting_with(where: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        text = str(error)
+        separator = "," if text.startswith("line ") else ":"
+        raise RoadError(text if text.startswith(where) else f"{where}{separator} {text}") from None
+
+
+def _refuse_foreign_options(options: Options, file_format: Format) -> None:
+    _refuse_options(options, (name for name in RESTRICTED_OPTIONS if name not in file_format.options), file_format.name)
+
+
+def _refuse_options(options: Options, names: Iterable[str], subject: str) -> None:
     for name in names:
         if getattr(options, name):
-            raise RoadError(f"{where}: --{name.replace('_', '-')} does not apply to {kind}")
+            raise RoadError(f"--{name.replace('_', '-')} does not apply to {subject}")
 
 
-def _placed(error: RoadError, where: str) -> RoadError:
-    text = str(error)
-    return error if text.startswith(where) else RoadError(f"{where}{',' if text.startswith('line ') else ':'} {text}")
+def _check_table(found: Waypoints, source: Source) -> None:
+    """A table does not say what its numbers are, but some are unlikely to be metres in a level plane."""
+    points, options = found.points, source.options
+    if options.speed_unit and found.speeds is None and not options.ignore_speeds:
+        raise RoadError("--speed-unit is given, but no column is known to hold speeds; name it with --columns")
+    if found.geographic or len(points) < 3 or not np.isfinite(points).all() or options.unit or options.scale != 1:
+        return
+    spans, spacing = np.ptp(points, axis=0), float(np.median(np.hypot(*np.diff(points[:, :2], axis=0).T)))
+    start = np.abs(points[0, :2])
+    if 0 < spans[:2].max() < 0.5 and 1 < start.max() <= 180 and start.min() <= 90:
+        raise RoadError(
+            f"as metres these points span only {spans[:2].max():.2g} m; if they are degrees, "
+            "add --columns lat,lon or --columns lon,lat, and if not, --unit m"
+        )
+    if spacing >= 50 and len(points) > 20:
+        source.remarks.warn(f"The points lie {spacing:.0f} m apart; if they are in centimetres, add --unit cm.")
+    if len(spans) == 3 and spans[2] > 0.3 * spans[:2].max() > 3 * spans[1]:
+        source.remarks.warn("z varies far more than y; if y is the height, add --columns x=z,y=x or the like.")
 
 
-def _scene(found: list[Waypoints], actors: list[Actor], options: Options, remarks: Remarks, where: str) -> Scene:
-    foreign = ["left_handed"] if found[0].geographic else ["origin"]
-    _refuse_options(options, foreign, "latitudes and longitudes" if found[0].geographic else "x and y", where)
-    try:
-        if found[0].geographic:
-            project(found, options.origin, remarks)
-        roads = []
-        for each in found:
-            try:
-                roads.append(_road(each, options, remarks, named=len(found) > 1))
-            except RoadError as error:
-                # A GPS unit keeps every outing in one file, and not all of them were drives.
-                if not each.geographic or (each is found[-1] and not roads):
-                    raise
-                remarks.doubt(f"Left out a track: {error}.")
-    except RoadError as error:
-        raise _placed(error, where) from None
-    return Scene(roads, actors, remarks.notes, remarks.doubts)
+def _scene(contents: Contents, options: Options, remarks: Remarks) -> Scene:
+    if contents.roads[0].geographic:
+        _refuse_options(options, ["left_handed"], "latitudes and longitudes")
+        project(contents.roads, options.origin, remarks)
+    else:
+        _refuse_options(options, ["origin"], "x and y")
+    roads: list[Road] = []
+    for found in contents.roads:
+        try:
+            roads.append(_road(_adjusted(found, options), options.noise, remarks, named=len(contents.roads) > 1))
+        except RoadError as error:
+            # A GPS unit keeps every outing in one file, and not all of them were drives.
+            if not found.optional or (found is contents.roads[-1] and not roads):
+                raise
+            remarks.warn(f"Left out a track: {error}.")
+    if any(road.speeds is not None for road in roads):
+        remarks.note("The file's speeds are the road's speed limits; --ignore-speeds leaves them unused.")
+    actors = [scaled_actor(actor, options.scale, math.sqrt(options.scale), options.scale) for actor in contents.actors]
+    return Scene(roads, actors, remarks.notes, remarks.warnings)
 
 
-def _road(found: Waypoints, options: Options, remarks: Remarks, named: bool) -> Road:
-    if found.lines is not None and not found.geographic:
-        _question_units(found.points, options, remarks)
+def _adjusted(found: Waypoints, options: Options) -> Waypoints:
+    """The waypoints with the options applied."""
+    points, speeds, lines = found.points, None if options.ignore_speeds else found.speeds, found.lines
+    if found.polyline:
+        points, speeds = with_straight_legs(points, speeds)
     order = slice(None, None, -1 if options.reverse else 1)
-    points = found.points[order] * options.scale
+    points = points[order] * options.scale
     points[:, 1] *= -1 if options.left_handed else 1
-    # Cornering is as hard on the scaled road as on the original.
-    pace = math.sqrt(options.scale)
-    speeds = None if found.speeds is None or options.ignore_speeds else found.speeds[order] * pace
-    limit = None if found.speed_limit is None or options.ignore_speeds else found.speed_limit * pace
-    closed = found.closed if options.closed is None else options.closed
-    about: dict[str, Any] = {"name": found.name, "use_for_autopilot": found.use_for_autopilot, "speed_limit": limit}
+    speed_scale = math.sqrt(options.scale)  # cornering is as hard on the scaled road as on the original
+    return replace(
+        found,
+        points=points,
+        speeds=None if speeds is None else speeds[order] * speed_scale,
+        speed_limit=None if found.speed_limit is None or options.ignore_speeds else found.speed_limit * speed_scale,
+        closed=found.closed if options.closed is None else options.closed,
+        lines=None if lines is None else lines[order],
+    )
+
+
+def _road(found: Waypoints, noise: float | None, remarks: Remarks, named: bool) -> Road:
+    about: dict[str, Any] = {
+        "name": found.name,
+        "use_for_autopilot": found.use_for_autopilot,
+        "speed_limit": found.speed_limit,
+    }
     try:
-        road = Road(points, closed, speeds=speeds, noise=options.noise, **about)
+        road = Road(found.points, found.closed, speeds=found.speeds, noise=noise, **about)
     except RoadError as error:
         if error.point is None or found.lines is None:
             raise
-        raise RoadError(f"line {found.lines[order][error.point]}: {error}") from None
+        raise RoadError(f"{found.place_of(error.point)}: {error}") from None
     for sentence in road.notes:
         remarks.note(f"{found.name}: {sentence}" if named else sentence)
-    if closed is None:
-        apart = math.dist(points[0, :2], points[-1, :2])
+    if found.closed is None:
+        apart = math.dist(found.points[0, :2], found.points[-1, :2])
         remarks.note(
             f"{found.name} is taken as a loop; --open keeps it open."
             if road.closed
             else f"{found.name} is taken as open, with its ends {apart:.1f} m apart; --closed joins them."
         )
-    if options.noise is None:
+    if noise is None:
         return road
     # A message carries points and no options, so the points themselves have to be the ones that were asked for.
     points, speeds = road.waypoints()
     return Road(points, road.closed, speeds=speeds, **about)
-
-
-def _question_units(points: np.ndarray, options: Options, remarks: Remarks) -> None:
-    """A table does not say what its numbers are, but some are unlikely to be metres in a level plane."""
-    if len(points) < 3 or not np.isfinite(points).all() or options.unit or options.scale != 1:
-        return
-    sizes, spacing = np.ptp(points, axis=0), float(np.median(np.hypot(*np.diff(points[:, :2], axis=0).T)))
-    middle = np.abs(points[0, :2])
-    if 0 < sizes[:2].max() < 0.5 and 1 < middle.max() <= 180 and middle.min() <= 90:
-        raise RoadError(
-            f"as metres these points span only {sizes[:2].max():.2g} m; if they are degrees, "
-            "add --columns lat,lon or --columns lon,lat, and if not, --unit m"
-        )
-    if spacing >= 50 and len(points) > 20:
-        remarks.doubt(f"The points lie {spacing:.0f} m apart; if they are in centimetres, add --unit cm.")
-    if len(sizes) == 3 and sizes[2] > 0.3 * sizes[:2].max() > 3 * sizes[1]:
-        remarks.doubt("z varies far more than y; if y is the height, add --columns x=z,y=x or the like.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 LENGTH_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
-SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "cm/s": 0.01}
+SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600, "cm/s": 0.01}
 
 
 def _option(default: Any, metavar: str, description: str) -> Any:

@@ -3,36 +3,34 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import voluptuous as vol
 
-from ...road.errors import MOST_POINTS, RoadError
+from ...road.errors import MAX_POINTS, RoadError
 from ...wording import nearest
 from ..actors import Actor
-from .checking import build
-from .waypoints import Waypoints
+from ..validation import Finite, Positive, build
+from .source import Source
+from .waypoints import Contents, Waypoints
 
 _BUMP = {"tag": "SpeedBump", "length": 0.6, "width": 3.5}
-
-
-def _require(holds: bool, key: str, rule: str, value: float | None) -> None:
-    if not holds:
-        raise ValueError(f"{key} must be {rule}, not {value}")
+_Point = Annotated[tuple[float, ...], vol.Length(2, 3, msg="a list of 2 or a list of 3")]
+_Speed = Annotated[float, vol.Range(min=0, msg="0 m/s or more")]
 
 
 @dataclass(frozen=True)
 class _Segment:
-    straight: float | None = None  # m
-    arc: float | None = None  # degrees, left positive
-    radius: float | None = None  # m
+    straight: Positive | None = None  # m
+    arc: Finite | None = None  # degrees, left positive
+    radius: Positive | None = None  # m
 
     def __post_init__(self) -> None:
         if (self.straight is None) == (self.arc is None) or (self.arc is None) != (self.radius is None):
             raise ValueError("a segment is either {straight: metres} or {arc: degrees, radius: metres}")
-        for key, size in (("straight", self.straight), ("radius", self.radius)):
-            _require(size is None or 0 < size < math.inf, key, "above 0 m", size)
-        _require(self.arc is None or 0 < abs(self.arc) < math.inf, "arc", "an angle other than 0", self.arc)
+        if self.arc == 0:
+            raise ValueError("arc must be an angle other than 0")
 
     @property
     def turn(self) -> float:
@@ -46,14 +44,14 @@ class _Segment:
 @dataclass(frozen=True)
 class _Road:
     name: str | None = None
-    points: tuple[tuple[float, float] | tuple[float, float, float], ...] = ()
+    points: tuple[_Point, ...] = ()
     segments: tuple[_Segment, ...] = ()
     start: tuple[float, float] = (0.0, 0.0)  # of the segments
     heading: float = 0.0  # degrees, at that start
     closed: bool | None = None
     use_for_autopilot: bool = True
     speed_limit: float | None = None
-    speeds: tuple[float, ...] = ()
+    speeds: tuple[_Speed, ...] = ()
 
     def __post_init__(self) -> None:
         if bool(self.points) == bool(self.segments):
@@ -62,8 +60,6 @@ class _Road:
             raise ValueError("start and heading place segments; points are placed by their own coordinates")
         if len({len(point) for point in self.points}) > 1:
             raise ValueError("some points have a height and some have none")
-        for speed in self.speeds:
-            _require(speed >= 0, "speeds", "0 m/s or more", speed)
         if self.speeds and len(self.speeds) != len(self.points or self.segments):
             each = f"{len(self.points)} points" if self.points else f"{len(self.segments)} segments"
             raise ValueError(f"there are {len(self.speeds)} speeds for {each}")
@@ -80,8 +76,8 @@ class _Road:
         """Points along the segments, and each one's speed."""
         length = sum(segment.length for segment in self.segments)
         spacing = min([1.0, length / 8, *(segment.radius / 8 for segment in self.segments if segment.radius)])
-        if length / spacing > MOST_POINTS:
-            raise RoadError(f"the segments need {length / spacing:.0f} points; the limit is {MOST_POINTS:,}")
+        if length / spacing > MAX_POINTS:
+            raise RoadError(f"the segments need {length / spacing:.0f} points; the limit is {MAX_POINTS:,}")
         places, heading = [np.array([complex(*self.start)])], math.radians(self.heading)
         for segment in self.segments:
             share = np.linspace(0, 1, math.ceil(segment.length / spacing) + 1)[1:]
@@ -102,7 +98,11 @@ class _Scene:
     vehicles: tuple[Any, ...] = ()
 
 
-def read_scene(mapping: Any, where: str) -> tuple[list[Waypoints], list[Actor]]:
+def read_scene_file(source: Source) -> Contents:
+    return read_scene(source.document, str(source.path))
+
+
+def read_scene(mapping: Any, where: str) -> Contents:
     """The roads and actors of a scene's document."""
     scene = build(_Scene, mapping, where)
     try:
@@ -119,20 +119,11 @@ def read_scene(mapping: Any, where: str) -> tuple[list[Waypoints], list[Actor]]:
         for key, entries, defaults in (("bumps", scene.bumps, _BUMP), ("vehicles", scene.vehicles, {}))
         for index, entry in enumerate(entries)
     ]
-    return roads, actors
+    return Contents(roads, actors)
 
 
 def _actor(entry: Any, road_names: list[str], where: str) -> Actor:
     actor = build(Actor, entry, where)
     if actor.road is not None and actor.road not in road_names:
         raise RoadError(f"{where}: there is no road {actor.road!r}; the nearest is {nearest(actor.road, road_names)!r}")
-    parts = [(where, actor), *((f"{where}: script[{index}]", move) for index, move in enumerate(actor.script))]
-    for place, part in parts:
-        for key, value in vars(part).items():
-            if isinstance(value, float):
-                _require(math.isfinite(value) or key in ("within", "seen_within"), f"{place}: {key}", "finite", value)
-                _require(
-                    value > 0 or key not in ("length", "width", "acceleration"), f"{place}: {key}", "above 0", value
-                )
-                _require(value >= 0 or key not in ("at", "after", "duration"), f"{place}: {key}", "0 or more", value)
     return actor

@@ -1,23 +1,29 @@
 """What every reader gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+
+from ..actors import Actor
 
 
 @dataclass
 class Remarks:
-    """What was read and assumed, a sentence each. `doubts` are those of the notes that may call for an option."""
+    """What was read and assumed, a sentence each. `warnings` are those of the notes that may call for an option."""
 
     notes: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def note(self, sentence: str) -> None:
-        self.notes.append(sentence)
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
-    def doubt(self, sentence: str) -> None:
-        self.notes.append(sentence)
-        self.doubts.append(sentence)
+    def warn(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            self.warnings.append(sentence)
 
 
 @dataclass
@@ -32,3 +38,15 @@ class Waypoints:
     speed_limit: float | None = None
     lines: np.ndarray | None = None  # the file's line of each point
     geographic: bool = False  # the points are longitude, latitude and perhaps height
+    polyline: bool = False  # the format means a straight leg to each point, at that point's speed
+    optional: bool = False  # one of a collection, which stays usable if this one is no road
+
+    def place_of(self, point: int) -> str:
+        return f"point {point}" if self.lines is None else f"line {self.lines[point]}"
+
+
+class Contents(NamedTuple):
+    """All that a reader found."""
+
+    roads: list[Waypoints]
+    actors: Sequence[Actor] = ()

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import RoadError
+from ..errors import MAX_LENGTH, RoadError
 from . import bridges, jitter, loops, noise
 from .smoothing import smooth
 from .trail import Trail
-
-_LONGEST_ROAD = 1e7  # m
 
 
 class Cleaned(NamedTuple):
@@ -31,9 +29,9 @@ def clean(points: np.ndarray, closed: bool | None, scatter: float | None = None)
     if len(trail) < 2:
         raise RoadError("has all its points in one place")
     trail = jitter.drop_strays(trail, notes)
-    if trail.length > _LONGEST_ROAD:
+    if trail.length > MAX_LENGTH:
         farthest = int(trail.sources[np.argmax(trail.steps) + 1])
-        raise RoadError(f"is over {_LONGEST_ROAD / 1000:,.0f} km long, with its longest leap", farthest)
+        raise RoadError(f"is over {MAX_LENGTH / 1000:,.0f} km long, with its longest leap", farthest)
     trail, cusps = jitter.settle(trail, notes)
     for index in np.flatnonzero(np.isin(trail.sources[1:-1], cusps))[:1] + 1:
         # The cusp has been averaged with its neighbours; its tip is the one farthest from the point before.

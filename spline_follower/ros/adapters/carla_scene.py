@@ -5,7 +5,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from ...io.road_files import build, read_yaml
+from ...io.validation import build
+from ...io.yaml_files import read_yaml
 from ...runtime.frames import yaw_of
 from ...values import DetectedObject
 

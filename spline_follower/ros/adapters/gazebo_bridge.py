@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from ...io.road_files import read_yaml
+from ...io.yaml_files import read_yaml
 
 
 def car_namespaces(cars: str, namespace: str = "") -> dict[str, str]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from ...io.road_files import build, read_yaml
 from ...io.road_files.scenes import read_scene
+from ...io.validation import build
+from ...io.yaml_files import read_yaml
 from ...parameters import Parameters
 from ...wording import nearest
 from ..conditions import Conditions

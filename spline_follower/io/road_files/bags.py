@@ -1,17 +1,18 @@
 """The road that a bag holds: where the vehicle drove, or a path that was planned for it."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...road.errors import MOST_POINTS, RoadError
+from ...road.errors import MAX_POINTS, RoadError
 from ...wording import nearest
-from .options import LENGTH_UNITS, SPEED_UNITS, Options
-from .waypoints import Remarks, Waypoints
+from .options import LENGTH_UNITS, SPEED_UNITS
+from .source import Source
+from .waypoints import Contents, Remarks, Waypoints
 
 _ODOMETRY, _PATH, _FIX = "nav_msgs/msg/Odometry", "nav_msgs/msg/Path", "sensor_msgs/msg/NavSatFix"
 
@@ -32,9 +33,14 @@ _PLACES = {
 }
 
 
-def read_bag(path: Path, options: Options, remarks: Remarks) -> list[Waypoints]:
+def is_bag(source: Source) -> bool:
+    return source.path.is_dir() or source.path.name == "metadata.yaml" or source.has_suffix(".mcap", ".db3", ".bag")
+
+
+def read_bag(source: Source) -> Contents:
     from ..bag import Bag
 
+    path, options, remarks = source.path, source.options, source.remarks
     with Bag(path) as bag:
         topic = _topic(bag.types, options.topic, remarks)
         kind = bag.types[topic]
@@ -49,24 +55,27 @@ def read_bag(path: Path, options: Options, remarks: Remarks) -> list[Waypoints]:
             messages = iter(bag.decoder(topic)(longest).poses)
         place = _PLACES[kind]
         rows = [
-            (*place(message), message.twist.twist.linear.x if kind == _ODOMETRY else 0.0)
-            for message in islice(messages, MOST_POINTS + 1)
+            (*place(message), _speed(message.twist.twist.linear) if kind == _ODOMETRY else 0.0)
+            for message in islice(messages, MAX_POINTS + 1)
             if kind != _FIX or message.status.status >= 0
         ]
         for sentence in bag.notes:
-            remarks.doubt(sentence)
+            remarks.warn(sentence)
     table = np.array(rows).reshape(-1, 4)
     known = np.isfinite(table[:, :2]).all(axis=1)
-    remarks.note(f"Read {len(table):,} points from {topic} ({kind}).")
+    remarks.note(f"The road is from {topic} ({kind}).")
     if not known.all():
-        remarks.doubt(f"Left out {np.count_nonzero(~known):,} of them, which hold no finite position.")
+        remarks.warn(f"Left out {np.count_nonzero(~known):,} of them, which hold no finite position.")
     table = table[known]
-    if kind == _ODOMETRY and not (options.speed_unit or options.ignore_speeds):
-        remarks.note("The recorded speeds are left unused; add --speed-unit m/s to keep to them.")
-    speeds = table[:, 3] * SPEED_UNITS[options.speed_unit] if options.speed_unit else None
+    speeds = np.nan_to_num(table[:, 3]) * SPEED_UNITS[options.speed_unit or "m/s"] if table[:, 3].any() else None
     name = path.resolve().parent.name if path.name == "metadata.yaml" else path.resolve().stem
     points = table[:, : 2 + np.isfinite(table[:, 2]).all()] * LENGTH_UNITS[options.unit or "m"]
-    return [Waypoints(name, points, speeds, geographic=kind == _FIX)]
+    return Contents([Waypoints(name, points, speeds, geographic=kind == _FIX)])
+
+
+def _speed(velocity: Any) -> float:
+    """Right also where a source gives the velocity in the map's frame."""
+    return math.hypot(velocity.x, velocity.y)
 
 
 def _topic(types: dict[str, str], named: str | None, remarks: Remarks) -> str:
@@ -81,5 +90,5 @@ def _topic(types: dict[str, str], named: str | None, remarks: Remarks) -> str:
         held = ", ".join(f"{topic} ({kind})" for topic, kind in types.items())
         raise RoadError(f"the bag has no odometry, path, pose or fix; it has {held}. --topic can name one of points")
     if len(usable) > 1:
-        remarks.doubt(f"Took the road from {usable[0]}; --topic chooses {' or '.join(usable[1:])} instead.")
+        remarks.warn(f"Took the road from {usable[0]}; --topic chooses {' or '.join(usable[1:])} instead.")
     return usable[0]

@@ -1,0 +1,52 @@
+"""Latitudes and longitudes as metres east and north."""
+
+import numpy as np
+
+from ...road.errors import RoadError
+from .waypoints import Remarks, Waypoints
+
+_MAX_DISTANCE = 1e6  # m from the origin, at which the projection stretches lengths by over 1%
+
+
+def project(roads: list[Waypoints], origin: str | None, remarks: Remarks) -> None:
+    """Turn the points of these roads into metres, in place."""
+    import pyproj
+
+    for road in roads:
+        _refuse(road, ~(np.abs(road.points[:, :2]) <= [360, 90]).all(axis=1), "is no place on earth")
+    if origin and origin.strip().upper().startswith("EPSG:"):
+        try:
+            plane = pyproj.CRS(origin)
+        except pyproj.exceptions.CRSError:
+            raise RoadError(f"--origin {origin} is no known projection") from None
+        if not plane.is_projected or plane.axis_info[0].unit_name != "metre":
+            raise RoadError(f"--origin {origin} is no projection in metres")
+        farthest = np.inf
+        remarks.note(f"x is east and y north in {plane.name}.")
+    else:
+        latitude, longitude = _parsed(origin) if origin else roads[0].points[0, 1::-1]
+        plane, farthest = pyproj.CRS(proj="tmerc", lat_0=latitude, lon_0=longitude, datum="WGS84"), _MAX_DISTANCE
+        source = "" if origin else " (the first point; --origin LAT,LON sets another)"
+        remarks.note(f"x is east and y north of the origin {latitude:.8f},{longitude:.8f}{source}.")
+    transformer = pyproj.Transformer.from_crs("EPSG:4326", plane, always_xy=True)
+    for road in roads:
+        flat = np.column_stack(transformer.transform(road.points[:, 0], road.points[:, 1]))
+        _refuse(road, ~(np.hypot(*flat.T) < farthest), f"lies over {_MAX_DISTANCE / 1000:,.0f} km from the origin")
+        road.points[:, :2] = flat
+
+
+def _parsed(origin: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, origin.replace(",", " ").split())
+        if abs(latitude) <= 90 and abs(longitude) <= 360:
+            return latitude, longitude
+    except ValueError:
+        pass
+    raise RoadError(f"--origin takes degrees, as in 48.137,11.575, or a projection such as EPSG:32633; not {origin!r}")
+
+
+def _refuse(road: Waypoints, faulty: np.ndarray, cause: str) -> None:
+    if faulty.any():
+        point = int(np.argmax(faulty))
+        longitude, latitude = road.points[point, :2]
+        raise RoadError(f"{road.place_of(point)}: latitude {latitude:.9g}, longitude {longitude:.9g} {cause}")
