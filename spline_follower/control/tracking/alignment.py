@@ -5,12 +5,14 @@ simulator's list is not moved at all. Standing objects tell which it is: seen th
 come toward us at that angle to the way that we have really gone.
 """
 
+import cmath
 import math
+from collections.abc import Iterable
 
-import numpy as np
-
+from ...geometry import clamp
 from ...values.lateral import LateralEstimate
-from .boxes import Points
+from .scene import Scene
+from .target import Target
 
 FIRST_SHARE = 0.75  # most detectors are on the vehicle
 RESOLUTION = 0.001  # rad; a smaller change of the correction is not worth making
@@ -38,13 +40,20 @@ class Alignment:
         """The standard deviation of a corrected object's bearing."""
         return math.sqrt(lateral.yaw_deviation**2 + self._share * (1 - self._share) * lateral.yaw_bias**2)
 
-    def learn(self, approach: Points, travel: Points, yaw_bias: float, dt: float, scale: float) -> None:
-        """Since each object was first seen, it has seemed to come nearer by `approach`, and we have gone `travel`."""
-        standing = np.abs(approach - travel) < (1.5 * abs(yaw_bias) + STANDING) * np.abs(travel)
-        if not standing.any():
+    def learn(self, seen: Iterable[Target], scene: Scene, yaw_bias: float, dt: float) -> None:
+        """From the objects of a frame, `dt` after the last."""
+        if abs(yaw_bias) < RESOLUTION:
             return
-        approach, travel = approach[standing], travel[standing]
-        moment = np.vdot(travel, approach)
-        share = min(max(-float(np.angle(moment)) / yaw_bias, 0.0), 1.0)
-        weight = abs(moment) * (yaw_bias / scale) ** 2 * dt / EVIDENCE_TIME
-        self._share += min(weight, MAX_WEIGHT) * (share - self._share)
+        viewpoint, moment = scene.viewpoint, 0j
+        for target in seen:
+            travel = viewpoint - target.first_viewpoint
+            approach = target.first_sight - self.sight(target, viewpoint)
+            if abs(approach - travel) < (1.5 * abs(yaw_bias) + STANDING) * abs(travel):
+                moment += approach * travel.conjugate()
+        share = clamp(-cmath.phase(moment) / yaw_bias, 0.0, 1.0)
+        weight = abs(moment) * (yaw_bias / min(scene.vehicle.scale, 1.0)) ** 2 * dt / EVIDENCE_TIME
+        self._share += clamp(weight, 0.0, MAX_WEIGHT) * (share - self._share)
+
+    def sight(self, target: Target, viewpoint: complex) -> complex:
+        """The way from the vehicle to an object, as it was last reported."""
+        return (target.positions.last - viewpoint) * cmath.rect(1.0, -self.correction)

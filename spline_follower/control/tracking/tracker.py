@@ -2,9 +2,8 @@
 
 import cmath
 import math
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
-
-import numpy as np
 
 from ...parameters import Parameters
 from ...road.spline import Place, Road
@@ -12,17 +11,18 @@ from ...values import Detections, VehicleState
 from ...values.estimate import Estimate, Progress
 from ...values.freshness import Watchdog, is_number
 from ...values.tracks import Track, Tracks
-from .alignment import RESOLUTION, Alignment
-from .boxes import Boxes, Indices, read_boxes
-from .corridor import Corridor
-from .filters import ACCELERATION, POSITION, VELOCITY, Filters
-from .relevance import CROSSING_HORIZON, Body, Relevance, Scene
+from .alignment import Alignment
+from .association import associate
+from .broad_phase import MAX_TARGETS, BroadPhase
+from .frame import Frame, read_frame
+from .relevance import ahead_of_bonnet, along_road, pressing
+from .scene import Scene, distance_ahead
+from .target import Noise, Target
 from .visibility import Visibility
 
 UNSOUND = "Stopped because detections hold NaN or an impossible value; driving resumes when they are sound."
 
-REACTION = 4.0  # s of travel that are looked at beyond the braking distance and the following gap
-SLOWER = 0.1  # m/s by which a track counts as slower than a nearer one
+FOLLOWS_ROAD = 5.0  # of our widths from the centre line, within which an object is expected to turn with the road
 BUMP_CLEARED = 0.2  # wheelbases behind the rear axle at which a bump has been crossed
 GRADE_BASE = 4.0  # wheelbases over which our own grade is measured
 
@@ -30,97 +30,173 @@ GRADE_BASE = 4.0  # wheelbases over which our own grade is measured
 class Tracker:
     def __init__(self, parameters: Parameters) -> None:
         self._watchdog = Watchdog(name="detections", parameter="objects.timeout", unsound=UNSOUND, ordered=False)
-        self._alignment, self._visibility = Alignment(), Visibility()
-        self._filters = Filters(parameters)
-        self._frame: tuple[float, Boxes] | None = None  # the last that was accepted
+        self._frame: Frame | None = None  # the last that was accepted
         self._sound = True  # every object in it
+        # What is known of the detector outlasts a jump.
+        self._alignment, self._visibility = Alignment(), Visibility()
+        self._noise: Noise | None = None
         self._sensor_range = math.inf
         self.configure(parameters)
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters, self._relevance = parameters, Relevance(parameters)
-        self._ignored_tags = {tag.casefold() for tag in parameters.objects.ignored_tags}
-        self._filters.configure(parameters)
-        self._corridor: Corridor | None = None
-        self._road: Road | None = None  # on which `_tracks` are placed
+        self._parameters, self._broad_phase = parameters, BroadPhase(parameters)
+        self._bump_tag = parameters.speed_bump.tag.casefold()
+        self._road: Road | None = None  # on which the targets and the tracks are placed
 
     def restart(self) -> None:
         """Forget all places and times."""
-        self._filters = Filters(self._parameters)
-        self._filtered: tuple[float, Boxes] | None = None  # the last frame that the filters took
-        self._tracks, self._road = Tracks(), None
-        self._bump_rows: list[int] = []  # established bumps in our way, which detectors lose under the vehicle
+        self._targets: list[Target] = []
+        self._time = -math.inf  # for which they hold
+        self._tracked: Frame | None = None  # the last frame that they took
+        self._ahead: tuple[Track, ...] = ()
+        self._bumps: tuple[Track, ...] = ()
+        self._road = None
+        self._watching_since = math.inf  # what the first frames hold has not just appeared
         self._grade_from: VehicleState | None = None
         self._grade = 0.0
-        self._watching_since = math.inf  # what the first frames hold has not just appeared
 
     def update(self, detections: Detections | None, estimate: Estimate) -> Tracks:
-        now, timeout = estimate.time, self._parameters.objects.timeout
+        now, rules = estimate.time, self._parameters.objects
         if estimate.restarted:
             self.restart()
             if estimate.sent is None:
-                self._watchdog, self._frame = self._watchdog.rewind(now, timeout), None
+                self._watchdog, self._frame = self._watchdog.rewind(now, rules.timeout), None
         if detections is not None and self._watchdog.is_new(detections):
             self._receive(detections, now)
 
-        state, progress, frame = estimate.state, estimate.progress, self._frame
-        if state is not None and frame is not None and frame is not self._filtered:
-            self._filtered, self._road = frame, None
-            if now - frame[0] <= timeout:
-                self._filter(*frame, state, estimate)
-                if progress is not None:
-                    self._judge_range(self._scene(state, progress, estimate))
+        state, progress = estimate.state, estimate.progress
         if state is None or progress is None:
-            self._tracks, self._road = Tracks(), None
-        elif progress.road is not self._road:
-            self._tracks, self._road = self._place(self._scene(state, progress, estimate), estimate), progress.road
-        elif self._tracks.bumps and self._is_crossed(self._tracks.bumps[0], progress.road, progress.place):
-            self._tracks = self._tracks._replace(bumps=self._tracks.bumps[1:])
-
+            self._ahead, self._bumps, self._road = (), (), None
+        elif self._frame is not self._tracked or progress.road is not self._road:
+            self._refresh(state, progress, estimate)
+        elif self._bumps and self._is_crossed(self._bumps[0], progress.road, progress.place):
+            self._bumps = self._bumps[1:]
         return Tracks(
-            ahead=self._tracks.ahead,
-            bumps=self._tracks.bumps,
-            range=min(self._parameters.objects.range or self._sensor_range, self._visibility.range),
-            fault=self._watchdog.fault(now, timeout) or ("" if self._sound else UNSOUND),
+            ahead=self._ahead,
+            bumps=self._bumps,
+            range=min(rules.range or self._sensor_range, self._visibility.range),
+            fault=self._watchdog.fault(now, rules.timeout) or ("" if self._sound else UNSOUND),
         )
 
     def _receive(self, detections: Detections, now: float) -> None:
-        self._watchdog = self._watchdog.offer(detections, detections.time, now, self._parameters.objects.timeout)
+        stamp = detections.time if isinstance(detections.objects, Sequence) else None
+        self._watchdog = self._watchdog.offer(detections, stamp, now, self._parameters.objects.timeout)
         if self._watchdog.accepted:
-            boxes = read_boxes(detections.objects, self._parameters.speed_bump.tag)
-            self._frame, self._sound = (detections.time, boxes), len(boxes.objects) == len(detections.objects)
+            self._frame = read_frame(detections.time, detections.objects)
+            self._sound = len(self._frame.objects) == len(detections.objects)
             if detections.range is not None and is_number(detections.range) and detections.range > 0:
                 self._sensor_range = detections.range
 
-    def _filter(self, time: float, boxes: Boxes, state: VehicleState, estimate: Estimate) -> None:
-        filters, alignment, yaw_bias = self._filters, self._alignment, estimate.lateral.yaw_bias
-        viewpoint = complex(state.x, state.y) + cmath.rect(state.speed * (time - state.time), state.yaw + yaw_bias)
-        dt = time - filters.time
-        if change := alignment.adjust(yaw_bias):
-            filters.turn(viewpoint, change)
-        if alignment.correction:
-            boxes = boxes.turned(viewpoint, alignment.correction)
-        if estimate.progress is not None and boxes.is_wall.any():
-            scene = self._scene(state, estimate.progress, estimate)
-            boxes = self._without_far_walls(boxes, scene, self._reach(estimate))
-        sights = (boxes.position - viewpoint) * cmath.rect(1.0, -alignment.correction)
-        filters.update(time, boxes, sights, viewpoint, self._bump_rows)
-        self._bump_rows = []
-        if abs(yaw_bias) > RESOLUTION and dt > 0:
-            rows = filters.rows[filters.rows["last_time"] == time]
-            sights = (rows["report"][:, POSITION] - viewpoint) * cmath.rect(1.0, -alignment.correction)
-            approach, travel = rows["first_sight"] - sights, viewpoint - rows["first_viewpoint"]
-            alignment.learn(approach, travel, yaw_bias, dt, min(self._parameters.vehicle.scale, 1.0))
+    def _refresh(self, state: VehicleState, progress: Progress, estimate: Estimate) -> None:
+        """After a new frame, or on a new road."""
+        frame = self._frame if self._frame is not self._tracked else None
+        if frame is not None and estimate.time - frame.time > self._parameters.objects.timeout:
+            frame = None
         self._measure_grade(state)
-        if not 0 <= dt <= self._parameters.objects.timeout:
-            self._watching_since = time
+        scene = Scene(
+            parameters=self._parameters,
+            road=progress.road,
+            place=progress.place,
+            state=state,
+            heading=state.yaw + estimate.lateral.yaw_bias,
+            bearing_deviation=self._alignment.deviation(estimate.lateral),
+            grade=self._grade,
+            frame_time=self._time if frame is None else frame.time,
+        )
+        reach = self._broad_phase.reach(estimate)
+        if progress.road is not self._road and self._targets:
+            located = self._broad_phase.locate([target.motion.position for target in self._targets], scene, reach)
+            for target, stations in zip(self._targets, located, strict=True):
+                target.stations = stations
+        if frame is not None:
+            self._track(frame, scene, reach, estimate.lateral.yaw_bias)
+        self._judge(scene)
+        self._tracked, self._road = self._frame, progress.road
 
-    def _judge_range(self, scene: Scene) -> None:
-        rows = self._filters.rows
-        confirmed = rows["established"] > rows["was_established"]
-        confirmed &= rows["first_time"] > self._watching_since + self._parameters.objects.timeout
-        self._visibility.update(rows, rows[confirmed], scene, self._parameters.vehicle)
+    def _track(self, frame: Frame, scene: Scene, reach: float, yaw_bias: float) -> None:
+        """Predict, associate, correct, and start a target for each new object that is worth one."""
+        time, dt, timeout = frame.time, frame.time - self._time, self._parameters.objects.timeout
+        if change := self._alignment.adjust(yaw_bias):
+            for target in self._targets:
+                target.turn(scene.viewpoint, change)
+        if self._alignment.correction:
+            frame = frame.turned(scene.viewpoint, self._alignment.correction)
+        for target in self._targets:
+            target.predict(max(dt, 0.0))
+
+        matches = associate(self._targets, frame, self._bump_tag)
+        for index, target in matches.items():
+            was_established = target.established
+            target.hit(frame.box(index), time)
+            if target.established and not was_established:
+                self._noise = self._noise if target.is_wall else self._detector_noise()
+                if target.first_time > self._watching_since + timeout:
+                    self._visibility.note_appearance(target, self._targets, scene)
+        for target in self._targets:
+            if target.last_time != time:
+                target.miss()
+        seen = list(matches.values())
+        self._alignment.learn(seen, scene, yaw_bias, dt)
+        self._visibility.note_seen(seen, scene)
+
+        selected = self._broad_phase.select(frame, scene, reach)
+        for index, stations in selected.items():
+            target = matches.get(index) or self._start(frame, index, scene)
+            target.stations, target.wanted_time = stations, time
+        if not 0 <= dt <= timeout or len(selected) >= MAX_TARGETS:
+            self._watching_since = time
+        self._time = time
+
+    def _start(self, frame: Frame, index: int, scene: Scene) -> Target:
+        box = frame.box(index)
+        is_bump = box.detected.tag.casefold() == self._bump_tag
+        target = Target(box, frame.time, is_bump, self._noise, self._parameters.vehicle)
+        target.first_viewpoint = scene.viewpoint
+        target.first_sight = self._alignment.sight(target, scene.viewpoint)
+        self._targets.append(target)
+        return target
+
+    def _detector_noise(self) -> Noise:
+        noises = [target.noise for target in self._targets if target.established and not target.is_wall]
+        return Noise(*(sum(variances) / len(noises) for variances in zip(*noises, strict=True)))
+
+    def _judge(self, scene: Scene) -> None:
+        """Find the tracks that are in our way, and let go of what has long been missed or of no concern."""
+        ahead, bumps, kept = [], [], []
+        for target in self._targets:
+            is_bump = target.is_bump
+            held = self._time - target.wanted_time < self._parameters.objects.timeout
+            if not (held or (is_bump and target.established)) or self._broad_phase.ignores(target.detected):
+                continue
+            for track in self._placed(target, scene):
+                if not is_bump:
+                    ahead.append(track)
+                elif not self._is_crossed(track, scene.road, scene.place):
+                    bumps.append(track)
+                    held = True  # detectors lose a bump under the vehicle
+            if held:
+                kept.append(target)
+        self._targets, self._ahead = kept, pressing(ahead)
+        self._bumps = tuple(sorted(bumps, key=attrgetter("station")))
+
+    def _placed(self, target: Target, scene: Scene) -> Iterator[Track]:
+        """A track for each way in which an object is in our way. Its stations and turn rate are brought up to date."""
+        position, velocity = target.motion.position, target.motion.velocity
+        places = [scene.road.project(position.real, position.imag, station) for station in target.stations]
+        target.stations, target.turn_rate = [place.station for place in places], 0.0
+        tracks = []
+        for place in places:
+            if abs(place.offset) < FOLLOWS_ROAD * scene.vehicle.width:
+                target.turn_rate = place.curvature * (velocity * cmath.rect(1.0, -place.heading)).real
+            tracks.append(along_road(target, place, scene))
+        if scene.is_off_the_line:
+            tracks.append(ahead_of_bonnet(target, scene))
+        return filter(None, tracks)
+
+    def _is_crossed(self, bump: Track, road: Road, place: Place) -> bool:
+        vehicle = self._parameters.vehicle
+        return distance_ahead(road, place, bump.station + bump.length, vehicle) < -BUMP_CLEARED * vehicle.wheelbase
 
     def _measure_grade(self, state: VehicleState) -> None:
         last = self._grade_from
@@ -128,118 +204,3 @@ class Tracker:
             self._grade_from = state
         elif (run := math.hypot(state.x - last.x, state.y - last.y)) > GRADE_BASE * self._parameters.vehicle.wheelbase:
             self._grade_from, self._grade = state, (state.z - last.z) / run
-
-    def _scene(self, state: VehicleState, progress: Progress, estimate: Estimate) -> Scene:
-        return Scene(
-            road=progress.road,
-            place=progress.place,
-            state=state,
-            heading=state.yaw + estimate.lateral.yaw_bias,
-            bearing_deviation=self._alignment.deviation(estimate.lateral),
-            grade=self._grade,
-            frame_time=self._filters.time,
-        )
-
-    def _place(self, scene: Scene, estimate: Estimate) -> Tracks:
-        filters, relevance, state = self._filters, self._relevance, scene.state
-        if not len(filters.rows):
-            return Tracks()
-        indices, stations = self._near_lane(scene, self._reach(estimate))
-        found = [
-            (index, body, relevance.along_road(body, near, scene))
-            for index, body, near in zip(indices.tolist(), self._bodies(indices), stations, strict=True)
-        ]
-        if relevance.is_off_the_line(scene):
-            distance = np.abs(filters.rows["state"][:, POSITION] - complex(state.x, state.y))
-            indices = np.flatnonzero(distance < relevance.strip_length(scene) + filters.rows["length"])
-            found += [
-                (index, body, relevance.ahead_of_bonnet(body, scene))
-                for index, body in zip(indices.tolist(), self._bodies(indices), strict=True)
-            ]
-
-        ahead, bumps, self._bump_rows = [], [], []
-        for index, body, track in found:
-            if track is None or track.tag.casefold() in self._ignored_tags:
-                continue
-            if not body.is_bump:
-                ahead.append(track)
-            elif not self._is_crossed(track, scene.road, scene.place):
-                bumps.append(track)
-                if filters.rows["established"][index]:
-                    self._bump_rows.append(index)
-        return Tracks(ahead=_pressing(ahead), bumps=tuple(sorted(bumps, key=attrgetter("station"))))
-
-    def _reach(self, estimate: Estimate) -> float:
-        """How far ahead objects can matter, at our speed or at the one that we may soon have."""
-        parameters, following, bump = self._parameters, self._parameters.following, self._parameters.speed_bump
-        speed = abs(estimate.longitudinal.speed)
-        speed = max(speed, min(parameters.speed.max_speed, speed + 30 * parameters.vehicle.speed_scale))
-        brakes = estimate.longitudinal.least_brake_gain * parameters.vehicle.max_deceleration
-        braking = min(parameters.comfortable_braking, 0.75 * brakes)
-        return 3 * parameters.vehicle.wheelbase + max(
-            speed**2 / (2 * braking) + speed * (REACTION + following.time_gap) + following.min_follow_gap,
-            following.scan_base + following.scan_speed_factor * speed,
-            bump.scan_base + bump.scan_speed_factor * speed,
-        )
-
-    def _corridor_at(self, scene: Scene, reach: float) -> Corridor:
-        station = scene.place.station
-        if self._corridor is None or not self._corridor.covers(scene.road, station, reach):
-            self._corridor = Corridor(scene.road, station, reach, self._parameters)
-        return self._corridor
-
-    def _near_lane(self, scene: Scene, reach: float) -> tuple[Indices, list[float]]:
-        """The rows that may be in the lane or come into it, and their rough stations."""
-        rows, width = self._filters.rows, self._parameters.vehicle.width
-        passes = self._corridor_at(scene, reach).passes(
-            rows["state"][:, POSITION], rows["axis"], rows["length"], rows["width"], scene.place.station, reach
-        )
-        index = passes.objects
-        velocity = rows["state"][index, VELOCITY] / passes.tangent
-        beside = np.abs(passes.offset) < 5 * width
-        rows["turn_rate"] = 0.0
-        rows["turn_rate"][index[beside]] = (passes.curvature * velocity.real)[beside]
-        near = passes.clearance < CROSSING_HORIZON * np.abs(velocity.imag) + min(abs(scene.place.offset), width)
-        return index[near], passes.station[near].tolist()
-
-    def _without_far_walls(self, boxes: Boxes, scene: Scene, reach: float) -> Boxes:
-        passes = self._corridor_at(scene, reach).passes(
-            boxes.position, boxes.axis, boxes.length, boxes.width, scene.place.station, reach
-        )
-        kept = ~boxes.is_wall
-        kept[passes.objects[passes.clearance < min(abs(scene.place.offset), self._parameters.vehicle.width)]] = True
-        if self._relevance.is_off_the_line(scene):
-            distance = np.abs(boxes.position - complex(scene.state.x, scene.state.y))
-            kept |= distance < self._relevance.strip_length(scene) + boxes.length
-        return boxes.only(kept)
-
-    def _bodies(self, indices: Indices) -> list[Body]:
-        filters = self._filters
-        rows = filters.rows[indices]
-        variances = rows["covariance"].diagonal(axis1=1, axis2=2)
-        columns = (
-            *rows["state"].T,
-            rows["axis"],
-            rows["length"],
-            rows["width"],
-            *np.sqrt((variances[:, POSITION], filters.velocity_variance(rows), variances[:, ACCELERATION])),
-            rows["log_odds"],
-            rows["is_bump"],
-        )
-        objects = [filters.objects[index] for index in indices.tolist()]
-        return list(map(Body, objects, *(column.tolist() for column in columns)))
-
-    def _is_crossed(self, bump: Track, road: Road, place: Place) -> bool:
-        far_end = self._relevance.distance(road, place, bump.station + bump.length)
-        return far_end < -BUMP_CLEARED * self._parameters.vehicle.wheelbase
-
-
-def _pressing(tracks: list[Track]) -> tuple[Track, ...]:
-    """Nearest first, less those that cannot ask for more than a nearer one that is as likely."""
-    kept: list[Track] = []
-    for track in sorted(tracks, key=attrgetter("station")):
-        if track.deceleration > 0 or not any(
-            near.speed < track.speed + SLOWER and near.probability > track.probability - 1e-3 for near in kept
-        ):
-            kept.append(track)
-    return tuple(kept)
