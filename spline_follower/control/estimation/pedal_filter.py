@@ -22,7 +22,7 @@ SPEED, THROTTLE_GAIN, BRAKE_GAIN, DRAG = range(4)
 DELAY_RATIOS = np.arange(11) / 3  # of the hypotheses, to the given delay
 SHORTEST_DELAY = 0.1  # s; a shorter given delay still has its hypotheses spread as this one has
 MAX_DEFICIT = 12.0  # in log-likelihood; a hypothesis stays this near the best, so that it can come back
-TEMPERING = 0.3  # of each step's log-likelihood counts, since the model's errors last for several steps
+TEMPERING = 0.15  # of each step's log-likelihood counts, since the model's errors last for several steps
 
 # Standard deviations at the start.
 GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3
@@ -32,7 +32,7 @@ MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
 MAX_DRAG = 4.0  # m/s^2
 
 # Random walks, as standard deviations after one second.
-THROTTLE_DRIFT = 0.04  # of the gain, at full throttle: gears, and power that falls with speed
+THROTTLE_DRIFT = 0.1  # of the gain, for each m/s by which the speed changes: gears, and falling power
 BRAKE_DRIFT = 0.02  # of the gain, at full brake: load and heat
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
@@ -69,13 +69,14 @@ class PedalFilter:
 
     def place(self, speed: float) -> None:
         """Take a speed as it is, and learn nothing from it."""
-        self._states[:, SPEED], self._good_steps = speed, 0
+        self._states[:, SPEED] = self._speed = speed
+        self._good_steps = 0
         self._covariances[:, SPEED] = self._covariances[:, :, SPEED] = 0.0
         self._covariances[:, SPEED, SPEED] = self.noise**2
 
     def update(self, speed: float, throttle: Array, brake: Array, dt: float) -> None:
         """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them."""
-        self._predict(throttle, brake, math.copysign(1.0, speed), dt)
+        self._predict(throttle, brake, speed, dt)
         self._correct(speed)
         weights = np.exp(self._log_weights)
         weights /= weights.sum()
@@ -90,7 +91,9 @@ class PedalFilter:
         self.least_brake_gain = max(gain * math.exp(-2 * brake_deviation / gain), min(gain, self._weakest))
         self.most_brake_gain = gain + brake_deviation
 
-    def _predict(self, throttle: Array, brake: Array, direction: float, dt: float) -> None:
+    def _predict(self, throttle: Array, brake: Array, speed: float, dt: float) -> None:
+        direction, change = math.copysign(1.0, speed), abs(speed - self._speed)
+        self._speed = speed
         transition = np.tile(np.eye(4), (len(self.delays), 1, 1))
         transition[:, SPEED, THROTTLE_GAIN] = self._full[THROTTLE_GAIN] * throttle
         transition[:, SPEED, BRAKE_GAIN] = self._full[BRAKE_GAIN] * brake * direction
@@ -98,7 +101,7 @@ class PedalFilter:
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
         covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt
-        covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * throttle
+        covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * change
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
 

@@ -12,6 +12,7 @@ from .outputs import acceleration_of, outside_deadzone, pedal_for, stated_accele
 
 TRACTION_SHARE = 0.8  # of the grip that cornering leaves may be used to accelerate
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
+PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt the pedals
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
@@ -47,10 +48,12 @@ class LongitudinalController:
 
     def _state(self, estimate: Estimate, plan: Plan, mode: str) -> DriveState:
         driving, standstill = mode in (Mode.DRIVING, Mode.EMERGENCY), self._vehicle.standstill_speed
-        if estimate.longitudinal.predicted_speed < standstill and (not driving or plan.speed < standstill / 6):
-            return DriveState.HOLD
+        at_rest = estimate.longitudinal.predicted_speed < standstill
         if not driving:
-            return DriveState.STOPPING
+            return DriveState.HOLD if at_rest else DriveState.STOPPING
+        # Once the reference has stopped, a vehicle that still rolls is held too: the feedback alone would let it creep.
+        if plan.speed < standstill / 6 and (at_rest or (plan.reference.speed < standstill and not plan.emergency)):
+            return DriveState.HOLD
         return DriveState.EMERGENCY if plan.emergency else DriveState.DRIVE
 
     def _drive(self, estimate: Estimate, plan: Plan, last: Effort | None) -> Effort:
@@ -74,10 +77,13 @@ class LongitudinalController:
         pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
         lead = self._speed_lead * (reference.acceleration - acceleration)
         trim = last.speed - last.reference.speed + lead if last and last.state is DriveState.DRIVE else 0.0
-        lowest = max(pedal_for(-least, model, vehicle), -1.0)
+        lowest = max(pedal_for(-least, model, vehicle), self._locking_pedal(estimate, plan))
         if lowest < pedal < 1:
             trim += (stated_acceleration(pedal, vehicle) - reference.acceleration) * dt
         pedal = clamp(pedal, lowest, 1.0)
+        if last and last.state is DriveState.DRIVE:
+            travel = PEDAL_RATE / vehicle.speed_scale * dt
+            pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
         if motion.speed > vehicle.standstill_speed:  # coasting would never move off
             pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
         return Effort(
@@ -114,7 +120,7 @@ class LongitudinalController:
         if mode in (Mode.FAULT, Mode.WAITING):
             return max(FAULT_BRAKING * min(plan.spare_grip, self._vehicle.max_deceleration), braking.firm)
         built_up = max(-plan.reference.acceleration, FIRST_BRAKING) + plan.jerk * estimate.dt
-        easing = math.sqrt(2 * plan.jerk * max(estimate.longitudinal.predicted_speed, 0.0))
+        easing = math.sqrt(2 * plan.jerk * max(estimate.longitudinal.speed, 0.0))
         return min(built_up, max(min(braking.comfortable, easing), min(-plan.acceleration, braking.firm)))
 
     def _brake(
@@ -127,7 +133,7 @@ class LongitudinalController:
         model = motion.model._replace(drag=min(motion.model.drag, 0.0))
         in_full = full_is_safe and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
         deceleration = min(deceleration, plan.spare_grip)
-        pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), -1.0)
+        pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), self._locking_pedal(estimate, plan))
         # In a bend the reference keeps to its ramp: chasing the prediction down could ask for more than the grip.
         speed, predicted = plan.reference.speed, max(motion.predicted_speed, 0.0)
         if last is None or last.state is not state:
@@ -145,6 +151,12 @@ class LongitudinalController:
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )
+
+    def _locking_pedal(self, estimate: Estimate, plan: Plan) -> float:
+        """The brake that uses up the spare grip. Brakes count as weaker than given only as far as that is certain."""
+        motion, vehicle = estimate.longitudinal, self._vehicle
+        gain = clamp(vehicle.brake_gain, motion.model.brake_gain, motion.most_brake_gain)
+        return max(-plan.spare_grip / (gain * vehicle.max_deceleration), -1.0)
 
     def _hold(self, estimate: Estimate, last: Effort | None) -> Effort:
         """The brake bites at once with what the slope needs, comes on smoothly, and goes on while the vehicle rolls."""

@@ -46,8 +46,9 @@ class Planner:
         if progress is None:
             return Plan(None, Limits({}), "", "", 0.0, reference, jerk, 0.0, None, braking, grip)
 
+        speed = max(reference.speed, estimate.longitudinal.predicted_speed)  # a vehicle that is ahead of it counts
         line = Line(road=progress.road, station=progress.place.station)
-        scene = self._scene(estimate, progress, tracks, line, reference.speed, jerk, braking)
+        scene = self._scene(estimate, progress, tracks, line, speed, jerk, braking)
         at_rest = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
         constraints = [constraint for rule in RULES for constraint in rule(scene)]
         if reference.speed < self._parameters.vehicle.standstill_speed:
@@ -57,12 +58,12 @@ class Planner:
         causes: dict[str, Cause] = {}
         acceleration = math.inf
         for constraint in constraints:
-            allowed = allowed_motion(constraint, reference.speed, jerk, self._parameters)
+            allowed = allowed_motion(constraint, speed, jerk, self._parameters)
             acceleration = min(acceleration, allowed.acceleration)
             # A constraint that already asks for slowing allows no more speed than there is.
-            speed = min(allowed.speed, reference.speed) if allowed.acceleration < 0 else allowed.speed
-            if speed < speeds.get(name := constraint.cause.name, math.inf):
-                speeds[name], causes[name] = speed, constraint.cause
+            limit = min(allowed.speed, speed) if allowed.acceleration < 0 else allowed.speed
+            if limit < speeds.get(name := constraint.cause.name, math.inf):
+                speeds[name], causes[name] = limit, constraint.cause
         lowest = min(speeds, key=speeds.__getitem__)
         if speeds.get(self._winner, math.inf) > NAMING_HYSTERESIS * speeds[lowest]:
             self._winner = lowest

@@ -14,6 +14,7 @@ from ...values.tracks import Track, Tracks
 from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
 from .road_speeds import UNLIMITED, RoadSpeeds, SpeedProfile, manoeuvring_speed
 
+ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short can be made up, and overrunning cannot
 BUMP_TOLERANCE = 0.2  # m/s over slow_speed that is no danger, for a car
 BUMP_SETTLING = 0.3  # s before a bump by which its speed is reached, for brakes that are later than we know
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
@@ -99,11 +100,10 @@ ROAD_END = Cause("road_end", "Slowing to stop at the end of the road.", subject=
 
 
 def road_end(scene: Scene) -> Iterator[Constraint]:
-    """Aims at the middle of `path.end_of_path_threshold`."""
     if not scene.progress.road.closed:
-        half = scene.parameters.path.end_of_path_threshold / 2
-        distance = scene.progress.remaining - scene.travel - half
-        yield Constraint(ROAD_END, 0.0, distance, scene.braking.planned, margin=half)
+        left = ROAD_END_AIM * scene.parameters.path.end_of_path_threshold
+        distance = scene.progress.remaining - scene.travel - left
+        yield Constraint(ROAD_END, 0.0, distance, scene.braking.planned, margin=left)
 
 
 def speed_bump(scene: Scene) -> Iterator[Constraint]:
