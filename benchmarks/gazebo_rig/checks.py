@@ -13,6 +13,7 @@ from spline_follower.tools.report import write_report
 from spline_follower.tools.terminal import progress_bar
 from spline_follower.values import Mode
 
+from . import example_car
 from .record import Record
 from .session import Session
 
@@ -129,8 +130,24 @@ def sluggish(given: argparse.Namespace) -> Iterator[Figure]:
     with session_for("sluggish", given, edit=without_gain) as session:
         record = Record(session)
         figures = list(_drive_a_lap(record, "Driving with slow steering"))
-    figures.append(Figure("Largest error", record.worst_error, "m", high=IN_LANE))
+    figures.append(Figure("Largest error", record.worst_error, "m", high=0.3))
     yield from _report(record, "A lap in Gazebo with its default steer_p_gain", figures)
+
+
+def example(given: argparse.Namespace) -> Iterator[Figure]:
+    """Gazebo's own example car, with only an OdometryPublisher added and its data sheet given, at 1 m/s."""
+    folder, parameters = given.out / "example", given.parameters.updated(example_car.DATA_SHEET)
+    road = example_car.write_road(folder)
+    with Session(folder, road, parameters, example_car.NAME, edit=lambda _: example_car.world()) as session:
+        record = Record(session)
+        record.until(lambda: record.distance > example_car.FIRST_BEND_ENDS)
+        first_ticks, first_error = len(record.errors), record.worst_error
+        figures = list(_drive_a_lap(record, "Driving Gazebo's example car"))
+    figures += [
+        Figure("Largest error to the end of the first bend", first_error, "m", high=IN_LANE),
+        Figure("Largest error after it", max(map(abs, record.errors[first_ticks:])), "m", high=0.1),
+    ]
+    yield from _report(record, "Gazebo's example car", figures)
 
 
 def platoon(given: argparse.Namespace) -> Iterator[Figure]:
@@ -145,4 +162,4 @@ def platoon(given: argparse.Namespace) -> Iterator[Figure]:
     yield Figure("Largest error", max(each.worst_error for each in records), "m", high=0.08)
 
 
-CHECKS = {check.__name__: check for check in (lap, upsets, sluggish, platoon)}
+CHECKS = {check.__name__: check for check in (lap, upsets, sluggish, example, platoon)}

@@ -3,7 +3,9 @@
 The world steps only once every follower has answered the last step, so a busy machine cannot fail a check.
 """
 
+import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 import rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
@@ -35,8 +38,8 @@ from spline_follower.values import Command, Status, VehicleState
 from . import gz_type, transport
 
 ROOT = Path(__file__).resolve().parents[2]
-TICK, STEPS = 0.02, 4  # s, and the physics steps in it
-MOST_LAG = 0.06  # s that the world may ever run ahead of a follower
+TICK = 0.02  # s
+MAX_LAG = 0.06  # s that the world may ever run ahead of a follower
 PATIENCE = 60.0  # s of wall time, which only a hang reaches
 
 
@@ -44,20 +47,22 @@ class Failure(Exception):
     """The drive could not be carried out."""
 
 
-def _state(report: Any) -> VehicleState:
-    """Gazebo's own message, read without the relay or the adapter."""
+def _state(report: Any, behind: float = 0.0) -> VehicleState:
+    """Gazebo's own message, read without the relay or the adapter, for a point this far behind the one it gives."""
     stamp, position, twist = report.header.stamp, report.pose.position, report.twist
     yaw = yaw_of(report.pose.orientation)
-    return VehicleState(stamp.sec + stamp.nsec / 1e9, position.x, position.y, yaw, twist.linear.x, twist.angular.z)
+    x, y = position.x - behind * math.cos(yaw), position.y - behind * math.sin(yaw)
+    return VehicleState(stamp.sec + stamp.nsec / 1e9, x, y, yaw, twist.linear.x, twist.angular.z)
 
 
 class Car:
     """What Gazebo says of one car, and what its follower says."""
 
-    def __init__(self, name: str, namespace: str, gazebo: Any, node: Any) -> None:
+    def __init__(self, name: str, namespace: str, odometry_offset: float, gazebo: Any, node: Any) -> None:
         self.name, self.prefix = name, f"/{namespace}" if namespace else ""
         self.follower: subprocess.Popen[bytes]
-        self.truth = VehicleState(-1.0, 0.0, 0.0, 0.0, 0.0)
+        self.truth = VehicleState(-1.0, 0.0, 0.0, 0.0, 0.0)  # of the rear axle
+        self._odometry_offset = odometry_offset
         self.twists = 0  # that have reached Gazebo
         self.drive = AckermannDriveStamped()
         self.status: Status | None = None
@@ -72,7 +77,7 @@ class Car:
         return read_command(self.drive.drive, self.truth.speed, self.status)
 
     def _on_truth(self, report: Any) -> None:
-        self.truth = _state(report)
+        self.truth = _state(report, self._odometry_offset)
         self._wake()
 
     def _on_twist(self, _: Any) -> None:
@@ -124,7 +129,7 @@ class Session(ExitStack):
     def tick(self) -> None:
         before = [(car, car.truth, car.twists) for car in self.cars]
         if not self._real_time:
-            self._control(str(STEPS))
+            self._control(str(self._steps))
         self.wait(lambda: all(car.truth is not truth for car, truth, _ in before), "Gazebo to step")
         if self._real_time:
             self._executor.spin_once(0)
@@ -143,7 +148,7 @@ class Session(ExitStack):
             self.wait(lambda: car.twists > twists, "", 0.5)
             return
         self.wait(lambda: is_within(period), "", 0.8)
-        self.wait(lambda: is_within(period + MOST_LAG), f"{car.name}'s follower")
+        self.wait(lambda: is_within(period + MAX_LAG), f"{car.name}'s follower")
         if is_within(TICK):
             self.wait(lambda: car.twists > twists, f"{car.name}'s adapter")
 
@@ -189,7 +194,10 @@ class Session(ExitStack):
         world = gazebo_world.write_world(self.scene, list(self._namespaces), ROOT / "worlds", folder)
         text = self._edit(world.read_text())
         # The factor paces the steps and the paused world's idle loop alike, so it is not left unbounded.
-        world.write_text(text if self._real_time else text.replace("<real_time_factor>1<", "<real_time_factor>2<"))
+        world.write_text(text if self._real_time else re.sub("<real_time_factor>[^<]*", "<real_time_factor>2", text))
+        element = fromstring(text).find("world")
+        self._steps = round(TICK / float(element.findtext("physics/max_step_size")))
+        control = f"/world/{element.get('name')}/control"
         traffic = list(gazebo_world.moving_actors(self.scene))
         bridge = gazebo_bridge.write_bridge(ROOT / "config" / "gazebo_bridge.yaml", self._namespaces, traffic, folder)
 
@@ -199,7 +207,9 @@ class Session(ExitStack):
         self._join_networks()
         self._start_gazebo(world)
         self._stepper = self.enter_context(
-            subprocess.Popen([sys.executable, "-m", "gazebo_rig.stepper"], stdin=subprocess.PIPE, stderr=self._log)
+            subprocess.Popen(
+                [sys.executable, "-m", "gazebo_rig.stepper", control], stdin=subprocess.PIPE, stderr=self._log
+            )
         )
         self.callback(self._stepper.kill)
         self._vital["The stepper"] = self._stepper
@@ -219,7 +229,7 @@ class Session(ExitStack):
         self.wait(lambda: all(car.twists and car.status for car in self.cars), "the followers and adapters to start")
         self.wait(lambda: self._node.count_subscribers("/models") >= listeners, "the traffic to start")
         self.wait(lambda: all(self._node.count_publishers(f"{car.prefix}/road") for car in self.cars), "the road")
-        self.wait(lambda: "/world/field/control" in self.gazebo.service_list(), "Gazebo to start")
+        self.wait(lambda: control in self.gazebo.service_list(), "Gazebo to start")
         self.wait(lambda: all(self._has_truth_topic(car) for car in self.cars), "Gazebo to load the cars")
         self.tick()
 
@@ -240,7 +250,8 @@ class Session(ExitStack):
         self.gazebo = transport.Node()
         self.callback(lambda: [self.gazebo.unsubscribe(topic) for topic in self.gazebo.subscribed_topics()])
         self.gazebo.subscribe(gz_type("gz.msgs.Odometry"), "/models", self._on_model)
-        self.cars = [Car(name, space, self.gazebo, self._node) for name, space in self._namespaces.items()]
+        offset = self.parameters.vehicle.odometry_offset
+        self.cars = [Car(name, space, offset, self.gazebo, self._node) for name, space in self._namespaces.items()]
 
     def _start_gazebo(self, world: Path) -> None:
         """In a group of its own, because `gz` is a script that may leave the server behind."""

@@ -1,4 +1,4 @@
-"""Steps or resets the world for each line of input: a number of steps, or "reset".
+"""Steps or resets the world for each line of input: a number of steps, or "reset". Its argument is the service.
 
 It is a process of its own, because a request from a Python process that also subscribes often times out.
 """
@@ -17,5 +17,5 @@ if __name__ == "__main__":
             request.reset.all = True
         else:
             request.multi_step = int(line)
-        if not node.request("/world/field/control", request, control, answer, 60_000)[0]:
+        if not node.request(sys.argv[1], request, control, answer, 60_000)[0]:
             sys.exit("Gazebo did not answer a request to step.")
