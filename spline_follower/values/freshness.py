@@ -8,10 +8,12 @@ MAX_LATENCY = 60.0  # s; no transport is this late, so an older stamp is on anot
 MAX_STAMP = 1e12  # s; beyond it a float no longer holds a millisecond
 MAX_VALUE = 1e9  # no place, speed or size on Earth comes near it
 
+OTHER_CLOCK = "Stopped because the stamps of {} are on another clock; give every node the same use_sim_time."
+
 
 def is_number(value: object, bound: float = MAX_VALUE) -> bool:
     """False for NaN, infinity, text, None, and anything as large as the bound."""
-    return isinstance(value, float | Real) and -bound < value < bound  # type: ignore[operator]
+    return isinstance(value, (float, Real)) and -bound < value < bound  # type: ignore[operator]
 
 
 class Watchdog(NamedTuple):
@@ -38,17 +40,15 @@ class Watchdog(NamedTuple):
         """After a new message. One that fails its owner's checks is offered with the stamp None."""
         if stamp is None or not is_number(stamp, MAX_STAMP):
             return self._replace(message=message, accepted=False, complaint=self.unsound)
-        repeated, accepted, complaint, newest = stamp == self.message_stamp, False, self.complaint, self.stamp
+        repeated, accepted, complaint = stamp == self.message_stamp, False, self.complaint
         if now - MAX_LATENCY < stamp <= now + timeout:
             accepted, complaint = stamp > self.stamp and not (repeated and self.started), ""
         elif not repeated or (stamp < now and not self.started):  # else it is only stale, or from before a rewind
-            complaint = (
-                f"Stopped because the stamps of {self.name} are on another clock; "
-                "give every node the same use_sim_time."
-            )
-        if accepted:
-            newest = stamp if self.ordered else min(stamp, now)
-        return self._replace(message=message, message_stamp=stamp, accepted=accepted, complaint=complaint, stamp=newest)
+            complaint = OTHER_CLOCK.format(self.name)
+        newest = self.stamp if not accepted else stamp if self.ordered else min(stamp, now)
+        return Watchdog(
+            self.name, self.parameter, self.unsound, self.ordered, message, stamp, accepted, complaint, newest
+        )
 
     def rewind(self, now: float, timeout: float) -> "Watchdog":
         """After the clock has jumped back. The last message is new again if it was already on the new clock."""

@@ -11,7 +11,7 @@ from ...values import Mode, VehicleState
 from ...values.estimate import Estimate, OdometryHealth, Progress, Sent
 from ...values.freshness import Watchdog
 from .lane import LaneMonitor
-from .odometry import OdometryCheck, Reading, is_sound
+from .odometry import OdometryCheck, is_sound
 from .pedals import PedalEstimator
 from .road_choice import Location, RoadChoice
 from .steering import SteeringEstimator
@@ -116,12 +116,11 @@ class Estimator:
         if odometry is None or not self._watchdog.accepted:
             return None
         resumed = self._reckoning and self._watchdog.is_fresh(now, timeout)
-        reading = self._odometry.update(odometry, was_stale=resumed)
-        return None if reading is None else self._across_jumps(reading)
+        sample = self._odometry.update(odometry, was_stale=resumed)
+        return sample and self._across_jumps(sample, self._odometry.jumped_from)
 
-    def _across_jumps(self, reading: Reading) -> VehicleState:
+    def _across_jumps(self, state: VehicleState, expected: VehicleState | None) -> VehicleState:
         """A jump on to a road is a fresh start. One off the road is undone, so that the vehicle stops in its lane."""
-        state, expected = reading
         if expected is not None:
             if self._undo_jump is not None:
                 self._undo_jump = state, _carried(expected, *self._undo_jump)
@@ -129,10 +128,12 @@ class Estimator:
                 self._undo_jump, self._jumped_off_road = (state, expected), True
             else:
                 self.restart()
-        at_rest = abs(state.speed) < self._parameters.vehicle.standstill_speed
-        if self._undo_jump is not None and (at_rest or not self._jumped_off_road):
-            self.restart()
-        return state if self._undo_jump is None else _carried(state, *self._undo_jump)
+        if self._undo_jump is None:
+            return state
+        if self._jumped_off_road and abs(state.speed) > self._parameters.vehicle.standstill_speed:
+            return _carried(state, *self._undo_jump)
+        self.restart()
+        return state
 
     def _locate(self, state: VehicleState) -> Progress | None:
         location, lane = self._roads.update(state), self._lane

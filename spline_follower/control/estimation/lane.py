@@ -62,9 +62,10 @@ class LaneMonitor:
         self._angle += (angle_between(place.heading, state.yaw) - self._angle) * weight
         distance, speed = abs(self._offset), abs(state.speed)
 
-        turning_room = TURNING_RADII * self._turning_radius * (1 - math.cos(self._angle))
-        reaction_room = REACTION_TIME * speed * abs(math.sin(self._angle))
-        self._allowed = min(self._allowed, distance + turning_room + reaction_room + self._max_deviation / 2)
+        if self._allowed > self._max_deviation:
+            turning_room = TURNING_RADII * self._turning_radius * (1 - math.cos(self._angle))
+            reaction_room = REACTION_TIME * speed * abs(math.sin(self._angle))
+            self._allowed = min(self._allowed, distance + turning_room + reaction_room + self._max_deviation / 2)
 
         tolerance = self._max_deviation * (WRONG_HEADING_SHARE if wrong_heading else BESIDE_SHARE)
         if distance < tolerance:

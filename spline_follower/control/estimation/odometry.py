@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from typing import NamedTuple
 
 from ...geometry import angle_between
 from ...parameters import Parameters
@@ -34,14 +33,9 @@ def is_sound(sample: object) -> bool:
     )
 
 
-class Reading(NamedTuple):
-    """A sample at the rear axle, with a speed that never lies far below what the pose shows."""
-
-    state: VehicleState
-    expected: VehicleState | None = None  # only if the pose has jumped: where the vehicle should have been
-
-
 class OdometryCheck:
+    """Gives each sample at the rear axle, with a speed that never lies far below what the pose shows."""
+
     def __init__(self, parameters: Parameters) -> None:
         self.twist = TwistCheck(parameters)
         self.configure(parameters)
@@ -53,7 +47,8 @@ class OdometryCheck:
         self.twist.configure(parameters)
 
     def restart(self) -> None:
-        self.too_seldom = False
+        self.jumped_from: VehicleState | None = None  # where the last sample should have been, if it has jumped
+        self.wrong_heading = self.too_seldom = False
         self.interval = 0.0  # s between the last two poses
         self._last: VehicleState | None = None
         self._last_position = (math.nan, math.nan)  # as it was reported
@@ -62,12 +57,7 @@ class OdometryCheck:
         self._resumed_at = -math.inf  # when the pose last came back from being stale
         self.twist.restart()
 
-    @property
-    def wrong_heading(self) -> bool:
-        forward, sideways = abs(self._travel.real), abs(self._travel.imag)
-        return sideways > MAX_SLIP_ANGLE * max(forward, self._vehicle.wheelbase) + OUTLIER_SCATTERS * self._scatter / 2
-
-    def update(self, sample: VehicleState, was_stale: bool) -> Reading | None:
+    def update(self, sample: VehicleState, was_stale: bool) -> VehicleState | None:
         """Take a sound sample that is newer than the last. None if it only repeats the position of a moving vehicle."""
         last, position = self._last, (sample.x, sample.y)
         moving = abs(sample.speed) > SPEED_TOLERANCE * self._vehicle.speed_scale
@@ -75,26 +65,22 @@ class OdometryCheck:
             self.too_seldom |= sample.time - last.time > self._timeout
             return None
         self._last_position = position
-        state = self._at_rear_axle(sample)
+        state, self.jumped_from = self._at_rear_axle(sample), None
         if last is None:
-            reading = Reading(state._replace(speed=self.twist.start(state.time, state.speed)))
+            speed = self.twist.start(state.time, state.speed)
         else:
             self._watch_rate(last.time, state.time, was_stale)
-            reading = self._compare(last, state)
-        self._last = reading.state
-        return reading
+            speed = self._compare(last, state)
+        self._last = state if speed == state.speed else state._replace(speed=speed)
+        return self._last
 
     def _at_rear_axle(self, sample: VehicleState) -> VehicleState:
-        offset, yaw = self._vehicle.odometry_offset, float(sample.yaw)
-        return VehicleState(
-            time=float(sample.time),
-            x=float(sample.x) - offset * math.cos(yaw),
-            y=float(sample.y) - offset * math.sin(yaw),
-            yaw=yaw,
-            speed=float(sample.speed),
-            yaw_rate=None if sample.yaw_rate is None else float(sample.yaw_rate),
-            z=sample.z if sample.z is not None and is_number(sample.z) else None,
-        )
+        """And in plain floats, since NumPy's would slow every later stage, and its float32 would coarsen them."""
+        time, x, y, yaw, speed = map(float, sample[:5])
+        yaw_rate = None if sample.yaw_rate is None else float(sample.yaw_rate)
+        z = sample.z if sample.z is not None and is_number(sample.z) else None
+        offset = self._vehicle.odometry_offset
+        return VehicleState(time, x - offset * math.cos(yaw), y - offset * math.sin(yaw), yaw, speed, yaw_rate, z)
 
     def _watch_rate(self, last_time: float, time: float, was_stale: bool) -> None:
         """One lapse is an outage. Another straight after it is a source that is too slow."""
@@ -105,24 +91,26 @@ class OdometryCheck:
         elif time > steady_at:
             self.too_seldom = False
 
-    def _compare(self, last: VehicleState, state: VehicleState) -> Reading:
-        """Compare the pose's motion since the last sample with the twist's."""
+    def _compare(self, last: VehicleState, state: VehicleState) -> float:
+        """Compare the pose's motion since the last sample with the twist's, and give the speed to use."""
         dt, turn = state.time - last.time, angle_between(last.yaw, state.yaw)
         moved = complex(state.x - last.x, state.y - last.y) * cmath.rect(1.0, -last.yaw - turn / 2)
-        innovation = moved - last.speed * dt
-        if self._is_jump(innovation, turn, last.speed, dt):
-            return Reading(
-                state._replace(speed=self.twist.start(state.time, state.speed)), _extrapolated(last, state.time)
-            )
-        outlier = MIN_OUTLIER * self._vehicle.scale + OUTLIER_SCATTERS * self._scatter
+        innovation, noise = moved - last.speed * dt, OUTLIER_SCATTERS * self._scatter
+        if self._is_jump(innovation, noise, turn, last.speed, dt):
+            self.jumped_from = _extrapolated(last, state.time)
+            return self.twist.start(state.time, state.speed)
+        outlier = MIN_OUTLIER * self._vehicle.scale + noise
         self._scatter += (min(abs(innovation), outlier) - self._scatter) * min(dt / SCATTER_TIME, MAX_SCATTER_WEIGHT)
-        forgotten = abs(last.speed) * dt / (COURSE_WHEELBASES * self._vehicle.wheelbase)
-        self._travel = self._travel * math.exp(-forgotten) + moved
-        speed = self.twist.update(state.time, state.speed, moved.real, dt, outlier)
-        return Reading(state if speed == state.speed else state._replace(speed=speed))
+        self._watch_course(moved, abs(last.speed) * dt, noise)
+        return self.twist.update(state.time, state.speed, moved.real, dt, outlier)
 
-    def _is_jump(self, innovation: complex, turn: float, speed: float, dt: float) -> bool:
-        tolerance = max(self._min_jump, OUTLIER_SCATTERS * self._scatter) + MAX_ACCELERATION * dt * dt / 2
+    def _watch_course(self, moved: complex, way: float, noise: float) -> None:
+        wheelbase = self._vehicle.wheelbase
+        self._travel = travel = self._travel * math.exp(-way / (COURSE_WHEELBASES * wheelbase)) + moved
+        self.wrong_heading = abs(travel.imag) > MAX_SLIP_ANGLE * max(abs(travel.real), wheelbase) + noise / 2
+
+    def _is_jump(self, innovation: complex, noise: float, turn: float, speed: float, dt: float) -> bool:
+        tolerance = max(self._min_jump, noise) + MAX_ACCELERATION * dt * dt / 2
         return (
             abs(innovation.imag) > tolerance
             or abs(innovation.real) > tolerance + abs(speed) * STAMP_JITTER

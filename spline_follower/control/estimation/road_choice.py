@@ -99,13 +99,9 @@ class RoadChoice:
     def _locate(self, road: Road, place: Place, state: VehicleState, was_arrived: bool = False) -> Location:
         remaining = math.inf if road.closed else road.length - place.station - max(self._vehicle.odometry_offset, 0.0)
         hysteresis = self._vehicle.wheelbase if was_arrived else 0.0  # noise must not start an arrived vehicle again
-        return Location(
-            road=road,
-            place=place,
-            remaining=remaining,
-            arrived=remaining < self._path.end_of_path_threshold + hysteresis,
-            backward=abs(angle_between(state.yaw, place.heading)) > MAX_JOIN_ANGLE,
-        )
+        arrived = remaining < self._path.end_of_path_threshold + hysteresis
+        backward = abs(angle_between(state.yaw, place.heading)) > MAX_JOIN_ANGLE
+        return Location(road, place, remaining, arrived, backward)
 
     def _successor(self, state: VehicleState, current: Location) -> Location | None:
         """Another road that can be driven. After an arrival, one that was there all along must carry on from here."""
