@@ -21,7 +21,6 @@ class Prediction(NamedTuple):
     """The vehicle at the moment when a command that is sent at `time` begins to act."""
 
     time: float
-    period: float  # s until the next prediction is due
     model: Model  # to steer by
     motion: Motion  # in the road's frame
     speed: float

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.integrate import cumulative_trapezoid
-
-from spline_follower import Parameters, Road
 from spline_follower.control.steering.blend import blend, look_ahead, position_error, sharpness
 from spline_follower.control.steering.history import MOST_KEPT, CommandHistory
 from spline_follower.control.steering.model import Model
@@ -15,6 +13,8 @@ from spline_follower.control.steering.motion import DELAY, LAGGED, PUSH, SIZE, M
 from spline_follower.control.steering.preview import Preview
 from spline_follower.control.steering.response import Response
 from spline_follower.control.steering.schedule import softening
+
+from spline_follower import Parameters, Road
 from spline_follower.sim.drawing import drawn
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle

@@ -11,8 +11,9 @@ from ...parameters import Parameters, Steering, Vehicle
 from .inverse_model import InverseModel
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
-BANDWIDTH = 5.5  # 1/s at which the default gains take out a heading error, once they are softened
-CAUTION = 1.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+BANDWIDTH = 8.0  # 1/s at which the default gains take out a heading error, once they are softened
+CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+FIRMING, KNOWN = 2.0, 0.15
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
 DEFAULTS = Steering()
@@ -43,7 +44,8 @@ def blend(steering: Steering, position: float, heading: float, offset: float, sh
 def softening(vehicle: Vehicle, speed: float, timing_deviation: float) -> float:
     """1 at low speed. Above about 17 m/s, for a car, it falls so that the feedback stays equally quick in time."""
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    return min(1.0, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
+    firmest = 1.0 + FIRMING * max(1.0 - timing_deviation / KNOWN, 0.0) * (timing_deviation > 0)
+    return min(firmest, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
 
 
 class Feedback:

@@ -15,6 +15,7 @@ from .inverse_model import InverseModel
 from .preview import line_at
 from .smoothing import Smoothing
 
+KNOT_PERIOD = 0.09  # s
 SWAP_FADING = 1.0  # s over which the step between a road and its replacement is let in
 MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
@@ -31,9 +32,20 @@ class Course(NamedTuple):
     feedback: Feedback
     heading_error: float
     curvature: float
-    feedforward: float  # at the prediction's time
-    feedforward_rate: float
+    progress: float  # along the road, for each metre driven
     trim: float  # against the disturbance
+
+
+class Ramp(NamedTuple):
+    """The line is smooth, so the feed-forward is worked out at knots, and ramps from one to the next."""
+
+    start: float
+    end: float
+    first: float
+    last: float
+
+    def at(self, time: float) -> float:
+        return self.first + (self.last - self.first) * (time - self.start) / (self.end - self.start)
 
 
 def through_slack(model: Model, wanted: float, linkage: float) -> float:
@@ -66,7 +78,10 @@ class LateralController:
         else:
             self._carry_errors(course, dt)
         inverse = course.inverse
-        feedforward = course.feedforward + course.feedforward_rate * (estimate.time + dt / 2 - course.prediction.time)
+        middle = estimate.time + dt / 2  # of the time for which the command holds
+        if middle >= self._ramp.end:
+            self._ramp = self._next_ramp(course, max(self._ramp.end + KNOT_PERIOD, middle))
+        feedforward = self._ramp.at(middle)
         # Feedback gets the grip that the bend leaves, and always some: lost grip is met by slowing.
         aim_per_load = inverse.effective_wheelbase / inverse.speed**2
         gripping, reserve = lateral.grip * aim_per_load, RESERVE * lateral.grip * aim_per_load
@@ -96,10 +111,11 @@ class LateralController:
     def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
         """Hold the predicted motion against that of a perfectly placed car."""
         vehicle, road, motion, model = self._parameters.vehicle, line.road, prediction.motion, prediction.model
-        speed, period = max(prediction.speed, CRAWL), prediction.period
+        speed = max(prediction.speed, CRAWL)
+        period = prediction.time - self._course.prediction.time if self._course else 0.0
         inverse = InverseModel(vehicle, model, speed, prediction.acceleration)
         place = road.project(motion.x, motion.y, line.station + prediction.travel)
-        self._fade_swap(prediction, road, place)
+        self._fade_swap(prediction, road, place, period)
         self._smoothing.update(vehicle, inverse, road, place.station, period)
 
         point = line_at(road, place.station, self._smoothing.width(speed))
@@ -116,8 +132,8 @@ class LateralController:
             aim=wheel + model.progression * wheel**3 - trim - progress * perfect.aim,
         )
 
-        later = max(speed + prediction.acceleration * period, CRAWL)
-        ahead = line_at(road, place.station + progress * (speed + later) / 2 * period, self._smoothing.width(later))
+        request = progress * perfect.request
+        self._ramp = Ramp(start=prediction.time, end=prediction.time, first=request, last=request)
         turn = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
         return Course(
             prediction=prediction,
@@ -127,12 +143,18 @@ class LateralController:
             feedback=Feedback(self._parameters, inverse, turn, lateral.timing_deviation),
             heading_error=heading_error,
             curvature=progress * point.curvature,
-            feedforward=progress * perfect.request,
-            feedforward_rate=progress * (inverse.perfect_car(ahead, later).request - perfect.request) / period,
+            progress=progress,
             trim=trim,
         )
 
-    def _fade_swap(self, prediction: Prediction, road: Road, place: Place) -> None:
+    def _next_ramp(self, course: Course, end: float) -> Ramp:
+        prediction, speed = course.prediction, course.inverse.speed
+        later = max(speed + prediction.acceleration * (end - prediction.time), CRAWL)
+        station = course.station + course.progress * (speed + later) / 2 * (end - prediction.time)
+        perfect = course.inverse.perfect_car(line_at(course.road, station, self._smoothing.width(later)), later)
+        return Ramp(start=self._ramp.end, end=end, first=self._ramp.last, last=course.progress * perfect.request)
+
+    def _fade_swap(self, prediction: Prediction, road: Road, place: Place, dt: float) -> None:
         """Go on along a road that has been replaced, and move over to the new one gradually."""
         course, scale = self._course, self._parameters.vehicle.scale
         if course and course.road is not road:
@@ -140,7 +162,7 @@ class LateralController:
             self._swap_offset = clamp(self._swap_offset + place.offset - old.offset, -scale, scale)
             turned = self._swap_angle + angle_between(place.heading, old.heading)
             self._swap_angle = clamp(turned, -MAX_SWAP_ANGLE, MAX_SWAP_ANGLE)
-        kept = math.exp(-prediction.period / SWAP_FADING)
+        kept = math.exp(-dt / SWAP_FADING)
         self._swap_offset, self._swap_angle = kept * self._swap_offset, kept * self._swap_angle
 
     def _carry_errors(self, course: Course, dt: float) -> None:

@@ -7,6 +7,7 @@ commands, and that it does their opposite.
 """
 
 import math
+from enum import Enum, auto
 
 import numpy as np
 
@@ -45,7 +46,7 @@ PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from
 ROWS = LEARNER + 1 + len(STARTS)
 
 PROOF = 8.0  # the log-likelihood ratio by which a hypothesis wins
-MAX_EVIDENCE = 3.0
+MAX_EVIDENCE = 30.0
 STRAIGHT_WEIGHT = 0.3
 FIRST_HANDICAP = 2.0
 HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
@@ -61,7 +62,19 @@ def _free(count: int) -> Array:
     return free
 
 
-MOTION_ONLY, ON_A_STRAIGHT, IN_A_BEND = _free(MOTION), _free(STATES.index("gain")), _free(SIZE)
+class Lesson(Enum):
+    NOTHING = auto()
+    WHO_STEERS = auto()
+    STRAIGHT = auto()
+    BEND = auto()
+
+
+FREE = {
+    Lesson.NOTHING: _free(MOTION),
+    Lesson.WHO_STEERS: _free(MOTION),
+    Lesson.STRAIGHT: _free(STATES.index("gain")),
+    Lesson.BEND: _free(SIZE),
+}
 TEMPER = 1.5
 
 
@@ -115,21 +128,21 @@ class FilterBank:
         weights = np.exp((self._scores[LEARNER:] - self._scores[LEARNER:].max()) / 2)
         return math.sqrt(weights @ variances / weights.sum())
 
-    def update(self, measurement: Measurement, history: CommandHistory, free: Array, *, learning: bool) -> None:
-        best = LEARNER + int(self._scores[LEARNER:].argmax())
-        likelihoods = self.filters.update(measurement, history, free, best)
-        if free is MOTION_ONLY:
+    def update(self, measurement: Measurement, history: CommandHistory, lesson: Lesson, *, enabled: bool) -> None:
+        scores, dt = self._scores, measurement.time - self.filters.origin.time
+        likelihoods = self.filters.update(measurement, history, FREE[lesson], LEARNER + int(scores[LEARNER:].argmax()))
+        if lesson is Lesson.NOTHING:
             return
-        scores = self._scores
-        scores += np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE) * (
-            1.0 if free is IN_A_BEND else STRAIGHT_WEIGHT
-        )
+        evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, 0.1))
+        if not enabled:
+            evidence[REVERSED:] = evidence[PROVEN]
+        scores += evidence * (1.0 if lesson is Lesson.BEND else STRAIGHT_WEIGHT)
         scores -= scores.max()
         leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
-        if self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
-            if leader == REVERSED and np.delete(scores, REVERSED).max() < -2 * PROOF:
+        if enabled and self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
+            if leader == REVERSED and np.delete(scores, REVERSED).max() < -PROOF:
                 self.suspected_reversed = True
-            elif leader >= LEARNER and max(incumbent, scores[REVERSED]) < -PROOF and learning:
+            elif leader >= LEARNER and max(incumbent, scores[REVERSED]) < -PROOF and lesson is not Lesson.WHO_STEERS:
                 self._promote(leader)
         scores[:REVERSED] = np.maximum(scores[:REVERSED], -1.5 * HANDICAP)
         if scores[LEARNER] < incumbent - PROOF:

@@ -7,14 +7,13 @@ from ....parameters import Parameters, Vehicle
 from ....values import Mode, VehicleState
 from ....values.estimate import Sent
 from ....values.lateral import LateralEstimate, Prediction, SteeringValues
-from ....values.single_track import LAG_KNEE, Model, Motion, advance, turn_per_acceleration
-from .bank import IN_A_BEND, MOTION_ONLY, ON_A_STRAIGHT, PROVEN, FilterBank
+from ....values.single_track import LAG_KNEE, Model, Motion, advance, turn_per_acceleration, within
+from .bank import PROVEN, FilterBank, Lesson
 from .history import CommandHistory
-from .kalman import MAX_STEP, STATES, YAW
-from .odometry import mean_of
+from .kalman import STATES, YAW
+from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
 
-PERIOD = 0.1  # s between two steps of the filters, for a car
-SHORTEST_PERIOD = 0.06  # s, for a small vehicle
+PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
 MOVING = 0.3  # m/s, for a car; nothing is learned at less
 BEND = 0.1  # m/s^2; a road that asks for less is a straight
@@ -62,6 +61,7 @@ class SteeringEstimator:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values))
         self._history: CommandHistory | None = None
+        self._stepped_angle = self._turn = 0.0  # the command and the turn at the last step of the filters
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
@@ -81,9 +81,8 @@ class SteeringEstimator:
     def restart(self) -> None:
         """The clock or the vehicle has jumped. The proven model stays."""
         self._bank.discard_unproven()
-        self._samples: list[VehicleState] = []
-        self._latest: VehicleState | None = None
-        self._stepped_at = self._bend_at = -math.inf
+        self._sampler: Sampler | None = None
+        self._bend_at = -math.inf
         self._estimate = self._report(None)
 
     def forget_suspicion(self) -> None:
@@ -94,93 +93,75 @@ class SteeringEstimator:
         self, now: float, sample: VehicleState | None, state: VehicleState | None, sent: Sent | None
     ) -> LateralEstimate:
         """`sample` is this tick's new odometry. `state` is the last, or a dead reckoning once that is stale."""
-        history = self._remember(now, sent)
-        if state is None:
-            return self._estimate
-        latest, filters, vehicle = self._latest, self._bank.filters, self._parameters.vehicle
-        period = clamp(PERIOD * vehicle.speed_scale, SHORTEST_PERIOD, PERIOD)
-        if latest is None or (
-            state.time > latest.time and (sample is None or state.time - filters.origin.time > MAX_GAP)
-        ):
-            if latest is None and state.yaw_rate and state.speed > vehicle.speed_scale:
-                # What was sent before we knew of the vehicle says nothing. Its turn shows how it has been steered.
-                model, lock = self._bank.proven, vehicle.max_steering_angle
-                wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
-                history = self._history = CommandHistory(
-                    now - 1e-3, clamp((wheel - model.offset) / model.gain, -lock, lock)
-                )
-            filters.place(mean_of([state]), history.angle)
-            self._samples, self._latest, self._stepped_at = [], state, state.time
-        elif sample is not None and self._collect(sample, latest, period):
-            self._step(history, sent)
-        elif (prediction := self._estimate.prediction) and now - prediction.time < 1.5 * period:
-            return self._estimate
-        self._estimate = self._report(self._predict(now, state, history, period))
-        return self._estimate
-
-    def _remember(self, now: float, sent: Sent | None) -> CommandHistory:
         if self._history is None or sent is None:
             self._history = CommandHistory(now, self._history.angle if self._history else 0.0)
-        if sent is not None:
-            self._history.record(sent.time, sent.applied_angle)
-            unit = turn_per_acceleration(self._parameters.vehicle.wheelbase, self._bank.filters.speed.speed)
-            if abs(sent.steering.feedforward) > BEND * unit:
-                self._bend_at = now
-        return self._history
-
-    def _collect(self, sample: VehicleState, latest: VehicleState, period: float) -> bool:
-        """Keep a sample, and say whether a step is due. Some sources repeat a position until they have the next."""
-        self._latest = sample
-        if (
-            sample.x == latest.x
-            and sample.y == latest.y
-            and abs(sample.speed) > MOVING * self._parameters.vehicle.speed_scale
-        ):
-            return False
-        self._samples.append(sample)
-        return sample.time - self._stepped_at > period - (sample.time - latest.time) / 2
-
-    def _step(self, history: CommandHistory, sent: Sent | None) -> None:
-        parameters, bank, measurement = self._parameters, self._bank, mean_of(self._samples)
-        self._stepped_at, self._samples = self._samples[-1].time, []
-        in_control = sent is not None and sent.mode != Mode.DISABLED
-        slow = measurement.speed < MOVING * parameters.vehicle.speed_scale
-        if slow or not in_control or -bank.filters.speed.acceleration > HARD_BRAKING * parameters.grip:
-            free = MOTION_ONLY
         else:
-            free = IN_A_BEND if measurement.time - self._bend_at < BEND_MEMORY else ON_A_STRAIGHT
+            self._history.record(sent.time, sent.applied_angle)
+        if state is None:
+            return self._estimate
+
+        sampler, history, last = self._sampler, self._history, self._estimate.prediction
+        if sampler is None or last is None or self._has_lost_track(sampler, sample, state):
+            self._place(now, state, history)
+        elif sample and (measurement := sampler.offer(sample, self._turn, history.angle - self._stepped_angle)):
+            self._step(measurement, history, sent)
+        elif now - last.time < 1.5 * LONGEST_PERIOD:
+            return self._estimate
+        self._stepped_angle = history.angle
+        self._estimate = self._report(self._predict(now, state, self._history))
+        return self._estimate
+
+    def _has_lost_track(self, sampler: Sampler, sample: VehicleState | None, state: VehicleState) -> bool:
+        if sample is None:
+            return state.time > sampler.latest.time  # a dead reckoning
+        return sample.time - self._bank.filters.origin.time > MAX_GAP
+
+    def _place(self, now: float, state: VehicleState, history: CommandHistory) -> None:
+        """Take a state as it is, and learn nothing from it."""
+        vehicle, model, filters = self._parameters.vehicle, self._bank.proven, self._bank.filters
+        if filters.origin.time == -math.inf and state.yaw_rate and state.speed > vehicle.speed_scale:
+            # What was sent before the first odometry says nothing. The turn shows how the vehicle has been steered.
+            wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
+            angle = within((wheel - model.offset) / model.gain, vehicle.max_steering_angle)
+            history = self._history = CommandHistory(now, angle)
+        filters.place(mean_of([state]), history.angle)
+        self._sampler = Sampler(vehicle, state)
+
+    def _step(self, measurement: Measurement, history: CommandHistory, sent: Sent | None) -> None:
+        parameters, vehicle, bank = self._parameters, self._parameters.vehicle, self._bank
+        if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
+            self._bend_at = measurement.time
+        braking = -bank.filters.speed.acceleration
+        if measurement.speed < MOVING * vehicle.speed_scale or braking > HARD_BRAKING * parameters.grip:
+            lesson = Lesson.NOTHING
+        elif sent is None or sent.mode == Mode.DISABLED or not parameters.steering.learning:
+            lesson = Lesson.WHO_STEERS
+        else:
+            lesson = Lesson.BEND if measurement.time - self._bend_at < BEND_MEMORY else Lesson.STRAIGHT
         proven = bank.proven
-        bank.update(measurement, history, free, learning=parameters.steering.learning)
+        bank.update(measurement, history, lesson, enabled=bool(sent and sent.mode != Mode.DISABLED))
         if bank.proven is not proven:
             self._values = values_of(bank.proven)
 
-    def _predict(self, now: float, state: VehicleState, history: CommandHistory, period: float) -> Prediction:
-        """Drive the proven model through the commands that have been sent, and have yet to show in the odometry."""
-        filters, wheelbase = self._bank.filters, self._parameters.vehicle.wheelbase
-        motion, model = filters.mean(self._bank.weights(self._parameters.steering.learning))
-        speed, acceleration = filters.speed.speed, filters.speed.acceleration
-        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + MAX_TRIM * (
-            not self._parameters.steering.learning
-        )
-        most *= not self._bank.ignored
-        motion = motion._replace(disturbance=clamp(motion.disturbance, -most, most))
-        start = max(filters.origin.time, now - MAX_GAP) - model.delay
-        parts = max(math.ceil((now - start) / MAX_STEP), 1)
-        dt, travel = max(now - start, 1e-3) / parts, speed * (filters.origin.time - state.time)
+    def _predict(self, now: float, state: VehicleState, history: CommandHistory) -> Prediction:
+        """Drive the model through the commands that have been sent, and have yet to show in the odometry."""
+        bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
+        motion, model = bank.filters.mean(bank.weights(learning))
+        speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
+        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (0.0 if learning else MAX_TRIM)
+        motion = motion._replace(disturbance=0.0 if bank.ignored else within(motion.disturbance, most))
+        self._turn = motion.turn
+
+        span = clamp(now - time + model.delay, 1e-3, MAX_GAP + model.delay)
+        parts = math.ceil(span / PREDICTION_STEP)
+        dt, travel = span / parts, speed * (time - state.time)
         for part in range(parts):
             later = max(speed + acceleration * dt, min(speed, 0.0))  # braking ends at rest
-            command = history.ramp(start + part * dt, dt)
+            command = history.ramp(now - span + part * dt, dt)
             motion = advance(motion, model, wheelbase, (speed + later) / 2, acceleration, dt, command)
             speed, travel = later, travel + (speed + later) / 2 * dt
-        return Prediction(
-            time=now,
-            period=period,
-            model=model,
-            motion=Motion(*map(float, motion)),
-            speed=speed,
-            acceleration=acceleration,
-            travel=travel,
-        )
+        motion = Motion(*map(float, motion))
+        return Prediction(time=now, model=model, motion=motion, speed=speed, acceleration=acceleration, travel=travel)
 
     def _report(self, prediction: Prediction | None) -> LateralEstimate:
         bank, parameters, bias = self._bank, self._parameters, STATES.index("yaw_bias")

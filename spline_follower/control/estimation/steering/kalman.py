@@ -87,7 +87,7 @@ TAIL = 4.0  # degrees of freedom of the Student's t by which innovations are sco
 
 SP, BP = 1.0, 0.5
 NO_YAW_RATE = 1e3  # (rad/s)^2, the variance of a yaw rate that is missing
-MAX_STEP = 0.15  # s; a longer gap between measurements is crossed in parts
+MAX_STEP = 0.32  # s; a longer gap between measurements is crossed in parts
 
 
 class KalmanFilters:

@@ -4,7 +4,13 @@ import math
 from typing import NamedTuple
 
 from ....geometry import angle_between, clamp
+from ....parameters import Vehicle
 from ....values import VehicleState
+from ....values.single_track import turn_per_acceleration
+
+SHORTEST_PERIOD, LONGEST_PERIOD = 0.06, 0.26  # s between two steps of the filters; the longest shrinks with the vehicle
+CHANGE = 0.15  # m/s^2 by which the command or the turn must move, to bring a step forward
+WINDOW = 0.09  # s of samples that are averaged; older ones would hide what has just begun
 
 TYPICAL_JERK = 12.0  # m/s^3
 MAX_ACCELERATION = 10.0  # m/s^2
@@ -43,6 +49,35 @@ def mean_of(samples: list[VehicleState]) -> Measurement:
         speed=speed,
         yaw_rate=rate or None,
     )
+
+
+class Sampler:
+    """Gathers samples, and says when the filters should step: often while something is happening, and seldom while not."""
+
+    def __init__(self, vehicle: Vehicle, first: VehicleState) -> None:
+        self._vehicle, self._longest = vehicle, LONGEST_PERIOD * min(vehicle.speed_scale, 1.0)
+        self.latest = self._stepped = first
+        self._samples: list[VehicleState] = []
+
+    def offer(self, sample: VehicleState, turn: float, steered: float) -> Measurement | None:
+        """`turn` is the vehicle's at the last step, and `steered` is how far the command has moved since."""
+        before, self.latest = self.latest, sample
+        if sample.x == before.x and sample.y == before.y and abs(sample.speed) > self._vehicle.standstill_speed:
+            return None  # some sources repeat a position until they have the next
+        self._samples.append(sample)
+        elapsed, wheelbase = sample.time - self._stepped.time, self._vehicle.wheelbase
+        waited = elapsed + 0.4 * (sample.time - before.time)  # the next sample would be later than this one is early
+        if waited < SHORTEST_PERIOD:
+            return None
+        if waited < self._longest:
+            change = CHANGE * turn_per_acceleration(wheelbase, sample.speed)
+            yaw_rate = sample.yaw_rate or angle_between(self._stepped.yaw, sample.yaw) / elapsed
+            pace = max(abs(sample.speed), self._vehicle.speed_scale)
+            if abs(steered) < change and abs(yaw_rate * wheelbase - turn * sample.speed) < change * pace:
+                return None
+        recent = [each for each in self._samples if sample.time - each.time < WINDOW]
+        self._stepped, self._samples = sample, []
+        return mean_of(recent)
 
 
 class SpeedFilter:
