@@ -20,7 +20,7 @@ endif()
 # Our code goes beside them, and our __init__.py takes the place of the generator's empty one.
 configure_file(${PROJECT_NAME}/__init__.py rosidl_generator_py/${PROJECT_NAME}/__init__.py COPYONLY)
 ament_get_python_install_dir(python_folder)
-install(DIRECTORY ${PROJECT_NAME} DESTINATION "${python_folder}" PATTERN "*.pyc" EXCLUDE PATTERN definitions EXCLUDE)
+install(DIRECTORY ${PROJECT_NAME} DESTINATION "${python_folder}" PATTERN "*.pyc" EXCLUDE)
 install(FILES ${messages} DESTINATION "${python_folder}/${PROJECT_NAME}/definitions")
 
 function(install_executable name module destination)

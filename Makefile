@@ -6,7 +6,7 @@ export OPENBLAS_NUM_THREADS := 1
 
 # ROAD=file drives that road instead; PRESET=name sets the vehicle; ARGS are more options (see ARGS=--help).
 demo: build
-	@$(RUN) python -m spline_follower.ros.demo $(if $(ROAD),"$$ROAD") $(if $(PRESET),--preset "$$PRESET") $(ARGS)
+	@$(RUN) python scripts/demo.py $(if $(ROAD),"$$ROAD") $(if $(PRESET),--preset "$$PRESET") $(ARGS)
 
 test: lint
 	$(RUN) python -m pytest $(ARGS)

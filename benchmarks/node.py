@@ -18,13 +18,13 @@ from goals import run_named, show
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from node_common import Start, processes
+from node_processes import node_command
 from rclpy.serialization import serialize_message
 from spline_follower.msg import DetectedObject, DetectedObjectArray, FollowerStatus, PedalCommand, RoadSpline
 
 from spline_follower import Parameters, Road
 from spline_follower.io.actors import Actor
 from spline_follower.ros.node import Executor, latched
-from spline_follower.ros.processes import node_command
 from spline_follower.runtime import conversion
 from spline_follower.sim.world import World
 

@@ -6,8 +6,7 @@ from contextlib import ExitStack, contextmanager
 from subprocess import Popen
 
 from goals import OUT
-
-from spline_follower.ros.processes import private_domain, running
+from node_processes import private_domain, running
 
 Start = Callable[[Sequence[str]], "Popen[bytes]"]
 

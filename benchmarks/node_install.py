@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from goals import OUT, ROOT, run_named, show
-
-from spline_follower.ros.processes import private_domain
+from node_processes import private_domain
 
 DRIVE = "spline-follower drive --preset f1tenth --json --report report.html --record bag > result.json"
 # The file list, the data files and the generated messages all have to be in place for these.

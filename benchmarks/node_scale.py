@@ -10,9 +10,9 @@ from contextlib import ExitStack
 
 from goals import run_named, show
 from node_common import processes
+from node_processes import node_command
 
 from spline_follower.ros.node import run
-from spline_follower.ros.processes import node_command
 from spline_follower.ros.vehicle import VehicleNode
 
 CARS = 10

@@ -5,9 +5,9 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
 from launch import LaunchContext, LaunchDescription
+from spline_follower.io.bag_messages import ROLES
 from spline_follower.ros import launching
-from spline_follower.tools.bags.live import plan_playing
-from spline_follower.tools.bags.messages import ROLES
+from spline_follower.ros.bag_player import plan_playing
 
 
 def _actions(context: LaunchContext) -> list[Any]:
@@ -16,7 +16,7 @@ def _actions(context: LaunchContext) -> list[Any]:
     playing = plan_playing(given["bag"], given["namespace"], named, float(given["rate"]), with_road=not given["road"])
     launching.set_over_preset(context, playing.parameters)
     player = ExecuteProcess(cmd=playing.command, output="screen", on_exit=Shutdown(reason="the bag has ended"))
-    return [*launching.follower_actions(context, use_sim_time=True), player]
+    return [*launching.follower_actions(context, use_sim_time=True, own_arguments=["rate"]), player]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -9,4 +9,4 @@ string tag
 
 geometry_msgs/Pose pose         # of the centre
 geometry_msgs/Vector3 velocity  # m/s over the ground, along the frame's axes, even if that frame moves
-geometry_msgs/Vector3 size      # m: length, width and height
+geometry_msgs/Vector3 size      # m: length, width and height; a height of 0 is unknown

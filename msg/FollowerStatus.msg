@@ -28,7 +28,8 @@ bool has_lead
 int64 lead_id
 float64 gap  # m, bumper to bumper, to the nearest thing in the lane
 
-# What has been learned. Each has the name and unit of a vehicle.* parameter.
+# What has been learned of the steering. Each has the name and unit of a vehicle.* parameter.
+# ~/status/learned has these and the rest: steering_play, throttle_gain, brake_gain, brake_delay and drag.
 float64 steering_offset
 float64 steering_gain
 float64 understeer

@@ -7,13 +7,12 @@ from unittest import mock
 
 import pytest
 import rclpy
+from node_processes import node_command, private_domain, running
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
-
-from spline_follower.ros.processes import node_command, private_domain, running
 
 PATIENCE = 60  # s
 

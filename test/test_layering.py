@@ -64,7 +64,7 @@ def test_only_ros_imports_ros():
     assert [(str(p), name) for p in MODULES if p.parts[0] != "ros" for name in imports_of(p) if is_ros(name)] == []
 
 
-@pytest.mark.parametrize("part", ["control.follower", "runtime.inputs", "tools.replay"])
+@pytest.mark.parametrize("part", ["control.follower", "runtime.pipeline", "tools.replay"])
 def test_what_runs_without_ros_loads_none(part):
     code = f"import sys, spline_follower.{part}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout

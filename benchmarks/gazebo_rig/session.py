@@ -19,19 +19,20 @@ from xml.etree.ElementTree import fromstring
 import rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
 from ament_index_python.packages import get_packages_with_prefixes
+from node_processes import node_command, private_domain, running
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from spline_follower.msg import FollowerStatus
+from status_reader import read_command, read_status
 
 from spline_follower.io.road_files import load_scene
 from spline_follower.parameters import Parameters
 from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
 from spline_follower.ros.adapters.gazebo_models import model_name
 from spline_follower.ros.follower import NO_CLOCK
-from spline_follower.ros.processes import node_command, private_domain, running
-from spline_follower.runtime.conversion import read_command, read_status, stamp_seconds
+from spline_follower.runtime.conversion import stamp_seconds
 from spline_follower.runtime.frames import yaw_of
 from spline_follower.values import Command, Status, VehicleState
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
@@ -14,8 +14,9 @@ from rosbags.interfaces import MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from .bag_salvage import SALVAGERS, Topic
+from .bag_messages import Topic, installed_definitions, own_definitions
 
+_STORAGE_SUFFIXES = ".mcap", ".db3"
 _IDL_PART = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
 
 
@@ -23,9 +24,12 @@ class BagError(ValueError):
     """A bag cannot be read; the message names the cause."""
 
 
-def standard_types(definitions: Mapping[str, str]) -> Typestore:
-    """The standard message types, with these further ones, given as the text of their .msg files."""
+def known_types(package: str = "") -> Typestore:
+    """The standard message types, our own and, from the sourced ROS workspaces, those of one more package."""
     store = get_typestore(Stores.ROS2_JAZZY)
+    definitions = own_definitions()
+    if package and not any(name.startswith(f"{package}/") for name in (*store.types, *definitions)):
+        definitions |= installed_definitions(package)
     extra: dict[str, Any] = {}
     for name, text in definitions.items():
         extra.update(get_types_from_msg(text, name))
@@ -34,16 +38,11 @@ def standard_types(definitions: Mapping[str, str]) -> Typestore:
 
 
 class Bag:
-    """Use it in a `with`. Only the topics that are asked for are decoded, and `notes` tells of any damage.
+    """Use it in a `with`. Only the topics that are asked for are decoded, and `notes` tells of any damage."""
 
-    `definitions` serves the types that are neither standard nor embedded in the bag.
-    """
-
-    def __init__(self, path: str | Path, definitions: Mapping[str, str] | None = None) -> None:
+    def __init__(self, path: str | Path) -> None:
         self.path = Path(path).parent if Path(path).name == "metadata.yaml" else Path(path)
         self.notes: list[str] = []
-        self._definitions = definitions or {}
-        self._standard: Typestore | None = None
         self._stack = ExitStack()
         self._parts: list[Any] = []
         self._topics: dict[str, Topic] = {}
@@ -98,7 +97,9 @@ class Bag:
             store = self._types_for(self._topics[topic])
             store.get_msgdef(kind)
         except Exception as error:
-            raise BagError(f"{self.path} has no usable definition of {kind}, the type of {topic}") from error
+            raise BagError(
+                f"{self.path} has no usable definition of {kind}, the type of {topic}; source a workspace that has it"
+            ) from error
         deserialize = partial(store.deserialize_ros1 if self._is_ros1 else store.deserialize_cdr, typename=kind)
 
         def decode(data: bytes) -> Any:
@@ -116,8 +117,7 @@ class Bag:
     def _types_for(self, topic: Topic) -> Typestore:
         # Each topic gets its own store, so that a flaw in the definition of some other topic does no harm.
         if not topic.definition:
-            self._standard = self._standard or standard_types(self._definitions)
-            return self._standard
+            return known_types(topic.type.partition("/")[0])
         store = get_typestore(Stores.EMPTY)
         if topic.is_idl:
             parts = [get_types_from_idl(text) for text in _IDL_PART.split(topic.definition) if text.strip()]
@@ -131,15 +131,15 @@ class Bag:
         if not path.exists():
             raise BagError(f"{path} does not exist")
         if path.is_file():
-            if path.suffix not in (*SALVAGERS, ".bag"):
+            if path.suffix not in (*_STORAGE_SUFFIXES, ".bag"):
                 raise BagError(f"{path} is no bag: give a bag's folder, or its .mcap, .db3 or .bag file")
             return [self._open_file(path)]
         # Split bags count their files without leading zeros.
         files = sorted(
-            (file for file in path.iterdir() if file.suffix in SALVAGERS), key=lambda f: (len(f.name), f.name)
+            (file for file in path.iterdir() if file.suffix in _STORAGE_SUFFIXES), key=lambda f: (len(f.name), f.name)
         )
         try:
-            return [_Whole(self._stack.enter_context(rosbag2.Reader(path)))]
+            return [_Intact(self._stack.enter_context(rosbag2.Reader(path)))]
         except Exception as error:
             if not files:
                 cause = error if (path / "metadata.yaml").exists() else "it has no .mcap or .db3 file"
@@ -159,10 +159,12 @@ class Bag:
     def _open_file(self, file: Path) -> Any:
         try:
             reader = rosbag1.Reader(file) if self._is_ros1 else rosbag2.Reader(file)
-            return _Whole(self._stack.enter_context(reader))
+            return _Intact(self._stack.enter_context(reader))
         except PermissionError:
             raise
         except Exception as error:
+            from .bag_salvage import SALVAGERS  # only a damaged bag needs the mcap package
+
             part = SALVAGERS[file.suffix](file) if file.suffix in SALVAGERS else None
             if part is None or not part.topics:
                 raise BagError(f"{file} is damaged or no bag, and none of it can be read ({error})") from error
@@ -174,8 +176,8 @@ class Bag:
             self.notes.append(sentence)
 
 
-class _Whole:
-    """A sound bag or file, with the same face as a salvaged one."""
+class _Intact:
+    """A sound bag or file, with the same interface as a salvaged one."""
 
     def __init__(self, reader: Any) -> None:
         self._reader = reader

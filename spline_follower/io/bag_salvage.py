@@ -5,26 +5,19 @@
 
 import math
 import sqlite3
-import struct
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from rosbags.rosbag2 import storage_mcap
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import EndOfFile
+from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader
 
-_MCAP_MAGIC = b"\x89MCAP0\r\n"
-_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 3, 4, 5, 6
-
-
-class Topic(NamedTuple):
-    """A topic with the definition of its type, which is empty if the bag has none."""
-
-    name: str
-    type: str
-    definition: str = ""
-    is_idl: bool = False
+from .bag_messages import Topic
 
 
 class _Salvaged:
@@ -50,42 +43,31 @@ class _Salvaged:
 
 class _SalvagedMcap(_Salvaged):
     def _records(self) -> Iterator[tuple[Topic, int, bytes]]:
-        schemas = {0: ("", "", False)}
+        schemas = {0: ("", "", False)}  # MCAP's id for none
         channels: dict[int, Topic] = {}
         with self._path.open("rb") as file:
-            if file.read(len(_MCAP_MAGIC)) != _MCAP_MAGIC:
-                return
-            for kind, body in _mcap_records(file, self._path.stat().st_size):
-                if kind == _MESSAGE:
-                    channel, _, time = struct.unpack_from("<HIQ", body)
-                    yield channels[channel], time, body[22:]
-                elif kind == _SCHEMA:
-                    fields = BytesIO(body[2:])
-                    name, encoding, definition = (_text(fields) for _ in range(3))
-                    schemas[struct.unpack_from("<H", body)[0]] = name, definition, encoding.endswith("idl")
-                elif kind == _CHANNEL:
-                    channel, schema = struct.unpack_from("<HH", body)
-                    channels[channel] = Topic(_text(BytesIO(body[4:])), *schemas[schema])
+            for record in _mcap_records(file):
+                if isinstance(record, Message):
+                    yield channels[record.channel_id], record.log_time, record.data
+                elif isinstance(record, Schema):
+                    schemas[record.id] = record.name, record.data.decode(), record.encoding.endswith("idl")
+                elif isinstance(record, Channel):
+                    channels[record.id] = Topic(record.topic, *schemas[record.schema_id])
 
 
-def _text(stream: BinaryIO) -> str:
-    return stream.read(int.from_bytes(stream.read(4), "little")).decode()
-
-
-def _mcap_records(stream: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
-    """Every whole record, those inside chunks too."""
-    while stream.tell() + 9 <= end:
-        kind, length = struct.unpack("<BQ", stream.read(9))
-        body = stream.read(min(length, end - stream.tell()))
-        if kind == _CHUNK:
-            (size,) = struct.unpack_from("<Q", body, 16)
-            compression = _text(BytesIO(body[28:]))
-            records = body[40 + len(compression) :]
-            if compression:  # half a chunk is of use only if it is not compressed
-                records = storage_mcap.DECOMPRESSORS[compression](records, size)
-            yield from _mcap_records(BytesIO(records), len(records))
-        elif len(body) == length:
-            yield kind, body
+def _mcap_records(file: BinaryIO) -> Iterator[McapRecord]:
+    """Every whole record. A chunk holds many seconds, so the one that the cut runs through is read too."""
+    whole = 0
+    try:
+        for record in StreamReader(file).records:
+            yield record
+            whole = file.tell()
+    except EndOfFile:
+        file.seek(whole)
+        stream = ReadDataStream(file)
+        opcode, _length = stream.read1(), stream.read8()
+        if opcode == Opcode.CHUNK and not (chunk := Chunk.read(stream)).compression:
+            yield from StreamReader(BytesIO(chunk.data), skip_magic=True).records
 
 
 class _SalvagedDatabase(_Salvaged):

@@ -1,6 +1,7 @@
 """The pieces that the launch files share. An argument left empty is not passed on, so the node's default holds."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,6 @@ from launch import LaunchContext
 from ..io.parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
 from ..io.road_files.options import Options
 from ..parameters import DECLARATIONS, Vehicle
-from ..tools.record_command import record_command
 
 PACKAGE = "spline_follower"
 # Launch argument and topic. `road` itself names a file.
@@ -25,6 +25,7 @@ TOPICS = {
     "road_topic": "road",
     "path": "path",
     "objects": "objects",
+    "scan": "scan",
     "drive": "drive",
     "pedals": "pedals",
 }
@@ -126,23 +127,26 @@ def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any],
     )
 
 
-def follower_actions(context: LaunchContext, use_sim_time: bool) -> list[Any]:
-    """The follower and, as the arguments ask, the road publisher, the recorder and RViz."""
+def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = ()) -> list[Any]:
+    """The follower and, as the arguments ask, the road publisher, the recorder and RViz.
+
+    `own_arguments` are those of the launch file that share a name with the second half of a parameter's.
+    """
     given = context.launch_configurations
     own = {"use_sim_time": use_sim_time, "wait_for_recorder": bool(given["record"])}
     actions = [node(context, "follower", tuning(context) | own)]
     for name in DECLARATIONS:
-        if (key := name.split(".")[1]) in given:
+        if (key := name.split(".")[1]) in given and key not in own_arguments:
             actions.append(LogInfo(msg=f"The follower does not read {key}:=; its parameter is {name}."))
     if given.get("road"):
         actions.append(node(context, "road_publisher", road_parameters(context)))
     if given["record"]:
         topics = [given.get(name, topic) for name, topic in TOPICS.items()]
-        topics += [f"{PACKAGE}/{topic}" for topic in ("status", "settings", "inputs")]
+        topics += [f"{PACKAGE}/{topic}" for topic in ("status", "status/learned", "settings", "inputs", "inputs/scan")]
         outer = given.get("ros_namespace", "")
         space = given["namespace"] if given["namespace"].startswith("/") else f"{outer}/{given['namespace']}"
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]
-        actions.append(ExecuteProcess(cmd=record_command(given["record"], full), output="screen"))
+        actions.append(ExecuteProcess(cmd=_record_command(given["record"], full), output="screen"))
     if is_on(context, "rviz"):
         view = str(Path(get_package_share_directory(PACKAGE), "config", "follower.rviz"))
         actions.append(
@@ -155,6 +159,16 @@ def follower_actions(context: LaunchContext, use_sim_time: bool) -> list[Any]:
             )
         )
     return actions
+
+
+def _record_command(directory: str, topics: Iterable[str]) -> list[str]:
+    """Records these topics, given by their full names, TF and the clock into a new bag folder."""
+    folder = Path(directory).expanduser()
+    if folder.exists():
+        raise ValueError(f"{folder} exists already; record into a new folder")
+    # Humble takes topics only by position, which Jazzy deprecates. Every distribution takes a regular expression.
+    names = "|".join(re.escape("/" + topic.lstrip("/")) for topic in (*topics, "tf", "tf_static", "clock"))
+    return ["ros2", "bag", "record", "--output", str(folder), "--regex", f"^({names})$"]
 
 
 def _kept_as_is(value: Any) -> Any:

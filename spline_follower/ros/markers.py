@@ -12,8 +12,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..road.spline import Road
 from ..runtime.conversion import fill_pose
-from ..runtime.inputs import Inputs
-from ..values import Status
+from ..runtime.pipeline import Pipeline
+from ..values import DetectedObject, Status
 
 _PERIOD = 100_000_000  # ns
 _ROAD_POINTS = 400  # more would hold up a tick, so a long road is drawn only around the vehicle
@@ -24,8 +24,8 @@ Colour = tuple[float, float, float]
 
 
 class Markers:
-    def __init__(self, node: Node, inputs: Inputs) -> None:
-        self._inputs = inputs
+    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
         self._publisher = node.create_publisher(MarkerArray, "~/markers", 10)
         self._looked_at = 0
         self._drawn: tuple[object, ...] = ()
@@ -41,7 +41,7 @@ class Markers:
         if not listeners:
             self._drawn = ()
             return
-        follower = self._inputs.follower
+        follower = self._pipeline.follower
         road, station = follower.road, status.station or 0.0
         shown = {marker.ns: marker for marker in self._plans(road, status)} if road else {}
         markers = [shown.get(kind) or self._removal(kind) for kind in _KINDS]
@@ -54,7 +54,7 @@ class Markers:
 
     def _marker(self, kind: str, shape: int, colour: Colour, *size: float) -> Marker:
         marker = Marker(ns=kind, type=shape, color=_colour(colour), scale=Vector3(x=size[0], y=size[1], z=size[2]))
-        marker.header.frame_id = self._inputs.roads.frame or "map"
+        marker.header.frame_id = self._pipeline.roads.frame or "map"
         return marker
 
     def _removal(self, kind: str) -> Marker:
@@ -64,7 +64,7 @@ class Markers:
 
     def _road(self, road: Road, station: float) -> Marker:
         """Red at a standstill, through yellow, to green at top speed."""
-        follower = self._inputs.follower
+        follower = self._pipeline.follower
         vehicle, top = follower.parameters.vehicle, follower.parameters.speed.max_speed
         if self._planned_for != (road, follower.parameters):
             self._planned_for, self._speeds = (road, follower.parameters), follower.planned_speeds()
@@ -80,10 +80,10 @@ class Markers:
         return marker
 
     def _plans(self, road: Road, status: Status) -> Iterator[Marker]:
-        inputs, vehicle = self._inputs, self._inputs.follower.parameters.vehicle
+        pipeline, vehicle = self._pipeline, self._pipeline.follower.parameters.vehicle
         size = vehicle.scale
         ground = _beside(road, status.station or 0.0)[2]
-        if (state := inputs.state) and math.isfinite(state.x + state.y + state.yaw):
+        if (state := pipeline.state) and math.isfinite(state.x + state.y + state.yaw):
             ahead = (vehicle.nose - vehicle.rear_overhang) / 2 - vehicle.odometry_offset
             x, y = state.x + ahead * math.cos(state.yaw), state.y + ahead * math.sin(state.yaw)
             body = vehicle.nose + vehicle.rear_overhang, vehicle.width, size
@@ -99,11 +99,21 @@ class Markers:
             places = (_beside(road, station) for station in status.bump_stations)
             bumps.points = [Point(x=x, y=y, z=z) for x, y, z, _ in places]
             yield bumps
-        for item in inputs.detections.objects if inputs.detections and status.gap is not None else ():
-            if item.id == status.lead_id and math.isfinite(sum(item[2:9])):
-                box = max(item.length, size / 2), max(item.width, size / 2), size
-                lead = self._marker("lead", Marker.CUBE, (1.0, 0.4, 0.0), *box)
-                yield _at(lead, item.x, item.y, ground + size / 2, item.yaw)
+        if status.gap is not None and (item := self._lead(road, status)):
+            box = max(item.length, size / 2), max(item.width, size / 2), size
+            lead = self._marker("lead", Marker.CUBE, (1.0, 0.4, 0.0), *box)
+            yield _at(lead, item.x, item.y, ground + size / 2, item.yaw)
+
+    def _lead(self, road: Road, status: Status) -> DetectedObject | None:
+        """Many detectors give every object the same id, so of those it is the one nearest to where the gap ends."""
+        detections, nose = self._pipeline.detections, self._pipeline.follower.parameters.vehicle.nose
+        end = _beside(road, (status.station or 0.0) + nose + (status.gap or 0.0))[:2]
+        candidates = [
+            item
+            for item in (detections.objects if detections else ())
+            if item.id == status.lead_id and math.isfinite(item.x + item.y + item.yaw + item.length + item.width)
+        ]
+        return min(candidates, key=lambda item: math.dist((item.x, item.y), end) - item.length / 2, default=None)
 
 
 def _colour(colour: Colour) -> ColorRGBA:

@@ -1,10 +1,9 @@
 """What every node here shares: a clean start and end, timers, and settings that are fixed at start."""
 
 import gc
-import inspect
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
@@ -17,7 +16,6 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
-from rclpy.subscription import Subscription
 from rclpy.task import Future
 from rclpy.timer import Timer
 
@@ -30,7 +28,7 @@ except ImportError:  # Humble
     Executor = SingleThreadedExecutor
 
 WATCH_PERIOD = 0.25  # s of wall time
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears every kind of publisher
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches every kind of publisher
 
 
 def latched(depth: int = 1) -> QoSProfile:
@@ -39,13 +37,6 @@ def latched(depth: int = 1) -> QoSProfile:
 
 def wall_clock() -> Clock:
     return Clock(clock_type=ClockType.STEADY_TIME)
-
-
-def poll(subscription: Subscription) -> Iterator[bytes]:
-    """The messages that have come since the last call, still serialised."""
-    with subscription.handle:
-        while taken := subscription.handle.take_message(subscription.msg_type, True):
-            yield taken[0]
 
 
 def flush(*publishers: Publisher) -> None:
@@ -58,18 +49,14 @@ class ManagedNode(Node):
     """A node for `run`. Setting `exit_code` ends it."""
 
     exit_code: int | None = None
-    _polled: tuple[Subscription, ...] = ()
 
-    @property
-    def subscriptions(self) -> Iterator[Subscription]:
-        """Those that an executor is to serve."""
-        return (each for each in super().subscriptions if each not in self._polled)
-
-    def create_polled(self, message_type: Any, topic: str, qos: QoSProfile) -> Subscription:
-        """A subscription that is read with `poll`. Waking for each message would cost more than using it."""
-        subscription = self.create_subscription(message_type, topic, lambda data: None, qos, raw=True)
-        self._polled += (subscription,)
-        return subscription
+    def __init__(self, name: str) -> None:
+        # Declaring them is rclpy's only public way to list the given parameters, the misspelt ones included.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        declared = self.get_parameters_by_prefix("")
+        self.given = {name: each.value for name, each in declared.items() if not name.startswith(OF_ROS)}
+        for given in self.given:
+            self.undeclare_parameter(given)
 
     def watch(self) -> None:
         """Called every WATCH_PERIOD, even while simulated time stands still."""
@@ -87,15 +74,13 @@ class ManagedNode(Node):
             else:
                 callback()
 
-        # It also works out the callback's signature on every call, unless it is told.
-        call.__signature__ = inspect.Signature()  # type: ignore[attr-defined]
         timer = self.create_timer(period, call, clock=clock)
         nanoseconds = timer.timer_period_ns
         return timer
 
     def setting(self, name: str, default: Any, description: str) -> Any:
         """Declare a parameter that is fixed at start, and give its value. It takes 5 for 5.0."""
-        given = self.given().get(name, default)
+        given = self.given.get(name, default)
         value = float(given) if isinstance(default, float) and type(given) is int else given
         if type(value) is not type(default):
             kind = {bool: "true or false", float: "a number", int: "a whole number"}.get(type(default), "text")
@@ -105,13 +90,9 @@ class ManagedNode(Node):
 
     def refuse_unknown_parameters(self) -> None:
         """ROS ignores a misspelt key in silence, and the vehicle would then drive on a default."""
-        for name in self.given():
-            if not self.has_parameter(name) and not name.startswith(OF_ROS):
+        for name in self.given:
+            if not self.has_parameter(name):
                 raise unknown_parameter(name, self.get_parameters_by_prefix(""))
-
-    def given(self) -> dict[str, Any]:
-        """From files and the command line. rclpy has no public way to list those that nobody has declared."""
-        return {name: parameter.value for name, parameter in self._parameter_overrides.items()}
 
 
 def run(make_node: Callable[[], ManagedNode], arguments: Sequence[str] | None = None) -> int:

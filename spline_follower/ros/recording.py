@@ -1,12 +1,11 @@
 """What a bag needs beside the inputs, so that replay can give the very same commands."""
 
-from rclpy.subscription import Subscription
+from sensor_msgs.msg import TimeReference
 from std_msgs.msg import String
 
 from ..msg import TickInputs
-from ..parameters import Parameters
-from ..runtime.conversion import fill_stamp, settings_text
-from ..runtime.inputs import Inputs
+from ..runtime.conversion import NEVER, fill_stamp
+from ..runtime.pipeline import Pipeline
 from .node import WATCH_PERIOD, ManagedNode, latched
 
 NO_RECORDER = "Waiting for odometry and the recorder, so that the bag holds the whole drive; or drop record:=."
@@ -16,27 +15,37 @@ _HEAD_START = 1.5  # s of wall time for the recorder to find the other topics
 class Recording:
     """Publishes `~/settings` and `~/inputs`. While `awaited`, the follower is to be given no odometry."""
 
-    def __init__(self, node: ManagedNode, inputs: Inputs, odometry: Subscription) -> None:
+    def __init__(self, node: ManagedNode, pipeline: Pipeline, odometry_topic: str) -> None:
         self.awaited: bool = node.setting("wait_for_recorder", False, "Stand still until a bag is recording.")
-        self._node, self._inputs, self._odometry = node, inputs, odometry.topic_name
+        self._node, self._pipeline, self._odometry_topic = node, pipeline, odometry_topic
         self._settings = node.create_publisher(String, "~/settings", latched(10))
         self._tick_inputs = node.create_publisher(TickInputs, "~/inputs", 100)
+        # A topic of its own, because a new field in TickInputs would keep earlier bags from playing.
+        self._tick_scan = node.create_publisher(TimeReference, "~/inputs/scan", 100)
         self._revision, self._recorded_for = 0, 0.0
 
     def watch(self) -> None:
         if self.awaited:
-            ready = self._tick_inputs.get_subscription_count() and self._node.count_publishers(self._odometry)
+            ready = self._tick_inputs.get_subscription_count() and self._node.count_publishers(self._odometry_topic)
             self._recorded_for = self._recorded_for + WATCH_PERIOD if ready else 0.0
             self.awaited = self._recorded_for < _HEAD_START
 
-    def note_settings(self, parameters: Parameters, enabled: bool) -> None:
+    def note_settings(self) -> None:
         self._revision += 1
-        self._settings.publish(String(data=settings_text(parameters, enabled, self._revision)))
+        self._settings.publish(String(data=self._pipeline.settings.to_json(self._revision)))
 
     def note_tick(self, now: int) -> None:
-        if self._tick_inputs.get_subscription_count():
-            used = TickInputs(settings=self._revision)
-            stamps = used.stamp, used.odometry, used.objects, used.road
-            for stamp, nanoseconds in zip(stamps, (now, *self._inputs.stamps), strict=True):
-                fill_stamp(stamp, nanoseconds)
-            self._tick_inputs.publish(used)
+        if not self._tick_inputs.get_subscription_count():
+            return
+        stamps = self._pipeline.stamps
+        if stamps.scan != NEVER:
+            scan = TimeReference()
+            fill_stamp(scan.header.stamp, now)
+            fill_stamp(scan.time_ref, stamps.scan)
+            self._tick_scan.publish(scan)
+        used = TickInputs(settings=self._revision)
+        fill_stamp(used.stamp, now)
+        fill_stamp(used.odometry, stamps.odometry)
+        fill_stamp(used.objects, stamps.objects)
+        fill_stamp(used.road, stamps.road)
+        self._tick_inputs.publish(used)

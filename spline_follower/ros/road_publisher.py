@@ -8,6 +8,7 @@ from ..io.road_files.options import Options
 from ..msg import RoadSpline
 from ..parameters import ParameterError
 from ..runtime.conversion import fill_header, fill_road
+from ..runtime.known_roads import MAX_ROADS
 from ..sim import road_file
 from .node import ManagedNode, latched, run
 
@@ -22,7 +23,7 @@ def declared_scene(node: ManagedNode, default: str = "") -> Scene:
     options = {}
     for option in fields(Options):
         # A ROS parameter cannot be None, so what is optional is declared only as the type that it was given in.
-        about, given = option.metadata["help"], node.given().get(option.name, "")
+        about, given = option.metadata["help"], node.given.get(option.name, "")
         if given == "":
             node.setting(option.name, "", about)
         else:
@@ -35,6 +36,8 @@ class RoadPublisher(ManagedNode):
         super().__init__("road_publisher")
         frame = self.setting("frame", "map", "The frame that the file's coordinates are in.")
         scene = declared_scene(self)
+        if len(scene.roads) > MAX_ROADS:
+            raise ParameterError(f"the file has {len(scene.roads)} roads, and the follower keeps at most {MAX_ROADS}")
         for note in scene.notes:
             if note in scene.warnings:
                 self.get_logger().warning(note)

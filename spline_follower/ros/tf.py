@@ -5,6 +5,10 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.time import Time
 
+from ..runtime.conversion import stamp_seconds
+from ..runtime.frames import transform_of
+from ..runtime.placement import StampedTransform
+
 try:
     import tf2_ros
 except ImportError:  # it has no wheel
@@ -12,7 +16,7 @@ except ImportError:  # it has no wheel
 
 
 class Transforms:
-    """`lookup` is for `Inputs`, and is None where tf2_ros is not installed."""
+    """`lookup` is for `Pipeline`, and is None where tf2_ros is not installed."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -24,10 +28,12 @@ class Transforms:
         if self._listener:
             self._listener.buffer.clear()
 
-    def _lookup(self, target: str, source: str, time: float | None) -> Any:
+    def _lookup(self, target: str, source: str, time: float | None) -> StampedTransform | None:
         if self._listener is None:
             self._listener = tf2_ros.TransformListener(tf2_ros.Buffer(), self._node)
         try:
-            return self._listener.buffer.lookup_transform_core(target, source, Time(seconds=max(time or 0, 0)))
+            found = self._listener.buffer.lookup_transform_core(target, source, Time(seconds=max(time or 0, 0)))
         except tf2_ros.TransformException:
             return None
+        matrix = transform_of(found.transform.translation, found.transform.rotation)
+        return StampedTransform(time=stamp_seconds(found.header.stamp), matrix=matrix)

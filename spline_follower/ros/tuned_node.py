@@ -20,9 +20,8 @@ class TunedNode(ManagedNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        given = self.given()
-        self._preset = given.get("preset", "car")
-        self._chosen = {name: value for name, value in given.items() if name in DECLARATIONS}
+        self._preset = self.given.get("preset", "car")
+        self._chosen = {name: value for name, value in self.given.items() if name in DECLARATIONS}
         self.parameters = load_parameters(self._preset, settings=self._chosen)
         about = ParameterDescriptor(
             description="Values for all that is not set by name.", additional_constraints=", ".join(PRESETS)
@@ -83,7 +82,7 @@ class TunedNode(ManagedNode):
     def refuse_files_for_other_nodes(self) -> None:
         """ROS passes over a file written for another name or namespace in silence, as with a dump from a twin."""
         for flag, path in pairwise(sys.argv):
-            if flag == "--params-file" and (names := _names_in(path)) and names.isdisjoint(self.given()):
+            if flag == "--params-file" and (names := _names_in(path)) and names.isdisjoint(self.given):
                 name = self.get_fully_qualified_name()
                 raise ParameterError(f"{path} holds parameters, but none of it applies to {name}; put them under /**")
 

@@ -1,63 +1,57 @@
-"""Rigid transforms in plain floats: a scipy rotation costs more than a whole tick's conversion."""
+"""Rotations and rigid transforms from the parts of messages. A transform is a 4 × 4 homogeneous matrix."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..geometry import Array
 
 Vector = tuple[float, float, float]
+_MIN_NORM, _MAX_NORM = 1e-6, 1e6  # of a quaternion that can be normalised
 
 
-def forward_axis(rotation: Any) -> Vector:
-    """Where a quaternion turns the x axis, times its squared length."""
-    x, y, z, w = rotation.x, rotation.y, rotation.z, rotation.w
-    return w * w + x * x - y * y - z * z, 2 * (x * y + w * z), 2 * (x * z - w * y)
+def xyz(vector: Any) -> Vector:
+    return vector.x, vector.y, vector.z
 
 
-def yaw_of(rotation: Any) -> float:
-    cos, sin, _ = forward_axis(rotation)
-    return math.atan2(sin, cos)
+def xyzw(quaternion: Any) -> tuple[float, float, float, float]:
+    return quaternion.x, quaternion.y, quaternion.z, quaternion.w
 
 
-class Transform(NamedTuple):
-    """One frame's axes and origin, as another frame sees them."""
+def is_rotation(quaternion: Sequence[float]) -> bool:
+    return _MIN_NORM < math.hypot(*quaternion) < _MAX_NORM
 
-    forward: Vector
-    left: Vector
-    up: Vector
-    origin: Vector
 
-    @classmethod
-    def of(cls, position: Any, rotation: Any) -> "Transform":
-        """From the parts of a Pose or Transform message. A quaternion of no length gives NaN."""
-        x, y, z, w = rotation.x, rotation.y, rotation.z, rotation.w
-        twice = 2 / (x * x + y * y + z * z + w * w or math.nan)
-        return cls(
-            (1 - twice * (y * y + z * z), twice * (x * y + w * z), twice * (x * z - w * y)),
-            (twice * (x * y - w * z), 1 - twice * (x * x + z * z), twice * (y * z + w * x)),
-            (twice * (x * z + w * y), twice * (y * z - w * x), 1 - twice * (x * x + y * y)),
-            (position.x, position.y, position.z),
-        )
+def rotation_matrix(quaternion: Any) -> Array:
+    """NaN for a quaternion that is no rotation, which the follower then refuses as it does any other NaN."""
+    values = xyzw(quaternion)
+    return Rotation.from_quat(values).as_matrix() if is_rotation(values) else np.full((3, 3), math.nan)
 
-    @classmethod
-    def arc(cls, distance: float, turn: float) -> "Transform":
-        """A short drive forward."""
-        turn = turn if math.isfinite(turn) else math.nan
-        cos, sin = math.cos(turn), math.sin(turn)
-        return cls((cos, sin, 0.0), (-sin, cos, 0.0), (0.0, 0.0, 1.0), (distance, distance * turn / 2, 0.0))
 
-    def turn(self, x: float, y: float, z: float) -> Vector:
-        """A direction or velocity of the inner frame, in the outer."""
-        forward, left, up, _ = self
-        return (
-            forward[0] * x + left[0] * y + up[0] * z,
-            forward[1] * x + left[1] * y + up[1] * z,
-            forward[2] * x + left[2] * y + up[2] * z,
-        )
+def heading(matrix: Array) -> float:
+    """The direction of a rotation's or a transform's x axis, seen from above."""
+    return math.atan2(matrix[1, 0], matrix[0, 0])
 
-    def move(self, x: float, y: float, z: float) -> Vector:
-        """A point of the inner frame, in the outer."""
-        x, y, z = self.turn(x, y, z)
-        return x + self.origin[0], y + self.origin[1], z + self.origin[2]
 
-    def __matmul__(self, inner: "Transform") -> "Transform":
-        forward, left, up, origin = inner
-        return Transform(self.turn(*forward), self.turn(*left), self.turn(*up), self.move(*origin))
+def yaw_of(quaternion: Any) -> float:
+    return heading(rotation_matrix(quaternion))
+
+
+def transform(rotation: Array, translation: Array | Vector) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation, translation
+    return matrix
+
+
+def transform_of(position: Any, orientation: Any) -> Array:
+    """From the two parts of a Pose or a Transform message."""
+    return transform(rotation_matrix(orientation), xyz(position))
+
+
+def short_arc(distance: float, turn: float) -> Array:
+    """The pose after a short drive forward, in the frame where it began."""
+    rotation = Rotation.from_rotvec((0.0, 0.0, turn)).as_matrix() if abs(turn) < math.pi else np.full((3, 3), math.nan)
+    return transform(rotation, (distance, distance * turn / 2, 0.0))

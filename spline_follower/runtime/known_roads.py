@@ -1,41 +1,43 @@
-"""From road and path messages to the set of roads that the follower knows. The node and replay both run this."""
+"""From road and path messages to the set of roads that the follower knows."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..control.follower import Follower
+from ..geometry import Array
 from ..road.spline import Road
-from . import wire
 from .conversion import NEVER, frame_name, stamp_nanoseconds
+from .path_reader import read_path_points
 
 PATH_NAME = "path"  # of the road that a Path gives
+MAX_ROADS = 100  # each one adds to the cost of every search for a road
+MAX_WARNINGS = 5
 
 
-class SentRoad(NamedTuple):
-    """A road as a message gave it: not yet checked, cleaned or splined."""
+class RoadRequest(NamedTuple):
+    """A road as a message gave it: not yet checked, cleaned or splined. With no points, it withdraws that name."""
 
     stamp: int  # ns
     name: str
     frame: str
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
-    z: NDArray[np.float64]
+    x: Array
+    y: Array
+    z: Array
     closed: bool | None = None  # None: find out from the points
     use_for_autopilot: bool = True
     speed_limit: float = 0.0
-    speeds: NDArray[np.float64] = np.empty(0)
+    speeds: Array = np.empty(0)
 
-    def same_as(self, other: "SentRoad") -> bool:
-        """But for the stamp."""
-        return all(
-            np.asarray(mine).tobytes() == np.asarray(theirs).tobytes()
-            for mine, theirs in zip(self[1:], other[1:], strict=True)
-        )
+    def digest(self) -> bytes:
+        """Of everything but the stamp."""
+        arrays = self.x, self.y, self.z, self.speeds
+        options = self.frame, self.closed, self.use_for_autopilot, self.speed_limit, [len(array) for array in arrays]
+        return hashlib.sha256(repr(options).encode() + np.concatenate(arrays).tobytes()).digest()
 
     def road(self) -> Road | None:
-        """None if the road is withdrawn, and a ValueError if it cannot be used."""
+        """None for a withdrawal. Raises ValueError if the road cannot be used."""
         count = len(self.x)
         for field, values, optional in (("y", self.y, False), ("z", self.z, True), ("speeds", self.speeds, True)):
             if len(values) != count and not (optional and len(values) == 0):
@@ -52,93 +54,126 @@ class SentRoad(NamedTuple):
         )
 
 
-def read_road(message: Any) -> SentRoad:
-    x, y, z, speeds = (np.array(values, dtype=float) for values in (message.x, message.y, message.z, message.speeds))
-    return SentRoad(
-        stamp_nanoseconds(message.header.stamp),
-        message.name or "road",
-        frame_name(message.header.frame_id),
-        x,
-        y,
-        z,
-        bool(message.closed),
-        bool(message.use_for_autopilot),
-        message.speed_limit,
-        speeds,
+def road_name(message: Any) -> str:
+    return message.name or "road"
+
+
+def read_road(message: Any) -> RoadRequest:
+    return RoadRequest(
+        stamp=stamp_nanoseconds(message.header.stamp),
+        name=road_name(message),
+        frame=frame_name(message.header.frame_id),
+        x=np.array(message.x, dtype=float),
+        y=np.array(message.y, dtype=float),
+        z=np.array(message.z, dtype=float),
+        closed=bool(message.closed),
+        use_for_autopilot=bool(message.use_for_autopilot),
+        speed_limit=message.speed_limit,
+        speeds=np.array(message.speeds, dtype=float),
     )
 
 
-def read_path(data: bytes) -> SentRoad:
+def read_path(data: bytes) -> RoadRequest:
     """From a Path that is still serialised."""
-    header, positions = wire.path(data)
-    return SentRoad(stamp_nanoseconds(header.stamp), PATH_NAME, frame_name(header.frame_id), *positions.T)
+    path = read_path_points(data)
+    x, y, z = path.positions.T
+    return RoadRequest(stamp=path.stamp, name=PATH_NAME, frame=frame_name(path.frame), x=x, y=y, z=z)
 
 
 class BuiltRoad(NamedTuple):
-    """`road` is None if it was withdrawn, or if `refusal` says why it cannot be used."""
+    """What came of a request: a road, a `refusal` that says why there is none, or neither for a withdrawal."""
 
     stamp: int
     name: str
-    frame: str
-    road: Road | None
+    frame: str = ""
+    road: Road | None = None
     refusal: str = ""
+    digest: bytes = b""
 
 
 class KnownRoads:
-    """Roads by name. `build` each as it comes, and `take` the result between ticks."""
+    """Roads by name. `build` each request as it comes, and `accept` the result between ticks."""
 
     def __init__(self, follower: Follower) -> None:
         self.offered: list[Road] = []  # to the follower
         self.frame = ""  # of those; an empty name matches any frame
-        self.stamp = NEVER  # of the last one taken
-        self.refusals: dict[str, str] = {}
+        self.stamp = NEVER  # of the last one accepted
         self.warnings: list[str] = []
         self._follower = follower
-        self._sent: dict[str, SentRoad] = {}
-        self._built: dict[str, BuiltRoad] = {}
+        self._known: dict[str, BuiltRoad] = {}  # oldest first
+        self._has_dropped = False
 
-    def hear(self, sent: SentRoad) -> None:
-        """Both halves at once."""
-        if built := self.build(sent):
-            self.take(built)
+    @property
+    def fault(self) -> str:
+        """The road in use is out of date once its replacement is refused: the planner may have wanted a stop."""
+        in_use = self._follower.road
+        known = self._known.get(in_use.name) if in_use else None
+        if known is None or not known.refusal:
+            return ""
+        return (
+            f"Stopped because the replacement of road {known.name!r} was refused ({known.refusal}); "
+            "send a sound one, or withdraw it."
+        )
 
-    def build(self, sent: SentRoad) -> BuiltRoad | None:
-        """The slow half, which one other thread may do. None if the road is a repeat."""
-        name = sent.name
-        if name in self._sent and sent.same_as(self._sent[name]):
-            return None
-        self._sent[name] = sent
+    def build(self, request: RoadRequest) -> BuiltRoad:
+        """The slow half. It changes nothing, so another thread may do it."""
+        digest, known = request.digest(), self._known.get(request.name)
+        if known and known.digest == digest:
+            return known._replace(stamp=request.stamp)
+        built = BuiltRoad(stamp=request.stamp, name=request.name, frame=request.frame, digest=digest)
         try:
-            return BuiltRoad(sent.stamp, name, sent.frame, sent.road())
+            return built._replace(road=request.road())
         except ValueError as error:
-            refusal = f"Road {name!r} was refused: {str(error).rstrip('.')}."
-            return BuiltRoad(sent.stamp, name, sent.frame, None, refusal)
+            return built._replace(refusal=str(error).rstrip("."))
 
-    def take(self, built: BuiltRoad) -> None:
-        """The quick half. A refused road leaves the one of its name in use."""
+    def accept(self, built: BuiltRoad) -> bool:
+        """The quick half. False for a repeat, which changes nothing."""
         self.stamp = built.stamp
-        if built.refusal:
-            self.refusals[built.name] = built.refusal
+        known = self._known.get(built.name)
+        if known and built.digest and known.digest == built.digest:
+            return False
+        if known and built.refusal:
+            self._known[built.name] = known._replace(refusal=built.refusal, digest=built.digest)  # to stop along
         else:
-            self.refusals.pop(built.name, None)
-            self._built.pop(built.name, None)
-            if built.road is not None:
-                self._built[built.name] = built
-            self._offer()
-        self.warnings = list(self.refusals.values()) + [
-            f"Road {name!r} is set aside: it is in frame {known.frame!r}, and a newer road is in {self.frame!r}."
-            for name, known in self._built.items()
-            if not self._fits(known)
-        ]
+            self._known.pop(built.name, None)
+            if built.road or built.refusal:
+                self._known[built.name] = built
+        if len(self._known) > MAX_ROADS:
+            self._drop_oldest()
+        self._offer()
+        self.warnings = self._warnings()
+        return True
+
+    def _drop_oldest(self) -> None:
+        """A refused road goes before a sound one, and the one in use never."""
+        in_use = self._follower.road
+        spare = [known for known in self._known.values() if not (in_use and known.name == in_use.name)]
+        oldest = next((known for known in spare[:-1] if known.road is None), spare[0])
+        del self._known[oldest.name]
+        self._has_dropped = self._has_dropped or oldest.road is not None
 
     def _offer(self) -> None:
         """The newest road that may be driven sets the frame."""
-        known = self._built.values()
-        if known:
-            frames = [built.frame for built in known if built.frame and built.road and built.road.use_for_autopilot]
-            self.frame = frames[-1] if frames else ""
-        self.offered = [built.road for built in known if built.road and self._fits(built)]
-        self._follower.set_roads(self.offered)
+        roads = [(known.frame, known.road) for known in self._known.values() if known.road]
+        if roads:
+            self.frame = next((frame for frame, road in reversed(roads) if frame and road.use_for_autopilot), "")
+        offered = [road for frame, road in roads if self._matches(frame)]
+        if offered != self.offered:
+            self.offered = offered
+            self._follower.set_roads(offered)
 
-    def _fits(self, built: BuiltRoad) -> bool:
-        return not self.frame or built.frame in (self.frame, "")
+    def _matches(self, frame: str) -> bool:
+        return not self.frame or frame in (self.frame, "")
+
+    def _warnings(self) -> list[str]:
+        known = self._known.values()
+        refused = [f"Road {each.name!r} was refused: {each.refusal}." for each in known if each.refusal]
+        set_aside = [
+            f"Road {each.name!r} is set aside: it is in frame {each.frame!r}, and a newer road is in {self.frame!r}."
+            for each in known
+            if each.road and not self._matches(each.frame)
+        ]
+        warnings = refused[-MAX_WARNINGS:] + set_aside[-MAX_WARNINGS:]
+        if self._has_dropped and self.offered:
+            warnings.append(f"Only the newest {MAX_ROADS} roads are kept; to replace a road, send it under its name.")
+        return warnings

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from .bags.messages import ROLES
+from ..io.bag_messages import ROLES
 from .parameter_options import add_parameter_options, parameters_of
 from .road_options import add_road_options
 
-_TOOL_LIBRARIES = {"gpxpy", "jinja2", "matplotlib", "pyproj", "rich", "rosbags"}
+_TOOL_LIBRARIES = {"gpxpy", "jinja2", "matplotlib", "mcap", "pyproj", "rich", "rosbags"}
 
 
 def main(words: Sequence[str] | None = None) -> int:

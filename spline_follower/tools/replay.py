@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..io.bag_messages import ROLES
 from ..io.parameter_files import load_parameters, read_parameter_file
 from ..io.road_files import load_roads, load_scene
 from ..parameters import Parameters, flatten
 from .bags.compare import Comparison, compare, read_run, save_run
-from .bags.messages import ROLES
 from .bags.playback import replay_bag
 from .outputs import check_output
 from .parameter_options import settings_of
@@ -38,7 +38,7 @@ def assert_replay_matches(
     """Raise an AssertionError that shows the first divergence, unless a replay of the bag gives the same commands.
 
     They are held against the bag's own, or against a file from `replay --save`. The keywords are the options of
-    `spline-follower replay`; `topics` has any of the keys odom, road, objects and drive.
+    `spline-follower replay`; `topics` has any of the keys odom, road, objects, scan and drive.
     """
     __tracebackhide__ = True
     saved = None if saved_run is None else read_run(Path(saved_run))

@@ -1,6 +1,7 @@
 """What `make demo` runs, and the vehicle node behind it."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,11 +9,12 @@ pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
 
 from nav_msgs.msg import Odometry
 
+DEMO = Path(__file__).parents[2] / "scripts" / "demo.py"
 SCENE = "".join(f"{x},{0.002 * x * x}\n" for x in range(0, 81, 4))
 
 
 def demo(ros, *arguments):
-    process = ros.run([sys.executable, "-m", "spline_follower.ros.demo", "--out", str(ros.folder), *arguments])
+    process = ros.run([sys.executable, str(DEMO), "--out", str(ros.folder), *arguments])
     ros.wait_for(lambda: process.poll() is not None, "the demo", timeout=180)
     return process.returncode, ros.output(process)
 

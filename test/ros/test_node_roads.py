@@ -9,15 +9,14 @@ pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
 
 from closed_loop import Loop, road_message, straight
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import Path
 from rclpy.serialization import serialize_message
-from spline_follower.msg import DetectedObject, DetectedObjectArray, RoadSpline, TickInputs
+from spline_follower.msg import RoadSpline, TickInputs
 from visualization_msgs.msg import Marker, MarkerArray
 
-from spline_follower import DetectedObject as Box
-from spline_follower import Road, VehicleState
+from spline_follower import Road
 from spline_follower.io.actors import Actor
-from spline_follower.runtime import conversion, known_roads, wire
+from spline_follower.runtime import conversion, known_roads
 
 
 def path_message(points, frame="map", pose_frames=("map",)):
@@ -41,24 +40,6 @@ def test_a_path_is_read_from_its_bytes_whatever_the_lengths_of_its_names(frame, 
     assert (read.frame, read.stamp) == (frame.lstrip("/") or "a"[:count], 7_000_000_003)
 
 
-@pytest.mark.parametrize("name", ["", "a", "odom", "Fußgänger", "seventeen_letters"])
-def test_odometry_and_objects_read_from_their_bytes_equal_rclpys(name):
-    odometry = Odometry(child_frame_id=name[1:])
-    conversion.fill_odometry(odometry, VehicleState(0, 1, 2, 0.3, 4, 0.5, 6))
-    odometry.pose.covariance[:] = odometry.twist.covariance[:] = 9
-    items = [Box(-number, name[number:], 1, 2, 0.3, 4, 5, 6, 7, 8 + number) for number in range(4)]
-    objects = DetectedObjectArray(objects=[conversion.fill_object(DetectedObject(), item) for item in items])
-    for message, read, convert in (
-        (odometry, wire.odometry, conversion.read_odometry),
-        (objects, wire.objects, conversion.read_objects),
-    ):
-        conversion.fill_header(message.header, 7_000_000_003, name)
-        ours = read(serialize_message(message))
-        assert convert(ours, 0) == convert(message, 0)
-        assert (ours.header.frame_id, conversion.stamp_nanoseconds(ours.header.stamp)) == (name, 7_000_000_003)
-    assert wire.odometry(serialize_message(odometry)).child_frame_id == name[1:]
-
-
 def test_a_volatile_path_is_driven_to_its_end_and_a_new_one_starts_the_vehicle_again(ros):
     loop = Loop(ros, send_road=False)
     paths = ros.publisher(Path, "path")
@@ -71,14 +52,16 @@ def test_a_volatile_path_is_driven_to_its_end_and_a_new_one_starts_the_vehicle_a
     assert ros.output(loop.process).count("Arrived") == 1
 
 
-def test_a_bad_road_is_refused_and_the_one_in_use_stays_until_it_is_withdrawn(ros):
+def test_a_refused_replacement_stops_the_vehicle_until_the_road_is_withdrawn(ros):
     loop = Loop(ros).start()
+    loop.run_until(lambda: loop.speed > 4, 4)
     bad = road_message(straight())
     bad.x[5] = math.nan
     loop.roads.publish(bad)
     loop.hold_until(lambda: loop.status.warnings, "the refusal")
     assert "refused" in loop.status.warnings[0]
-    assert loop.status.mode == "driving"
+    loop.run_until(lambda: loop.speed < 0.01, 3)
+    assert (loop.status.mode, "replacement of road 'road' was refused" in loop.status.reason) == ("fault", True)
     loop.roads.publish(RoadSpline(name="road"))
     loop.hold_until(lambda: loop.status.mode == "waiting" and not loop.status.warnings, "the withdrawal")
 

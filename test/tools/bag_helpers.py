@@ -11,9 +11,8 @@ pytest.importorskip("rosbags", reason="needs rosbags, which only pip has")
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from spline_follower.io.bag import standard_types
-from spline_follower.tools.bags import messages
-from spline_follower.tools.bags.playback import open_bag
+from spline_follower.io.bag import known_types
+from spline_follower.io.bag_topics import open_bag
 from spline_follower.tools.bags.record import blank
 
 SECOND = 1_000_000_000
@@ -28,7 +27,7 @@ class Record(NamedTuple):
 
 @cache
 def store():
-    return standard_types(messages.definitions())
+    return known_types()
 
 
 def message(kind, **fields):

@@ -9,10 +9,10 @@ import pytest
 from bag_helpers import SECOND, Record, message, read_records, store, without, write_bag
 from tool_helpers import cli, write_scene
 
+from spline_follower.io import bag_messages as messages
+from spline_follower.ros.bag_player import plan_playing
 from spline_follower.runtime.conversion import stamp_nanoseconds
-from spline_follower.tools.bags import messages
 from spline_follower.tools.bags.compare import LIVE, STRICT
-from spline_follower.tools.bags.live import plan_playing
 from spline_follower.tools.replay import assert_replay_matches
 
 LATCHED = {"/road": messages.ROAD, "/spline_follower/settings": messages.SETTINGS}

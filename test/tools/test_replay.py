@@ -12,10 +12,11 @@ from bag_helpers import SECOND, Record, message, read_records, without, write_ba
 from tool_helpers import cli, refused, write_scene
 
 from spline_follower import Parameters, load_roads
+from spline_follower.io import bag_messages as messages
 from spline_follower.runtime import conversion
+from spline_follower.runtime.settings import Settings
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
-from spline_follower.tools.bags import messages
 from spline_follower.tools.bags.playback import replay_bag
 from spline_follower.tools.bags.record import recording
 from spline_follower.tools.replay import assert_replay_matches
@@ -243,7 +244,7 @@ def test_learning_uses_the_recorded_steering_not_the_replayed(bag):
 def test_replayed_steering_is_free_to_leave_the_recorded(bag, scene, tmp_path):
     """Were each command rate-limited from the recorded one, no change could ever exceed the looser tolerance."""
     records = read_records(bag)
-    records[0].message.data = conversion.settings_text(Parameters.from_mapping({"speed.max_speed": 12}), True)
+    records[0].message.data = Settings(Parameters.from_mapping({"speed.max_speed": 12})).to_json()
     words = "replay", write_bag(tmp_path / "live", records), "--compare", "--json"
     comparison = cli(*words, "--road", scene, "--left-handed").json["comparison"]
     assert (comparison["tolerances"]["slack"], comparison["passed"]) == (2, False)
@@ -337,7 +338,7 @@ def test_the_nodes_own_account_of_its_inputs_beats_the_order_of_arrival(opening,
     latest = {}
     for record in read_records(tmp_path / "orderly"):
         if record.topic == SETTINGS:
-            record.message.data = conversion.settings_text(Parameters(), True, 0)
+            record.message.data = Settings(Parameters()).to_json()
         elif record.topic in fields:
             heard[fields[record.topic]] = conversion.stamp_nanoseconds(record.message.header.stamp)
         else:

@@ -5,8 +5,8 @@ import pytest
 from bag_helpers import message
 from scipy.spatial.transform import Rotation, Slerp
 
-from spline_follower.runtime.conversion import fill_header, stamp_seconds
-from spline_follower.tools.bags.messages import TRANSFORMS
+from spline_follower.io.bag_messages import TRANSFORMS
+from spline_follower.runtime.conversion import fill_header
 from spline_follower.tools.bags.transforms import TransformTree
 
 
@@ -26,8 +26,7 @@ def send(tree, parent, child, seconds, seed, static=False):
 
 
 def answer(tree, *question):
-    found = tree.lookup(*question)
-    return stamp_seconds(found.header.stamp), matrix(found.transform.translation, Rotation(found.transform.rotation))
+    return tuple(tree.lookup(*question))
 
 
 @pytest.mark.parametrize("seed", range(0, 40, 10))

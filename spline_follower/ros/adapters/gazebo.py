@@ -5,6 +5,7 @@ import sys
 from ackermann_msgs.msg import AckermannDriveStamped
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.publisher import Publisher
 
 from ...msg import DetectedObject, DetectedObjectArray
 from ...runtime.conversion import fill_header, fill_object, read_odometry, seconds, stamp_seconds
@@ -24,7 +25,7 @@ class GazeboAdapter(AdapterNode):
         self._driver = TwistDriver(self.parameters.vehicle, self.timeout)
         self._message = TwistStamped()
         self._twists = self.create_publisher(TwistStamped if self._stamped else Twist, "cmd_vel", 10)
-        self._objects = self.create_publisher(DetectedObjectArray, "objects", 10)
+        self._objects: Publisher | None = None
         self.create_subscription(AckermannDriveStamped, "drive", self._on_drive, 1)
         self.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
         self.create_subscription(Odometry, "/models", self._models.hear, 200)
@@ -61,8 +62,9 @@ class GazeboAdapter(AdapterNode):
         self._twists.publish(message if self._stamped else message.twist)
 
     def _send_objects(self) -> None:
-        """Silent until a model has reported, so that a detector of the user's own can have the topic."""
+        """There is no publisher until a model has reported, since the follower would wait for it."""
         if self._models.frame is not None:
+            self._objects = self._objects or self.create_publisher(DetectedObjectArray, "objects", 10)
             now, message = self.get_clock().now().nanoseconds, DetectedObjectArray()
             fill_header(message.header, now, self._models.frame)
             found = self._models.objects(seconds(now), self.parameters)

@@ -1,13 +1,15 @@
 """Holds a replay's commands against those in its bag, or against a saved run."""
 
-import re
+import csv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
+from ...io.atomic import atomic_output
 from ..outcome import Column, Outcome
 from .playback import Replay
 
@@ -45,14 +47,19 @@ class Comparison(NamedTuple):
 def save_run(outcome: Outcome, path: Path) -> None:
     """A CSV file with nine digits, which is all that a float32 has."""
     rows = np.column_stack([outcome.elapsed, outcome.trace.commands()])
-    np.savetxt(path, rows, fmt="%.9g", delimiter=",", header=_HEADER, comments="")
+    with atomic_output(path) as draft:
+        np.savetxt(draft, rows, fmt="%.9g", delimiter=",", header=_HEADER, comments="")
 
 
 def read_run(path: Path) -> Column:
     """The commands of a file that `save_run` wrote, and that may have been through a spreadsheet since."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace").lower()
-    lines = enumerate(text.replace('"', "").splitlines(), start=1)
-    table = [(number, re.split(r" *[,;\t] *", line.strip(" "))) for number, line in lines if line.strip(" ,;\t")]
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").lower().splitlines()
+    delimiter = max(",;\t", key="".join(lines[:10]).count)
+    try:
+        records = [[cell.strip() for cell in cells] for cells in csv.reader(lines, delimiter=delimiter)]
+    except csv.Error:
+        records = []
+    table = [(number, cells) for number, cells in enumerate(records, start=1) if any(cells)]
     if len(table) < 2 or not set(FIELDS) <= set(header := table[0][1]):
         raise ValueError(f"{path} is not a run as --save writes it: the line {_HEADER}, and then one for each tick")
     rows = []
@@ -67,59 +74,71 @@ def read_run(path: Path) -> Column:
     return np.array(rows).astype(np.float32).astype(float)
 
 
-def compare(replay: Replay, saved: Column | None, chosen: Mapping[str, float | None]) -> Comparison:
-    """Against a saved run, or else the bag. `chosen` holds the fields of `Tolerances` that the user has set."""
+def compare(replay: Replay, saved: Column | None, chosen: Mapping[str, Any]) -> Comparison:
+    """Against a saved run, or else the bag. `chosen` holds the fields of `Tolerances`, None where the user set none."""
     outcome, replayed = replay.outcome, replay.outcome.trace.commands()
     usual = STRICT if saved is not None or replay.faithful else LIVE
-    tolerances = usual._replace(**{name: value for name, value in chosen.items() if value is not None})  # type: ignore[arg-type]
+    tolerances = usual._replace(**{name: value for name, value in chosen.items() if value is not None})
     if saved is not None:
-        against, expected = "the saved run", saved
+        against, expected, counted = "the saved run", saved, np.ones(len(replayed), dtype=bool)
         if len(saved) != len(replayed):
             sentence = f"The saved run has {len(saved)} ticks, and this one has {len(replayed)}."
-            return Comparison(False, False, sentence, tolerances, {})
-    elif replay.topics.drive is None:
-        raise ValueError("the bag has no commands to compare with; --save a run, and --compare with that file")
+            return Comparison(passed=False, exact=False, sentence=sentence, tolerances=tolerances, largest={})
     else:
-        against, expected = "the bag", replay.recorded
-        replayed = np.column_stack([replayed[:, :2], np.abs(replayed[:, 2])])  # AckermannDrive holds only its size
+        against, expected, counted = "the bag", replay.recorded, _answered(replay)
+        replayed = np.column_stack([replayed[:, :2], np.abs(replayed[:, 2])])  # AckermannDrive holds a magnitude
 
-    counted = np.ones(len(replayed), dtype=bool)
-    if saved is None:
-        # Before its first odometry the node only waits, and a recorder seldom catches the start of that.
-        counted = np.logical_or.accumulate(~np.isnan(expected).all(axis=1) & ~np.isnan(outcome.trace["state_time"]))
-    if not counted.any():
-        raise ValueError("this part of the bag has no commands that answer odometry, so there is nothing to compare")
     exact = bool((replayed == expected)[counted].all())
-    period = np.ptp(outcome.elapsed) / max(len(replayed) - 1, 1)
-    settled = counted & ((np.arange(len(replayed)) + replay.head_start) * period >= tolerances.settling)
+    settled = counted & _settled(replay, tolerances.settling)
     if tolerances.settling and not exact and settled.any():  # too short to settle is no reason to pass
         counted = settled
     differences = np.where(counted[:, None], _differences(replayed, expected, tolerances.slack), 0)
     largest = dict(zip(FIELDS, differences.max(axis=0).tolist(), strict=False))
-    vehicle = outcome.parameters.vehicle
-    pedals = tolerances.acceleration / vehicle.max_acceleration, tolerances.acceleration / vehicle.max_deceleration
-    allowed = np.array([*tolerances[:3], *pedals])[: expected.shape[1]]
+    allowed = _allowed(tolerances, outcome)[: expected.shape[1]]
     beyond = ~(differences <= allowed)
     if not beyond.any():
         within = ", ".join(f"{largest[name]:.2g} {FIELDS[name]}" for name in list(FIELDS)[:3])
-        since = f", from {outcome.elapsed[counted][0]:.1f} s on" * (not counted.all())
+        since = "" if counted.all() else f", from {outcome.elapsed[counted][0]:.1f} s on"
         sentence = f"The commands match {against} " + ("exactly." if exact else f"within {within}{since}.")
-        return Comparison(True, exact, sentence, tolerances, largest)
+        return Comparison(passed=True, exact=exact, sentence=sentence, tolerances=tolerances, largest=largest)
 
     tick, column = np.argwhere(beyond)[0].tolist()
     field, time = list(FIELDS)[column], float(outcome.elapsed[tick])
-    ours, theirs, reason = (
-        float(replayed[tick, column]),
-        float(expected[tick, column]),
-        outcome.trace.labels("reason")[tick],
-    )
-    first = {"tick": tick, "time": time, "field": field, "replayed": ours, "expected": theirs, "reason": reason}
+    ours, theirs = float(replayed[tick, column]), float(expected[tick, column])
+    reason = outcome.trace.labels("reason")[tick]
+    bound = f"{allowed[column]:.2g} {FIELDS[field]}".rstrip()
     sentence = (
         f"The commands diverge from {against} at {time:.2f} s (tick {tick}): {field} is {ours:.6g}, not {theirs:.6g} "
-        f"± {allowed[column]:.2g} {FIELDS[field]}".rstrip()
-        + f". {beyond.any(axis=1).sum()} of {counted.sum()} ticks differ. The status there: {reason}"
+        f"± {bound}. {beyond.any(axis=1).sum()} of {counted.sum()} ticks differ. The status there: {reason}"
     )
-    return Comparison(False, False, sentence, tolerances, largest, first)
+    first = {"tick": tick, "time": time, "field": field, "replayed": ours, "expected": theirs, "reason": reason}
+    return Comparison(
+        passed=False, exact=False, sentence=sentence, tolerances=tolerances, largest=largest, first_divergence=first
+    )
+
+
+def _answered(replay: Replay) -> NDArray[np.bool_]:
+    """The ticks from the first odometry on. Before it the node only waits, and a recorder seldom has all of that."""
+    if replay.topics.drive is None:
+        raise ValueError("the bag has no commands to compare with; --save a run, and --compare with that file")
+    has_command = ~np.isnan(replay.recorded).all(axis=1)
+    answered = np.logical_or.accumulate(has_command & ~np.isnan(replay.outcome.trace["state_time"]))
+    if not answered.any():
+        raise ValueError("this part of the bag has no commands that answer odometry, so there is nothing to compare")
+    return answered
+
+
+def _settled(replay: Replay, settling: float) -> NDArray[np.bool_]:
+    ticks = len(replay.outcome.trace)
+    period = np.ptp(replay.outcome.elapsed) / max(ticks - 1, 1)
+    return (np.arange(ticks) + replay.head_start) * period >= settling
+
+
+def _allowed(tolerances: Tolerances, outcome: Outcome) -> Column:
+    """In the order of FIELDS."""
+    vehicle, acceleration = outcome.parameters.vehicle, tolerances.acceleration
+    throttle, brake = acceleration / vehicle.max_acceleration, acceleration / vehicle.max_deceleration
+    return np.array([tolerances.steering, tolerances.speed, acceleration, throttle, brake])
 
 
 def _differences(replayed: Column, expected: Column, slack: int) -> Column:

@@ -7,6 +7,9 @@ import numpy as np
 from ..outcome import finite
 
 _WINDOW = 0.5  # s each way, over which the pose gives a speed
+_MOVING = 0.1  # m/s
+_NOTABLE_SHARE, _NOTABLE_COUNT = 0.05, 10  # of messages with a flaw; fewer do no harm
+_SPIKE_FACTOR, _SPIKE_MARGIN = 2.0, 3.0  # a speed over this many times the pose's, plus this many m/s, is a spike
 
 
 class OdometryHealth:
@@ -30,7 +33,7 @@ class OdometryHealth:
             found.append(f"{(~sound).sum()} messages hold NaN or an impossible value")
         if len(stamp) > 2:
             steps = np.diff(stamp)
-            if (stalled := (steps <= 0).mean()) > 0.05:
+            if (stalled := (steps <= 0).mean()) > _NOTABLE_SHARE:
                 found.append(f"{stalled:.0%} of stamps are no later than the one before, so those messages go unused")
             time = start + max(stamp[0] - first_stamp, 0) + np.r_[0, np.cumsum(np.maximum(steps, 0))]
             # A source that reports less often than it publishes is still for a few messages, and then leaps.
@@ -38,14 +41,14 @@ class OdometryHealth:
             before = np.searchsorted(time, time - _WINDOW)
             after = np.searchsorted(time, time + _WINDOW, side="right") - 1
             behind, ahead = np.hypot(x - x[before], y - y[before]), np.hypot(x[after] - x, y[after] - y)
-            under_way = (np.minimum(behind, ahead) > 0.1 * _WINDOW)[1:]
-            if (same & under_way).sum() > max(0.05 * under_way.sum(), 10):
+            under_way = (np.minimum(behind, ahead) > _MOVING * _WINDOW)[1:]
+            if (same & under_way).sum() > max(_NOTABLE_SHARE * under_way.sum(), _NOTABLE_COUNT):
                 found.append(
                     f"{same.mean():.0%} of positions repeat the one before, even while moving, so the pose is older "
                     "than its stamp says"
                 )
             pose_speed = (behind + ahead) / np.maximum(time[after] - time[before], 1e-3)
-            spikes = np.flatnonzero(np.abs(speed) > 2 * pose_speed + 3)
+            spikes = np.flatnonzero(np.abs(speed) > _SPIKE_FACTOR * pose_speed + _SPIKE_MARGIN)
             if spikes.size:
                 worst = spikes[np.argmax(np.abs(speed[spikes]))]
                 found.append(

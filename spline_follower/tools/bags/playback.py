@@ -11,21 +11,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...geometry import clamp
+from ...io import bag_messages as messages
 from ...io.bag import Bag, BagError
+from ...io.bag_messages import leading_stamp
+from ...io.bag_topics import Topics, find_topics, open_bag
 from ...io.trace import Trace
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...runtime import conversion
-from ...runtime.inputs import Inputs
+from ...runtime.object_types import CONVERTERS
+from ...runtime.pipeline import Pipeline
 from ...values import Mode, VehicleState
 from ...wording import counted
 from ..outcome import Column, Outcome
-from . import messages
-from .messages import leading_stamp
-from .pipeline import Pipeline
+from .receivers import Receivers
 from .record import SIMULATED
-from .ticks import SECOND, RecordedTicks, SteadyTicks, Tick
-from .topics import Topics, find_topics
+from .recorded_ticks import RecordedTicks
+from .ticks import SECOND, SteadyTicks, Tick
 
 OPEN_LOOP = (
     "Replay is open loop: the recorded vehicle obeyed the recorded commands, so other parameters change the commands "
@@ -36,25 +39,20 @@ _NO_COMMANDS = (
     "from, so learning is off."
 )
 _NOTHING = (math.nan,) * 3
-_MOST_PROBLEMS = 10
-_MOST_ROADS = 20
+_MAX_PROBLEMS = 10
+_MAX_ROADS = 20
+_STANDSTILL = 0.1  # m/s, below which a yaw rate says nothing of the steering
+_NEAR, _MOSTLY = (0.01, 0.5), 0.75  # rad and m/s, on this share of ticks: advice on the commands holds for the drive
 
 
 class Replay(NamedTuple):
-    """`recorded` has the bag's steering angle, speed and size of acceleration for each tick, or NaN."""
+    """`recorded` has the bag's steering angle, speed and magnitude of acceleration for each tick, or NaN."""
 
     outcome: Outcome
     recorded: Column
     faithful: bool  # the follower heard just what the recorded one did, so its commands should be the very same
     topics: Topics
     head_start: int  # ticks for which the follower had a road before the trace begins; negative if that came later
-
-
-def open_bag(path: str | Path) -> Bag:
-    """The bag, able to decode our own messages whether or not it holds their definitions."""
-    if Path(path).suffix == ".bag" and Path(path).is_file():
-        raise BagError(f"{path} is a ROS 1 bag; convert it first, with rosbags-convert --src FILE --dst FOLDER")
-    return Bag(path, messages.definitions())
 
 
 def replay_bag(
@@ -75,23 +73,23 @@ def replay_bag(
     if start >= end:
         raise ValueError(f"the end ({end:g} s) must come after the start ({start:g} s)")
     with open_bag(path) as bag:
-        found = find_topics(bag, topics or {}, road_needed=roads is None)
+        found = find_topics(bag, topics or {}, CONVERTERS, road_needed=roads is None)
         length = (bag.end - bag.start) / SECOND
         if start > length:
             raise BagError(f"{bag.path} is {length:.1f} s long, so it cannot be replayed from {start:g} s")
-        pipeline = Pipeline(
-            parameters, overrides if found.drive else {**overrides, "steering.learning": False}, found.node
-        )
+        unlearning = {} if found.drive else {"steering.learning": False}
+        receivers = Receivers(parameters, {**overrides, **unlearning}, found.node)
+        pipeline = receivers.pipeline
         if roads is not None:
-            pipeline.set_roads(roads, _road_frame(bag, found))
+            receivers.set_roads(roads, _road_frame(bag, found))
             found = found._replace(roads=[])
-        source = _tick_source(bag, found, pipeline, rate_is_set="control.rate" in overrides)
+        source = _tick_source(bag, found, receivers, rate_is_set="control.rate" in overrides)
 
         log = _Log()
         for tick in source:
             if (into := (tick.received - bag.start) / SECOND) > end:
                 break
-            log.run(pipeline.inputs, tick, traced=not start or into >= start)
+            log.run(pipeline, tick, traced=not start or into >= start)
             if not log.ticks % 500:
                 progress(into / (min(end, length) or 1))
         if not len(trace := log.trace):
@@ -101,9 +99,9 @@ def replay_bag(
         shown = Outcome(
             bag.path.resolve().name,
             trace,
-            list(dict.fromkeys([*pipeline.inputs.roads.offered, *log.roads])),
+            list(dict.fromkeys([*pipeline.roads.offered, *log.roads])),
             pipeline.follower.parameters,
-            notes=[*_notes(found, roads is not None), *pipeline.notes],
+            notes=[*_notes(bag, found, roads is not None), *receivers.notes],
             node=found.node,
             replayed=True,
             recorded_steering=recorded[:, 0] if found.drive else None,
@@ -111,8 +109,8 @@ def replay_bag(
             obeyed=_is_obeyed(trace, recorded),
             start=start,
         )
-        problems = [*bag.notes, *pipeline.health.problems(found.odom, trace["time"][0], start), *_alarms(shown)]
-        faithful = (source.faithful and not pipeline.transforms.used) or _is_simulated(bag, found)
+        problems = [*bag.notes, *receivers.health.problems(found.odom, trace["time"][0], start), *_alarms(shown)]
+        faithful = (source.faithful and not receivers.transforms.used) or _is_simulated(bag, found)
         head_start = log.ticks - len(trace) - (log.first_on_road or 0)
         return Replay(shown.with_problems(problems), recorded, faithful, found, head_start)
 
@@ -122,37 +120,38 @@ class _Log:
 
     def __init__(self) -> None:
         self.trace, self.recorded, self.curvatures = Trace(), array("f"), array("f")
-        self.roads: deque[Road] = deque(maxlen=_MOST_ROADS)  # a planner may send a new one every second
+        self.roads: deque[Road] = deque(maxlen=_MAX_ROADS)  # a planner may send a new one every second
         self.ticks = 0
         self.first_on_road: int | None = None
 
-    def run(self, inputs: Inputs, tick: Tick, traced: bool) -> None:
-        follower, sent, now = inputs.follower, tick.recorded, conversion.seconds(tick.now)
-        if sent and sent.speed > 0 and not inputs.has_odometry:
+    def run(self, pipeline: Pipeline, tick: Tick, traced: bool) -> None:
+        follower, sent, now = pipeline.follower, tick.recorded, conversion.seconds(tick.now)
+        if sent and sent.speed > 0 and not pipeline.has_odometry:
             return  # the node was driving by odometry that the recorder had not found yet
-        command = inputs.step(now)
-        applied = sent.steering_angle if sent else _steering_shown(inputs.state, follower.parameters)
-        if applied != command.steering_angle:
+        command = pipeline.step(now)
+        applied = sent.steering_angle if sent else _steering_shown(pipeline.state, follower.parameters)
+        if applied != command.steering_angle and not pipeline.settings.halt:
             follower.note_applied(applied)
         road, station = follower.road, command.status.station
         if self.first_on_road is None and road:
             self.first_on_road = self.ticks
         self.ticks += 1
         if traced:
-            self.trace.add(now, inputs.state, command)
+            self.trace.add(now, pipeline.state, command)
             self.recorded.extend((sent.steering_angle, sent.speed, sent.acceleration) if sent else _NOTHING)
             self.curvatures.append(road.pose(station)[3] if road and station is not None else 0.0)
             if road and not (self.roads and self.roads[-1] is road):
                 self.roads.append(road)
 
 
-def _tick_source(bag: Bag, topics: Topics, pipeline: Pipeline, rate_is_set: bool) -> RecordedTicks | SteadyTicks:
+def _tick_source(bag: Bag, topics: Topics, inputs: Receivers, rate_is_set: bool) -> RecordedTicks | SteadyTicks:
     """The recorded commands set the ticks if they are the follower's, or come as its own would."""
-    receivers = {name: pipeline.receiver(name, bag.types[name], bag.decoder(name)) for name in topics.inputs}
+    follower = inputs.pipeline.follower
+    receivers = {name: inputs.receiver(name, bag.types[name], bag.decoder(name)) for name in topics.inputs}
     is_ours = topics.settings is not None and bag.types[topics.settings] == messages.SETTINGS
-    if topics.drive and ((is_ours and not rate_is_set) or _keeps_time(bag, topics, pipeline.follower.parameters)):
+    if topics.drive and ((is_ours and not rate_is_set) or _keeps_time(bag, topics, follower.parameters)):
         return RecordedTicks(bag, topics, receivers)
-    return SteadyTicks(bag, topics, receivers, lambda: pipeline.follower.parameters.control.rate)
+    return SteadyTicks(bag, topics, receivers, lambda: follower.parameters.control.rate)
 
 
 def _keeps_time(bag: Bag, topics: Topics, parameters: Parameters) -> bool:
@@ -182,20 +181,23 @@ def _is_simulated(bag: Bag, topics: Topics) -> bool:
 
 def _is_obeyed(trace: Trace, recorded: Column) -> bool:
     """Most of the time, steering and speed are near what the vehicle was sent."""
-    return bool((np.abs(trace.commands()[:, :2] - recorded[:, :2]) < (0.01, 0.5)).all(axis=1).mean() > 0.75)
+    near = (np.abs(trace.commands()[:, :2] - recorded[:, :2]) < _NEAR).all(axis=1)
+    return bool(near.mean() > _MOSTLY)
 
 
 def _steering_shown(state: VehicleState | None, parameters: Parameters) -> float:
     """With no recorded command, the angle that explains the motion: ours would be taken for ignored or reversed."""
-    if state is None or not state.yaw_rate or not abs(state.speed) > 0.1:
+    if state is None or not state.yaw_rate or not abs(state.speed) > _STANDSTILL:
         return 0.0
     lock = parameters.vehicle.max_steering_angle
-    return min(max(math.atan(parameters.vehicle.wheelbase * state.yaw_rate / state.speed), -lock), lock)
+    return clamp(math.atan(parameters.vehicle.wheelbase * state.yaw_rate / state.speed), -lock, lock)
 
 
-def _notes(topics: Topics, road_given: bool) -> list[str]:
-    used = [topics.odom, *topics.roads, topics.objects, topics.drive, topics.settings]
+def _notes(bag: Bag, topics: Topics, road_given: bool) -> list[str]:
+    used = [topics.odom, *topics.roads, topics.objects, topics.scan, topics.drive, topics.settings]
     notes = [OPEN_LOOP if topics.drive else _NO_COMMANDS, f"Read {', '.join(filter(None, used))}."]
+    if not topics.scan and (scans := bag.topics(messages.SCAN)):
+        notes.append(f"The recorded follower was not given {scans[0]}; name it with --scan-topic to use it.")
     if not topics.roads and not road_given:
         notes.append("The bag has no road, so the follower only waits; give one with --road (the bag itself will do).")
     return notes
@@ -208,7 +210,7 @@ def _alarms(outcome: Outcome) -> list[str]:
         if event.mode in (Mode.FAULT, Mode.EMERGENCY):
             times.setdefault(event.reason, []).append(outcome.elapsed[event.tick])
     sentences = []
-    for reason, (first, *later) in list(times.items())[:_MOST_PROBLEMS]:
+    for reason, (first, *later) in list(times.items())[:_MAX_PROBLEMS]:
         again = f" and {counted(len(later), 'more time')}" if later else ""
         sentences.append(f"At {first:.1f} s{again}: {reason}")
     return sentences

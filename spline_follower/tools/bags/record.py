@@ -1,12 +1,9 @@
 """Records a simulated drive as a bag that replays to the very same commands."""
 
-import json
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,13 +11,15 @@ from rosbags.interfaces import Nodetype, Qos, QosDurability, QosHistory, QosLive
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys.store import Typestore
 
-from ...io.bag import standard_types
+from ...io import bag_messages as messages
+from ...io.atomic import atomic_output
+from ...io.bag import known_types
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...runtime import conversion
+from ...runtime.settings import Settings
 from ...values import Command, Detections, VehicleState
-from . import messages
-from .pipeline import Pipeline
+from .receivers import Receivers
 
 SIMULATED = "recorded_by_drive"  # a key in the settings of such a bag
 _NODE = "/spline_follower"
@@ -76,15 +75,9 @@ def recording(path: Path, parameters: Parameters, overwrite: bool = False) -> It
         raise ValueError(f"{path} exists already; choose another name, or add --overwrite")
     if path.exists() and not _is_only_a_bag(path):
         raise ValueError(f"{path} holds something other than a bag, so it is not replaced; choose another name")
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
-        # Version 8 keeps QoS in the form that every distribution's player reads.
-        with Writer(Path(scratch, path.name), version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-            yield Recorder(writer, parameters)
-        if overwrite and path.exists():
-            shutil.rmtree(path)
-        writer.path.rename(path)
+    # Version 8 keeps QoS in the form that every distribution's player reads.
+    with atomic_output(path) as draft, Writer(draft, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        yield Recorder(writer, parameters)
 
 
 def _is_only_a_bag(path: Path) -> bool:
@@ -97,8 +90,9 @@ class Recorder:
     """Stands in for a Follower. It writes each input as a message, and drives by those bytes, as replay will."""
 
     def __init__(self, writer: Writer, parameters: Parameters) -> None:
-        self._writer, self._store = writer, standard_types(messages.definitions())
-        self._pipeline = Pipeline(parameters, {}, _NODE)
+        self._writer, self._store = writer, known_types()
+        receivers = Receivers(parameters, {}, _NODE)
+        self._pipeline = receivers.pipeline
         self._connections, self._blanks, self._receivers = {}, {}, {}
         for topic, kind in _TOPICS.items():
             offered = [qos(latched=topic in (_SETTINGS, "/road"))]
@@ -108,10 +102,10 @@ class Recorder:
             self._blanks[topic] = blank(self._store, kind)
             if kind != messages.DRIVE:
                 decode = partial(self._store.deserialize_cdr, typename=kind)
-                self._receivers[topic] = self._pipeline.receiver(topic, kind, decode)
+                self._receivers[topic] = receivers.receiver(topic, kind, decode)
         self._blanks["/odom"].child_frame_id = "base_link"
         self._objects: list[Any] = []
-        self._parameters, self._enabled = parameters, True
+        self._settings = Settings(parameters)
         self._roads: dict[str, Road | None] = {}
         self._settings_due, self._roads_due = True, False
         self._state: VehicleState | None = None
@@ -119,10 +113,10 @@ class Recorder:
         self._received = 0
 
     def set_parameters(self, parameters: Parameters) -> None:
-        self._parameters, self._settings_due = parameters, True
+        self._settings, self._settings_due = self._settings._replace(parameters=parameters), True
 
     def set_enabled(self, enabled: bool) -> None:
-        self._enabled, self._settings_due = enabled, True
+        self._settings, self._settings_due = self._settings.with_enabled(enabled), True
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         self._roads = {**dict.fromkeys(self._roads), **{road.name: road for road in roads}}
@@ -131,8 +125,7 @@ class Recorder:
     def step(self, now: float, state: VehicleState | None, detections: Detections | None = None) -> Command:
         tick = _nanoseconds(now)
         if self._settings_due:
-            settings = json.loads(conversion.settings_text(self._parameters, self._enabled))
-            self._blanks[_SETTINGS].data = json.dumps({**settings, SIMULATED: True})
+            self._blanks[_SETTINGS].data = self._settings.to_json(**{SIMULATED: True})
             self._send(_SETTINGS, tick)
         if self._roads_due:
             for name, road in self._roads.items():
@@ -151,7 +144,7 @@ class Recorder:
         self._state, self._detections = state, detections
         self._settings_due = self._roads_due = False
 
-        command = self._pipeline.inputs.step(conversion.seconds(tick))
+        command = self._pipeline.step(conversion.seconds(tick))
         conversion.fill_drive(self._blanks["/drive"].drive, command)
         self._send("/drive", tick, now, "base_link")
         return command

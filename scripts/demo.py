@@ -10,22 +10,23 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
-from ..io.road_files import load_scene
-from ..msg import FollowerStatus, PedalCommand
-from ..runtime.conversion import read_command, read_status
-from ..sim import DEMO_ROAD
-from ..sim.run import Run
-from ..tools.drive import options_for, outcome_of, title_of
-from ..tools.parameter_options import add_parameter_options, parameters_of
-from ..tools.plots import write_picture
-from ..tools.present import print_summary
-from ..tools.report import write_report
-from ..tools.road_options import add_road_options, road_options
-from ..tools.terminal import progress_bar
-from ..values import Mode, Status
-from .node import run
-from .processes import node_command, private_domain, running
-from .vehicle import VehicleNode
+from node_processes import node_command, private_domain, running
+from spline_follower.msg import FollowerStatus, LearnedValues, PedalCommand
+from status_reader import read_command, read_status
+
+from spline_follower.io.road_files import load_scene
+from spline_follower.ros.node import run
+from spline_follower.ros.vehicle import VehicleNode
+from spline_follower.sim import DEMO_ROAD
+from spline_follower.sim.run import Run
+from spline_follower.tools.drive import options_for, outcome_of, title_of
+from spline_follower.tools.parameter_options import add_parameter_options, parameters_of
+from spline_follower.tools.plots import write_picture
+from spline_follower.tools.present import print_summary
+from spline_follower.tools.report import write_report
+from spline_follower.tools.road_options import add_road_options, road_options
+from spline_follower.tools.terminal import progress_bar
+from spline_follower.values import Mode, Status
 
 _START_PATIENCE = 90.0  # s of wall time
 
@@ -38,8 +39,9 @@ class Judge(VehicleNode):
         self.run, self.failure = Run(self.rigs[0].world), ""
         self._processes, self._show_progress, self._born = processes, show_progress, time.monotonic()
         self._status: Status | None = None
-        self._pedals = PedalCommand()
+        self._pedals, self._learned = PedalCommand(), LearnedValues()
         self.create_subscription(FollowerStatus, "spline_follower/status", self._on_status, 100)
+        self.create_subscription(LearnedValues, "spline_follower/status/learned", self._on_learned, 10)
         self.create_subscription(PedalCommand, "pedals", self._on_pedals, 10)
 
     def step(self) -> None:
@@ -63,9 +65,12 @@ class Judge(VehicleNode):
             self.failure, self.exit_code = f"The drive never started. {why}", 1
 
     def _on_status(self, message: FollowerStatus) -> None:
-        self._status = read_status(message)
+        self._status = read_status(message, self._learned)
         # A follower that has decided to stand still is on trial too.
         self.started = self.started or (message.has_road and message.mode != Mode.WAITING and not message.target_speed)
+
+    def _on_learned(self, message: LearnedValues) -> None:
+        self._learned = message
 
     def _on_pedals(self, message: PedalCommand) -> None:
         self._pedals = message

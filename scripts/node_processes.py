@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import yaml
 
-from ..io.parameter_files import for_ros
+from spline_follower.io.parameter_files import for_ros
 
 
 @contextmanager

@@ -1,20 +1,19 @@
 """What `replay.launch.py` needs to play a bag into the live node: the player's command line, and the parameters."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...io.bag import Bag, BagError
-from ...parameters import DECLARATIONS
-from . import messages
-from .messages import leading_stamp
-from .playback import open_bag
-from .ticks import SECOND
-from .topics import find_topics
+from ..io import bag_messages as messages
+from ..io.bag import Bag, BagError
+from ..io.bag_topics import find_topics, open_bag, parse_settings
+from ..parameters import DECLARATIONS
+from ..runtime.conversion import seconds
+from ..runtime.object_types import CONVERTERS
 
 _CLOCK = "/clock"
 _CLOCK_RATE = 500  # Hz, so that the node's timer fires within 2 ms of its time
+_MAX_LATENCY = 1.0  # s from a stamp to its receive time, if both are on one clock
 _DISCOVERY_TIME = 3  # s for the node to start and find the player
 
 
@@ -33,22 +32,14 @@ def plan_playing(
     if not 0 < rate < 1000:
         raise ValueError(f"rate must be above 0 and under 1000, not {rate:g}")
     with open_bag(Path(path).expanduser()) as bag:
-        found = find_topics(bag, named, road_needed=with_road)
-        roles = {found.odom: "odom", found.objects: "objects", found.drive: "recorded/drive"}
+        found = find_topics(bag, named, CONVERTERS, road_needed=with_road)
+        roles = {found.odom: "odom", found.objects: "objects", found.scan: "scan", found.drive: "recorded/drive"}
         roles |= {name: "path" if bag.types[name] == messages.PATH else "road" for name in found.roads if with_road}
         inside = f"/{namespace.strip('/')}".rstrip("/")
         topics = {name: f"{inside}/{role}" for name, role in roles.items() if name}
         topics |= {name: "/" + name.rpartition("/")[2] for name in found.transforms}
-        command = [
-            "ros2",
-            "bag",
-            "play",
-            str(bag.path.resolve()),
-            "--rate",
-            f"{rate:g}",
-            "--delay",
-            str(_DISCOVERY_TIME),
-        ]
+        command = ["ros2", "bag", "play", str(bag.path.resolve())]
+        command += ["--rate", f"{rate:g}", "--delay", str(_DISCOVERY_TIME)]
         if _CLOCK in bag.types:
             topics[_CLOCK] = _CLOCK
         else:
@@ -63,7 +54,7 @@ def plan_playing(
 def _refuse_another_clock(bag: Bag, odometry: str) -> None:
     """The player's clock tells the receive times."""
     for _, received, data in bag.first(odometry, 1):
-        if (stamp := leading_stamp(data)) and abs(stamp - received) > SECOND:
+        if (stamp := messages.leading_stamp(data)) and abs(seconds(stamp - received)) > _MAX_LATENCY:
             raise BagError(
                 f"the stamps in {bag.path} are on another clock than its receive times, and it has no {_CLOCK}; "
                 "`spline-follower replay` can run it, but the live node cannot"
@@ -73,5 +64,5 @@ def _refuse_another_clock(bag: Bag, odometry: str) -> None:
 def _first_parameters(bag: Bag, topic: str | None) -> dict[str, Any]:
     if topic is None or bag.types[topic] != messages.SETTINGS:
         return {}
-    values = json.loads(bag.decoder(topic)(bag.first(topic, 1)[0][2]).data)["parameters"]
+    values = parse_settings(bag.decoder(topic)(bag.first(topic, 1)[0][2]).data)["parameters"]
     return {name: DECLARATIONS[name].checked(value) for name, value in values.items() if name in DECLARATIONS}

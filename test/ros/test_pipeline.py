@@ -1,0 +1,238 @@
+"""The runtime that the node and replay share: frames, roads, detectors and settings."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from plain_messages import Message, header, objects, odometry, quaternion, road, scan, send_road, vector, with_road
+from status_reader import read_status
+
+from spline_follower import DetectedObject, Parameters, VehicleState
+from spline_follower.runtime import conversion
+from spline_follower.runtime.frames import transform_of
+from spline_follower.runtime.known_roads import MAX_ROADS, read_path
+from spline_follower.runtime.pipeline import Pipeline
+from spline_follower.runtime.placement import StampedTransform
+from spline_follower.runtime.settings import Halt, Settings, Wiring
+from spline_follower.values import Learned
+
+CAR = DetectedObject(1, "NPCVehicle", 30, 0, length=4, width=2)
+
+
+def tick(pipeline, time, x=10.0, speed=0.0):
+    pipeline.on_odometry(odometry(VehicleState(time, x, 0, 0, speed, 0)), time)
+    return pipeline.step(time)
+
+
+def rewire(pipeline, **wiring):
+    pipeline.apply(pipeline.settings._replace(wiring=Wiring(**wiring)))
+
+
+def broken_road(name="main"):
+    message = road(name)
+    message.y = message.y[:-1]
+    return message
+
+
+def test_a_late_detection_in_the_vehicles_frame_is_placed_from_where_the_vehicle_was():
+    pipeline = with_road()
+    for step in range(11):
+        pipeline.on_odometry(odometry(VehicleState(5 + step / 20, 3, step, math.pi / 2, 20, 0)), 0)
+    pipeline.on_objects(objects(5.21, "/base_link", DetectedObject(1, "NPCVehicle", 30, 2, 0.1, vx=8)), 0)
+    pipeline.step(5.5)
+    assert pipeline.detections.objects[0][2:7] == pytest.approx((1, 34.2, math.pi / 2 + 0.1, 0, 8))
+
+
+def test_a_box_from_a_cameras_optical_frame_is_stood_upright():
+    optical = transform_of(vector(2, 0, 1.5), quaternion(-0.5, 0.5, -0.5, 0.5))  # z forward, x right, y down
+    pipeline = with_road(lambda *question: StampedTransform(0, optical))
+    pipeline.on_objects(objects(5, "camera", DetectedObject(1, "", 1, 0.5, length=2, width=1.4, z=20, height=5)), 5)
+    tick(pipeline, 5)
+    (box,) = pipeline.detections.objects
+    assert (box.x, box.y, box.z, box.yaw) == pytest.approx((32, -1, 1, -math.pi / 2))
+    assert (box.length, box.width, box.height) == pytest.approx((2, 5, 1.4))
+
+
+@pytest.mark.parametrize(("frame", "z", "expected"), [("base_link", 0.8, 101), ("odom", 0.8, None), ("map", 0, None)])
+def test_with_planar_odometry_an_object_is_never_put_far_below_a_high_road(frame, z, expected):
+    pipeline = Pipeline(Settings(Parameters()), lambda *question: StampedTransform(0, np.eye(4)))
+    high = road()
+    high.z = 100 + high.x / 50
+    send_road(pipeline, high)
+    for time in np.arange(5, 6, 0.1):
+        pipeline.on_odometry(odometry(VehicleState(time, 10, 0, 0, 0, 0), "odom"), 0)
+        pipeline.on_objects(objects(time, frame, CAR._replace(z=z, height=1.5)), 0)
+        status = pipeline.step(time).status
+    assert (pipeline.detections.objects[0].z, status.lead_id) == (pytest.approx(expected), 1)
+
+
+def test_a_missing_transform_stops_until_it_comes():
+    known = {}
+    pipeline = with_road(lambda target, source, time: known.get((target, source)))
+    pipeline.on_odometry(odometry(VehicleState(5, 0, 7, math.pi / 2, 0), "odom"), 0)
+    status = pipeline.step(5).status
+    assert (status.mode, "'odom'" in status.reason, "'map'" in status.reason) == ("fault", True, True)
+    known["map", "odom"] = StampedTransform(0, transform_of(vector(10), quaternion(z=-1, w=1)))
+    status = pipeline.step(5.02).status
+    assert (status.mode, status.station, status.heading_error) == ("driving", pytest.approx(17), pytest.approx(0))
+
+
+def test_odometry_with_no_stamp_is_timed_by_its_arrival():
+    pipeline = with_road()
+    pipeline.on_odometry(odometry(VehicleState(0, 0, 0, 0, 0)), 1.7e9)
+    assert pipeline.step(1.7e9).status.mode == "driving"
+    assert pipeline.step(1.7e9 + 0.6).status.mode == "fault"
+
+
+def test_roads_are_keyed_by_name_and_a_repeat_is_not_built_again():
+    pipeline = with_road()
+    send_road(pipeline, road("side", y=5, speed_limit=7, speeds=[math.inf] * 11))
+    first, repeat = list(pipeline.roads.offered), road()
+    repeat.header = header(9, "map")
+    assert not send_road(pipeline, repeat)
+    assert pipeline.roads.offered == first
+    assert first[1].speed_limits.max() == 7
+    assert send_road(pipeline, road(y=1))
+    assert [(known.name, known.y[0]) for known in pipeline.roads.offered] == [("side", 5), ("main", 1)]
+
+
+def test_a_road_in_another_frame_is_never_taken_for_one_in_ours():
+    pipeline = with_road()
+    send_road(pipeline, road("local", "odom"))
+    assert ([known.name for known in pipeline.roads.offered], pipeline.roads.frame) == (["local"], "odom")
+    assert "'main' is set aside" in pipeline.roads.warnings[0]
+
+
+def test_a_refusal_is_the_reason_while_there_is_no_other_road():
+    pipeline = Pipeline(Settings(Parameters()))
+    send_road(pipeline, broken_road())
+    assert pipeline.step(1).status.reason == "Road 'main' was refused: it has 11 values of x, but 10 of y."
+
+
+def test_a_refused_replacement_of_the_road_in_use_stops_the_vehicle_until_a_sound_one_comes():
+    pipeline = with_road()
+    send_road(pipeline, road("beside", y=3))
+    tick(pipeline, 5)
+    send_road(pipeline, broken_road("beside"))
+    assert tick(pipeline, 5.02).status.mode == "driving"
+
+    send_road(pipeline, broken_road())
+    command = tick(pipeline, 5.04)
+    assert (command.status.mode, command.status.road, command.speed) == ("fault", "main", 0)
+    assert "the replacement of road 'main' was refused (it has 11 values of x, but 10 of y)" in command.status.reason
+    send_road(pipeline, road())  # the same as before the refusal
+    assert tick(pipeline, 5.06).status.mode == "driving"
+
+
+def test_names_that_never_repeat_are_bounded_and_the_road_in_use_stays():
+    pipeline = with_road()
+    tick(pipeline, 5)
+    for number in range(MAX_ROADS + 20):
+        send_road(pipeline, road(f"plan {number}", y=1))
+    names = [known.name for known in pipeline.roads.offered]
+    assert (len(names), names[:2], names[-1]) == (MAX_ROADS, ["main", "plan 21"], f"plan {MAX_ROADS + 19}")
+    assert f"newest {MAX_ROADS} roads" in pipeline.roads.warnings[-1]
+
+    for number in range(2 * MAX_ROADS):
+        send_road(pipeline, broken_road(f"broken {number}"))
+    assert (len(pipeline.roads.offered), len(pipeline.roads.warnings)) == (MAX_ROADS - 1, 2)
+    assert tick(pipeline, 5.02).status.road == "main"
+
+
+def test_bytes_that_are_no_path_are_named():
+    for data in (b"", b"\0\1\0\0" + bytes(12) + b"\xff" * 4):
+        with pytest.raises(ValueError, match="no valid nav_msgs/Path"):
+            read_path(data)
+
+
+@pytest.mark.parametrize("name", ["objects", "scan"])
+def test_a_detector_with_a_publisher_holds_the_start_until_its_first_message(name):
+    pipeline = with_road()
+    rewire(pipeline, **{f"{name}_topic": f"/car/{name}"})
+    for time in (5, 5.02, 5.04):
+        command = tick(pipeline, time)
+        assert (command.status.mode, command.speed, command.throttle) == ("waiting", 0, 0)
+        assert f"first message on /car/{name}" in command.status.reason
+    if name == "scan":
+        pipeline.on_scan(scan(5.04, "base_link"), 5.04)
+    else:
+        pipeline.on_objects(objects(5.04, "map"), 5.04)
+    assert tick(pipeline, 5.06).status.mode == "driving"
+
+
+def test_a_detector_that_starts_up_during_the_drive_does_not_brake_the_vehicle():
+    pipeline = with_road()
+    tick(pipeline, 5, speed=10)
+    rewire(pipeline, objects_topic="/objects")
+    assert tick(pipeline, 5.02, x=10.2, speed=10).status.mode == "driving"
+
+
+def run_both(pipeline, seconds, objects_period=5, scan_until=math.inf):
+    """A car that both see, and a post that only the scanner does. Gives each distinct frame, and the last command."""
+    frames = []
+    for step in range(round(seconds * 50)):
+        time = 5 + step / 50
+        if step % objects_period == 0:
+            pipeline.on_objects(objects(time - 0.06, "map", CAR), time)
+        if time < scan_until:
+            pipeline.on_scan(scan(time, "base_link", (18.5, 0), (10, 4)), time)
+        command = tick(pipeline, time)
+        if not frames or frames[-1] is not pipeline.detections:
+            frames.append(pipeline.detections)
+    return frames, command
+
+
+@pytest.mark.parametrize("objects_period", [5, 40])
+def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_period):
+    frames, command = run_both(with_road(), 2, objects_period)
+    for frame in frames:
+        assert [(item.tag, round(item.x), round(item.y)) for item in frame.objects] == [(CAR.tag, 30, 0), ("", 20, 4)]
+    steps = np.diff([frame.time for frame in frames])
+    assert 0 < steps.min() <= steps.max() < 0.25
+    assert (command.status.mode, command.status.lead_id) == ("driving", 1)
+
+
+def test_one_of_two_detectors_falling_silent_is_a_fault():
+    _, command = run_both(with_road(), 1.7, scan_until=5.5)
+    assert (command.status.mode, "objects.timeout" in command.status.reason) == ("fault", True)
+
+
+def test_a_halt_brakes_in_full_with_the_wheels_held_and_the_next_tick_drives_on():
+    pipeline = with_road()
+    pipeline.on_odometry(odometry(VehicleState(5, 10, 0.5, 0, 5, 0)), 5)
+    last = pipeline.step(5)
+    pipeline.apply(pipeline.settings._replace(halt=Halt("fault", "No clock.")))
+    halt = pipeline.step(5)
+    assert (halt.steering_angle, halt.speed, halt.brake, halt.status.reason) == (last.steering_angle, 0, 1, "No clock.")
+    pipeline.apply(pipeline.settings._replace(halt=None))
+    assert pipeline.step(5.02).status.mode == "driving"
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.floats(), min_size=19, max_size=19), st.sampled_from(["map", "base_link"]), st.booleans())
+def test_no_message_raises_or_puts_a_non_finite_value_on_a_topic(numbers, frame, with_scan):
+    pipeline = with_road()
+    message, seen = odometry(VehicleState(5, 0, 0, 0, 0)), objects(5.1, frame, DetectedObject(1, "Cone", 9, 0))
+    message.pose.pose = Message(position=vector(*numbers[:3]), orientation=quaternion(*numbers[3:7]))
+    message.twist.twist = Message(linear=vector(numbers[7]), angular=vector(z=numbers[8]))
+    seen.objects[0].pose = Message(position=vector(*numbers[9:12]), orientation=quaternion(*numbers[12:16]))
+    pipeline.on_odometry(message, 0)
+    pipeline.on_odometry(message, 0)
+    pipeline.on_objects(seen, 0)
+    if with_scan:
+        sweep = scan(5.1, frame, (9, 0))
+        sweep.angle_min, sweep.angle_increment, sweep.ranges = *numbers[16:18], [*sweep.ranges, numbers[18]]
+        pipeline.on_scan(sweep, 0)
+    command, sent, learned = pipeline.step(5.1), Message(), Message()
+    pipeline.placement.odometry_alternates(2.7)
+    conversion.fill_drive(sent, command)
+    conversion.fill_pedals(sent, command, pipeline.follower.parameters)
+    conversion.fill_status(sent, command.status)
+    conversion.fill_learned(learned, command.status.learned)
+    scalars = [value for value in vars(sent).values() if isinstance(value, float)]
+    assert np.isfinite([*sent.limit_speeds, *learned.values, *scalars]).all()
+    assert "bug" not in command.status.reason
+    status = read_status(sent, learned)
+    assert (status[:3], status.learned) == (command.status[:3], Learned(*command.status.learned))
