@@ -68,7 +68,7 @@ class RoadFeed:
         """Hand what has been built to the follower, between ticks."""
         while self._built:
             built, doubts = self._built.popleft()
-            if self._pipeline.roads.accept(built) and built.road and self._is_worth_logging(built.name):
+            if self._pipeline.on_road(built) and built.road and self._is_worth_logging(built.name):
                 shape = "closed" if built.road.closed else "open"
                 self._logger.info(f"Road {built.name!r}: {built.road.length:.1f} m, {shape}, in {built.frame!r}.")
                 for doubt in doubts:

@@ -29,15 +29,25 @@ class Fusion:
         newest = [frames[-1] for frames in self._frames.values()]
         if len(newest) < 2:
             return newest[0] if newest else None
-        for frame in newest:
-            if not abs(now - frame.time) <= parameters.objects.timeout:
-                return frame  # either one falling silent is a fault, which the tracker reports
+        if unsound := [frame for frame in newest if not frame.time <= now + parameters.objects.timeout]:
+            return unsound[0]  # for the tracker to refuse
         if self._fresh and (len(self._fresh) == 2 or not 0 <= now - self._fused_at < MAX_WAIT):
             time = min(self._frames[source][-1].time for source in self._fresh)
             if self._fused is None or time > self._fused.time or now < self._fused_at:
                 self._fused = _fuse(self._nearest("objects", time), self._nearest("scan", time), time, parameters)
                 self._fused_at, self._fresh = now, set()
         return self._fused
+
+    def fault(self, now: float, parameters: Parameters) -> str:
+        """The tracker cannot tell that one of two sources has fallen silent."""
+        timeout = parameters.objects.timeout
+        silent = [source for source, frames in self._frames.items() if now - frames[-1].time > timeout]
+        if len(self._frames) < 2 or len(silent) != 1:
+            return ""
+        return (
+            f"Stopped because nothing newer than objects.timeout ({timeout:g} s) came on {silent[0]}; "
+            "driving resumes on fresh data."
+        )
 
     def _nearest(self, source: str, time: float) -> Detections:
         return min(reversed(self._frames[source]), key=lambda frame: abs(frame.time - time))

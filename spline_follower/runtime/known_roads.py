@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..control.follower import Follower
 from ..geometry import Array
 from ..road.spline import Road
 from .conversion import NEVER, frame_name, stamp_nanoseconds
@@ -94,19 +93,16 @@ class BuiltRoad(NamedTuple):
 class KnownRoads:
     """Roads by name. `build` each request as it comes, and `accept` the result between ticks."""
 
-    def __init__(self, follower: Follower) -> None:
+    def __init__(self) -> None:
         self.offered: list[Road] = []  # to the follower
         self.frame = ""  # of those; an empty name matches any frame
         self.stamp = NEVER  # of the last one accepted
         self.warnings: list[str] = []
-        self._follower = follower
         self._known: dict[str, BuiltRoad] = {}  # oldest first
         self._has_dropped = False
 
-    @property
-    def fault(self) -> str:
+    def fault(self, in_use: Road | None) -> str:
         """The road in use is out of date once its replacement is refused: the planner may have wanted a stop."""
-        in_use = self._follower.road
         known = self._known.get(in_use.name) if in_use else None
         if known is None or not known.refusal:
             return ""
@@ -126,7 +122,7 @@ class KnownRoads:
         except ValueError as error:
             return built._replace(refusal=str(error).rstrip("."))
 
-    def accept(self, built: BuiltRoad) -> bool:
+    def accept(self, built: BuiltRoad, in_use: Road | None) -> bool:
         """The quick half. False for a repeat, which changes nothing."""
         self.stamp = built.stamp
         known = self._known.get(built.name)
@@ -139,14 +135,13 @@ class KnownRoads:
             if built.road or built.refusal:
                 self._known[built.name] = built
         if len(self._known) > MAX_ROADS:
-            self._drop_oldest()
+            self._drop_oldest(in_use)
         self._offer()
         self.warnings = self._warnings()
         return True
 
-    def _drop_oldest(self) -> None:
+    def _drop_oldest(self, in_use: Road | None) -> None:
         """A refused road goes before a sound one, and the one in use never."""
-        in_use = self._follower.road
         spare = [known for known in self._known.values() if not (in_use and known.name == in_use.name)]
         oldest = next((known for known in spare[:-1] if known.road is None), spare[0])
         del self._known[oldest.name]
@@ -157,10 +152,7 @@ class KnownRoads:
         roads = [(known.frame, known.road) for known in self._known.values() if known.road]
         if roads:
             self.frame = next((frame for frame, road in reversed(roads) if frame and road.use_for_autopilot), "")
-        offered = [road for frame, road in roads if self._matches(frame)]
-        if offered != self.offered:
-            self.offered = offered
-            self._follower.set_roads(offered)
+        self.offered = [road for frame, road in roads if self._matches(frame)]
 
     def _matches(self, frame: str) -> bool:
         return not self.frame or frame in (self.frame, "")

@@ -10,7 +10,7 @@ from ..values import Command, Detections, Limits, Mode, VehicleState
 from . import objects
 from .conversion import NEVER, Sample, frame_name, stamp_nanoseconds, timed
 from .fusion import Fusion
-from .known_roads import KnownRoads
+from .known_roads import BuiltRoad, KnownRoads
 from .object_types import CONVERTERS, OWN_TYPE
 from .placement import Lookup, MissingTransform, Placement
 from .scans import read_scan
@@ -32,9 +32,8 @@ class Pipeline:
     """Give it each message as it comes, with the time of its arrival, and call `step` on each tick."""
 
     def __init__(self, settings: Settings, lookup: Lookup | None = None) -> None:
-        self.settings = Settings(settings.parameters)
-        self.follower = Follower(settings.parameters)
-        self.roads = KnownRoads(self.follower)
+        self.settings, self.roads = settings, KnownRoads()
+        self.follower = self._new_follower()
         self.placement = Placement(lookup)
         self.state: VehicleState | None = None  # as the follower was last given it
         self.detections: Detections | None = None
@@ -43,7 +42,6 @@ class Pipeline:
         self._unread: set[str] = set()
         self._objects_type = OWN_TYPE
         self._command: Command | None = None
-        self.apply(settings)
 
     @property
     def has_odometry(self) -> bool:
@@ -69,7 +67,17 @@ class Pipeline:
         if (settings.enabled, settings.enable_calls) != (last.enabled, last.enable_calls):
             self.follower.set_enabled(settings.enabled)
 
+    def on_road(self, built: BuiltRoad) -> bool:
+        """Takes what `roads.build` gave. False for a repeat."""
+        offered = self.roads.offered
+        is_new = self.roads.accept(built, self.follower.road)
+        if self.roads.offered != offered:
+            self.follower.set_roads(self.roads.offered)
+        return is_new
+
     def on_odometry(self, message: Any, now: float) -> None:
+        if not self.has_odometry:
+            self.follower = self._new_follower()  # a bag seldom holds all of the wait, so that must leave no trace
         self._receive("odometry", message, now)
         self.placement.odometry.append(self._newest["odometry"])
 
@@ -83,8 +91,8 @@ class Pipeline:
     def step(self, now: float) -> Command:
         if self.settings.halt:
             return self._halt(self.settings.halt)
-        missing_transform = self._read_inputs(now)
-        fault = self.settings.wiring.fault or self.roads.fault or missing_transform
+        input_fault = self._read_inputs(now) or self._fusion.fault(now, self.settings.parameters)
+        fault = self.settings.wiring.fault or self.roads.fault(self.follower.road) or input_fault
         hold = "" if fault else self._hold_for_detector()
         command = self.follower.step(now, self.state, self.detections, fault or hold)
         if hold and command.status.reason == hold:
@@ -93,6 +101,12 @@ class Pipeline:
             command = with_status(command, reason=self.roads.warnings[-1])
         self._command = command
         return command
+
+    def _new_follower(self) -> Follower:
+        follower = Follower(self.settings.parameters)
+        follower.set_enabled(self.settings.enabled)
+        follower.set_roads(self.roads.offered)
+        return follower
 
     def _receive(self, name: str, message: Any, now: float) -> None:
         self._newest[name] = timed(message, now)

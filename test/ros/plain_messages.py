@@ -71,7 +71,7 @@ def road(name="main", frame="map", y=0, **options):
 
 
 def send_road(pipeline, message):
-    return pipeline.roads.accept(pipeline.roads.build(read_road(message)))
+    return pipeline.on_road(pipeline.roads.build(read_road(message)))
 
 
 def with_road(lookup=None, settings=None):

@@ -146,12 +146,12 @@ class _Log:
 
 def _tick_source(bag: Bag, topics: Topics, inputs: Receivers, rate_is_set: bool) -> RecordedTicks | SteadyTicks:
     """The recorded commands set the ticks if they are the follower's, or come as its own would."""
-    follower = inputs.pipeline.follower
+    pipeline = inputs.pipeline
     receivers = {name: inputs.receiver(name, bag.types[name], bag.decoder(name)) for name in topics.inputs}
     is_ours = topics.settings is not None and bag.types[topics.settings] == messages.SETTINGS
-    if topics.drive and ((is_ours and not rate_is_set) or _keeps_time(bag, topics, follower.parameters)):
+    if topics.drive and ((is_ours and not rate_is_set) or _keeps_time(bag, topics, pipeline.settings.parameters)):
         return RecordedTicks(bag, topics, receivers)
-    return SteadyTicks(bag, topics, receivers, lambda: follower.parameters.control.rate)
+    return SteadyTicks(bag, topics, receivers, lambda: pipeline.settings.parameters.control.rate)
 
 
 def _keeps_time(bag: Bag, topics: Topics, parameters: Parameters) -> bool:

@@ -56,7 +56,7 @@ class Receivers:
     def set_roads(self, roads: Iterable[Road], frame: str) -> None:
         """Roads from a file."""
         for road in roads:
-            self.pipeline.roads.accept(BuiltRoad(stamp=0, name=road.name, frame=frame, road=road))
+            self.pipeline.on_road(BuiltRoad(stamp=0, name=road.name, frame=frame, road=road))
 
     def _on_odometry(self, message: Any, now: float) -> None:
         self.pipeline.on_odometry(message, now)
@@ -65,7 +65,7 @@ class Receivers:
 
     def _on_road_request(self, request: RoadRequest) -> None:
         roads = self.pipeline.roads
-        roads.accept(roads.build(request))
+        self.pipeline.on_road(roads.build(request))
         for warning in roads.warnings:
             self._note(warning)
 
