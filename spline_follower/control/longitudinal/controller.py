@@ -21,6 +21,7 @@ SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own spe
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
 HOLDING_RATE = 0.7  # pedal a second
+NOTICING_TIME = 0.1  # s from moving off to our seeing it
 BREAKAWAY_RATE = 0.8  # m/s^2 a second that are added while the vehicle does not move off
 
 
@@ -73,7 +74,7 @@ class LongitudinalController:
         wanted, change = clamp(plan.acceleration, -least, most), plan.jerk * dt
         reference = _advanced(speed, clamp(wanted, acceleration - change, acceleration + change), dt)
 
-        breakaway = self._break_away(estimate, plan, reference)
+        breakaway = self._break_away(estimate, plan, reference.acceleration + feedback * vehicle.max_acceleration)
         pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
         lead = self._speed_lead * (reference.acceleration - acceleration)
         trim = last.speed - last.reference.speed + lead if last and last.state is DriveState.DRIVE else 0.0
@@ -94,19 +95,20 @@ class LongitudinalController:
             pedal=pedal,
         )
 
-    def _break_away(self, estimate: Estimate, plan: Plan, reference: Reference) -> float:
-        """Extra acceleration for a vehicle that does not move off.
+    def _break_away(self, estimate: Estimate, plan: Plan, effort: float) -> float:
+        """What to add to an effort, in m/s^2, for a vehicle that does not move off.
 
         It may be on a slope, or someone may be holding it. So the effort stays so low that, let go at any moment, the
         vehicle would still be within its limit when our answer to that acts.
         """
         motion, vehicle = estimate.longitudinal, self._vehicle
-        if abs(motion.speed) > vehicle.standstill_speed / 2:
-            self._breakaway = 0.0
-        else:
-            feedback = self._parameters.speed.throttle_gain * vehicle.max_acceleration * reference.speed
-            room = plan.speed / (2 * motion.model.brake_delay + 0.2) - feedback - reference.acceleration
-            self._breakaway = clamp(self._breakaway + BREAKAWAY_RATE * estimate.dt, 0.0, max(room, 0.0))
+        stuck = abs(motion.speed) < vehicle.standstill_speed / 2
+        # On the move it fades, and the learned drag takes its place.
+        breakaway = self._breakaway + BREAKAWAY_RATE * estimate.dt * (1 if stuck else -1)
+        if breakaway > 0:
+            safe = (plan.speed - 2 * max(motion.speed, 0.0)) / (motion.model.brake_delay + NOTICING_TIME)
+            breakaway = min(breakaway, safe - effort)
+        self._breakaway = max(breakaway, 0.0)
         return self._breakaway
 
     def _emergency_braking(self, plan: Plan) -> float:
