@@ -1,0 +1,1 @@
+"""Drives Project Chrono's multibody vehicles by their pedals. Start it with scripts/chrono."""
