@@ -47,13 +47,13 @@ class Alignment:
         viewpoint, moment = scene.viewpoint, 0j
         for target in seen:
             travel = viewpoint - target.first_viewpoint
-            approach = target.first_sight - self.sight(target, viewpoint)
+            approach = target.first_sight - self.sight(target.positions.last, viewpoint)
             if abs(approach - travel) < (1.5 * abs(yaw_bias) + STANDING) * abs(travel):
                 moment += approach * travel.conjugate()
         share = clamp(-cmath.phase(moment) / yaw_bias, 0.0, 1.0)
         weight = abs(moment) * (yaw_bias / min(scene.vehicle.scale, 1.0)) ** 2 * dt / EVIDENCE_TIME
         self._share += clamp(weight, 0.0, MAX_WEIGHT) * (share - self._share)
 
-    def sight(self, target: Target, viewpoint: complex) -> complex:
-        """The way from the vehicle to an object, as it was last reported."""
-        return (target.positions.last - viewpoint) * cmath.rect(1.0, -self.correction)
+    def sight(self, position: complex, viewpoint: complex) -> complex:
+        """The way from the vehicle to a corrected position, as that was reported."""
+        return (position - viewpoint) * cmath.rect(1.0, -self.correction)

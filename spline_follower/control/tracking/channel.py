@@ -11,12 +11,12 @@ _ALARM = math.sqrt(CHI_SQUARE / (1 - INNOVATION_MEMORY**2))
 class Channel:
     """`last` is the latest report, `slope` its rate of change, and `variance` its noise in the noisiest direction."""
 
-    def __init__(self, first: complex, variance: float, samples: int, min_variance: float) -> None:
-        """The `variance` that is assumed at first is worth this many `samples`."""
-        self.last, self.slope, self.variance, self.samples = first, 0j, variance, samples
-        self._min_variance = min_variance
+    def __init__(self, first: complex, deviation: float, min_deviation: float) -> None:
+        """The noise is taken to have this `deviation` until the third report measures it."""
+        self.last, self.slope, self.variance = first, 0j, deviation**2
+        self._min_variance, self._samples = min_deviation**2, 0
         self._interval = 0.0  # between the last two reports
-        self._mean = variance  # over all directions
+        self._mean = self.variance  # over all directions
         self._anisotropy = 0j  # how much more than that it is in one direction, at twice the angle of that direction
         self._innovation_sum = 0j
 
@@ -29,10 +29,10 @@ class Channel:
             sample = change * change / (4 * (now * now + now * before + before * before))
             if (excess := abs(sample) / (CHI_SQUARE / 2 * self.variance)) > 1:
                 sample /= excess  # more likely the start of a manoeuvre
-            self.samples += self.samples < NOISE_MEMORY
-            self._mean += (abs(sample) - self._mean) / self.samples
-            self._anisotropy += (sample - self._anisotropy) / self.samples
-            caution = 1 + 4 / self.samples**2  # a few samples may be small by chance
+            self._samples += self._samples < NOISE_MEMORY
+            self._mean += (abs(sample) - self._mean) / self._samples
+            self._anisotropy += (sample - self._anisotropy) / self._samples
+            caution = 1 + 4 / self._samples**2  # a few samples may be small by chance
             self.variance = max((self._mean + abs(self._anisotropy)) * caution, self._min_variance)
         self.last, self.slope, self._interval = report, slope, interval
 

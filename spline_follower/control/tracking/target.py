@@ -19,9 +19,9 @@ JERK_DENSITY = 0.05  # m^2/s^5 of steady motion; a walker then stands out of 0.3
 MANOEUVRE = 5.0  # m/s^2, the standard deviation of a sudden change in acceleration
 NEW_SPEED = 12.0  # m/s, the standard deviation of a new object's velocity, whatever is reported
 NEW_ACCELERATION = 0.5  # m/s^2, likewise; more than this shows as a manoeuvre
-ASSUMED_NOISE = 0.15, 0.4  # m and m/s, until the detector's own has been measured
-MIN_NOISE = 0.01, 0.02  # m and m/s; stamps and the motion model are no more exact than this
-INHERITED_SAMPLES = 4  # frames that the noise of other objects is worth to a new one
+POSITION_NOISE, RANGE_NOISE = 0.15, 0.002  # m, and m more for each metre of range, until the noise has been measured
+VELOCITY_NOISE = 0.4  # m/s, likewise
+MIN_POSITION_NOISE, MIN_VELOCITY_NOISE = 0.01, 0.02  # m and m/s; stamps and the motion model are no more exact
 VELOCITY_TOLERANCE = 0.3  # m/s by which a reported velocity may differ from that of the positions
 SMOOTHING = 0.4  # s, the time constant of that difference, and of size and heading
 MIN_GATE, MAX_GATE = 1.6, 10.0  # m, the radius in which a detection continues a track
@@ -31,13 +31,6 @@ STANDING = 0.03  # m/s; anything slower stands, however exact the detector
 NEW_LOG_ODDS = 3.0  # of existing: 95%, so that a new object may be braked for at once
 FRAME_LOG_ODDS = 4.0  # gained by a detection and lost by a miss: a young track is carried about as long as it was seen
 ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
-
-
-class Noise(NamedTuple):
-    """Variances on one axis."""
-
-    position: float
-    velocity: float
 
 
 class Box(NamedTuple):
@@ -52,23 +45,24 @@ class Box(NamedTuple):
 
 
 class Target:
-    def __init__(self, box: Box, time: float, is_bump: bool, noise: Noise | None, vehicle: Vehicle) -> None:
-        """`noise` is the detector's, if that is known."""
+    def __init__(
+        self, box: Box, time: float, is_bump: bool, viewpoint: complex, sight: complex, vehicle: Vehicle
+    ) -> None:
+        """`sight` leads from `viewpoint`, where we are, to the object as it was reported."""
         self.detected, self.axis, self.length, self.width = box.detected, box.axis, box.length, box.width
         self.is_bump = is_bump
         self.first_time = self.last_time = self.wanted_time = time
         self.established = False
         self.stations: list[float] = []  # roughly, each time that the road ahead passes it
         self.turn_rate = 0.0  # at which the road turns it, if it follows the road
-        self.first_viewpoint = self.first_sight = 0j  # where we were, and the way to it as it was first reported
+        self.first_viewpoint, self.first_sight = viewpoint, sight
 
         self._length_scale = min(vehicle.scale, 1.0)
         self._time_scale = math.sqrt(self._length_scale)  # of speeds too
         velocity = 0j if is_bump else box.velocity
-        assumed, least = noise or self._scaled(ASSUMED_NOISE), self._scaled(MIN_NOISE)
-        samples = INHERITED_SAMPLES if noise else 0
-        self.positions = Channel(box.position, assumed.position, samples, least.position)
-        self._velocities = Channel(velocity, assumed.velocity, samples, least.velocity)
+        noise = POSITION_NOISE * self._length_scale + RANGE_NOISE * abs(sight)
+        self.positions = Channel(box.position, noise, MIN_POSITION_NOISE * self._length_scale)
+        self._velocities = Channel(velocity, VELOCITY_NOISE * self._time_scale, MIN_VELOCITY_NOISE * self._time_scale)
         self.motion = Kalman(position=box.position, velocity=velocity, pp=self.positions.variance)
         if not is_bump:
             self.motion.vv, self.motion.aa = (NEW_SPEED * self._time_scale) ** 2, NEW_ACCELERATION**2
@@ -83,10 +77,6 @@ class Target:
     @property
     def existence(self) -> float:
         return (1 + math.tanh(self._log_odds / 2)) / 2
-
-    @property
-    def noise(self) -> Noise:
-        return Noise(position=self.positions.variance, velocity=self._velocities.variance)
 
     @property
     def gate(self) -> float:
@@ -143,10 +133,6 @@ class Target:
         self.axis *= turn * turn
         self.positions.transform(turn, centre * (1 - turn))
         self._velocities.transform(turn, 0j)
-
-    def _scaled(self, deviations: tuple[float, float]) -> Noise:
-        position, velocity = deviations
-        return Noise(position=(position * self._length_scale) ** 2, velocity=(velocity * self._time_scale) ** 2)
 
     def _correct(self, box: Box, interval: float, weight: float) -> None:
         motion, positions, velocities = self.motion, self.positions, self._velocities

@@ -17,7 +17,7 @@ from .broad_phase import MAX_TARGETS, BroadPhase
 from .frame import Frame, read_frame
 from .relevance import ahead_of_bonnet, along_road, pressing
 from .scene import Scene, distance_ahead
-from .target import Noise, Target
+from .target import Target
 from .visibility import Visibility
 
 UNSOUND = "Stopped because detections hold NaN or an impossible value; driving resumes when they are sound."
@@ -34,7 +34,6 @@ class Tracker:
         self._sound = True  # every object in it
         # What is known of the detector outlasts a jump.
         self._alignment, self._visibility = Alignment(), Visibility()
-        self._noise: Noise | None = None
         self._sensor_range = math.inf
         self.configure(parameters)
         self.restart()
@@ -129,10 +128,8 @@ class Tracker:
         for index, target in matches.items():
             was_established = target.established
             target.hit(frame.box(index), time)
-            if target.established and not was_established:
-                self._noise = self._noise if target.is_wall else self._detector_noise()
-                if target.first_time > self._watching_since + timeout:
-                    self._visibility.note_appearance(target, self._targets, scene)
+            if target.established > was_established and target.first_time > self._watching_since + timeout:
+                self._visibility.note_appearance(target, self._targets, scene)
         for target in self._targets:
             if target.last_time != time:
                 target.miss()
@@ -151,15 +148,10 @@ class Tracker:
     def _start(self, frame: Frame, index: int, scene: Scene) -> Target:
         box = frame.box(index)
         is_bump = box.detected.tag.casefold() == self._bump_tag
-        target = Target(box, frame.time, is_bump, self._noise, self._parameters.vehicle)
-        target.first_viewpoint = scene.viewpoint
-        target.first_sight = self._alignment.sight(target, scene.viewpoint)
+        sight = self._alignment.sight(box.position, scene.viewpoint)
+        target = Target(box, frame.time, is_bump, scene.viewpoint, sight, self._parameters.vehicle)
         self._targets.append(target)
         return target
-
-    def _detector_noise(self) -> Noise:
-        noises = [target.noise for target in self._targets if target.established and not target.is_wall]
-        return Noise(*(sum(variances) / len(noises) for variances in zip(*noises, strict=True)))
 
     def _judge(self, scene: Scene) -> None:
         """Find the tracks that are in our way, and let go of what has long been missed or of no concern."""
