@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from spline_follower.control.road_speeds import braking_curve, grip_speeds
+from spline_follower.control.planning.road_speeds import braking_curve, grip_speeds
 from vehiclemodels.init_std import init_std
 from vehiclemodels.vehicle_dynamics_ks import vehicle_dynamics_ks
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
