@@ -166,6 +166,11 @@ class Vehicle:
         return math.sqrt(self.scale)
 
     @cached_property
+    def time_scale(self) -> float:
+        """Times beside a car's. Small vehicles live faster, but large ones get no more time."""
+        return min(self.speed_scale, 1.0)
+
+    @cached_property
     def standstill_speed(self) -> float:
         """Below this, in m/s, the vehicle counts as at rest."""
         return 0.12 * self.speed_scale

@@ -22,7 +22,7 @@ SPEED, THROTTLE_GAIN, BRAKE_GAIN, DRAG = range(4)
 DELAY_RATIOS = np.arange(11) / 3  # of the hypotheses, to the given delay
 SHORTEST_DELAY = 0.1  # s; a shorter given delay still has its hypotheses spread as this one has
 MAX_DEFICIT = 12.0  # in log-likelihood; a hypothesis stays this near the best, so that it can come back
-TEMPERING = 0.15  # of each step's log-likelihood counts, since the model's errors last for several steps
+TEMPERING = 0.25  # of each step's log-likelihood counts, since the model's errors last for several steps
 
 # Standard deviations at the start.
 GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3

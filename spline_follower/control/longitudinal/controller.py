@@ -6,11 +6,11 @@ from ...geometry import clamp
 from ...parameters import Parameters
 from ...values import Mode
 from ...values.estimate import Estimate
-from ...values.longitudinal import DriveState, Effort, Reference
+from ...values.longitudinal import DriveState, Effort, LongitudinalEstimate, Reference
 from ...values.plan import Plan
 from .outputs import acceleration_of, outside_deadzone, pedal_for, stated_acceleration, trimmed_speed
 
-TRACTION_SHARE = 0.8  # of the grip that cornering leaves may be used to accelerate
+TRACTION_SHARE = 0.65  # of the grip that cornering leaves may be used to accelerate
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
 PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt the pedals
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
@@ -32,7 +32,7 @@ class LongitudinalController:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._vehicle = parameters, parameters.vehicle
-        self._speed_lead = SPEED_LEAD * min(parameters.vehicle.speed_scale, 1.0)
+        self._speed_lead = SPEED_LEAD * parameters.vehicle.time_scale
 
     def follow(self, estimate: Estimate, plan: Plan, mode: str) -> Effort:
         last = estimate.sent.effort if estimate.sent and not estimate.restarted else None
@@ -131,8 +131,9 @@ class LongitudinalController:
         """Braking by the model alone, within the grip that cornering leaves, on every interface."""
         motion, vehicle = estimate.longitudinal, self._vehicle
         full_is_safe = plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration
-        # What looks like drag may be a weak throttle, so it is not relied on.
-        model = motion.model._replace(drag=min(motion.model.drag, 0.0))
+        # What would ease the brake is relied on only once it is proven. What looks like drag may be a weak throttle.
+        gain = min(motion.model.brake_gain, self._proven_brake_gain(motion))
+        model = motion.model._replace(brake_gain=gain, drag=min(motion.model.drag, 0.0))
         in_full = full_is_safe and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
         deceleration = min(deceleration, plan.spare_grip)
         pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), self._locking_pedal(estimate, plan))
@@ -155,10 +156,13 @@ class LongitudinalController:
         )
 
     def _locking_pedal(self, estimate: Estimate, plan: Plan) -> float:
-        """The brake that uses up the spare grip. Brakes count as weaker than given only as far as that is certain."""
-        motion, vehicle = estimate.longitudinal, self._vehicle
-        gain = clamp(vehicle.brake_gain, motion.model.brake_gain, motion.most_brake_gain)
-        return max(-plan.spare_grip / (gain * vehicle.max_deceleration), -1.0)
+        """The brake that uses up the spare grip."""
+        gain = self._proven_brake_gain(estimate.longitudinal)
+        return max(-plan.spare_grip / (gain * self._vehicle.max_deceleration), -1.0)
+
+    def _proven_brake_gain(self, motion: LongitudinalEstimate) -> float:
+        """The given gain, moved only as far as it is known to be wrong."""
+        return clamp(self._vehicle.brake_gain, motion.least_brake_gain, motion.most_brake_gain)
 
     def _hold(self, estimate: Estimate, last: Effort | None) -> Effort:
         """The brake bites at once with what the slope needs, comes on smoothly, and goes on while the vehicle rolls."""

@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 from ...parameters import Parameters
-from ...values.longitudinal import Reference
 from .braking import comfortable_jerk
 
-SETTLING_RATE = 4.0  # 1/s at which the reference takes out the last of a speed error, where a place has to be met
+# Times are for a car, and shrink with a smaller vehicle.
+SETTLING_TIME = 0.25  # s, the time constant with which the last of a speed error is taken out
+SHORTEST_NOTICE = 0.12  # s; a nearer place is met that much later, or the least error would ask for full braking
 PLANNED_JERK = 0.92  # of the jerk limit is planned for; the rest is for catching up
-SHORTEST_NOTICE = 0.3  # s; a place that is nearer is met that much later, or the least error would ask for full braking
 
 
 class Cause(NamedTuple):
@@ -31,7 +31,8 @@ class Constraint(NamedTuple):
     place_speed: float = 0.0  # along the road: 0, `speed` for a place that is followed, or negative
     acceleration: float = 0.0  # how `speed` changes: a limit that varies along the road, or a lead that brakes
     margin: float = math.inf  # m by which it may be met late with no danger
-    rate: float = SETTLING_RATE  # 1/s at which a speed over `speed` comes down
+    contact: float = math.inf  # m by which it may be met late with no collision
+    rate: float = math.inf  # 1/s; a speed over `speed` comes down no faster than this
     max_deceleration: float = math.inf  # the most braking that it deserves
 
 
@@ -41,68 +42,9 @@ def approach_rate(error: float, gain: float, limit: float) -> float:
     This is the square-root law √(2 × limit × error), with a linear part of slope `gain` about 0.
     """
     linear = limit / (gain * gain)
-    if abs(error) <= linear:
+    if -linear <= error <= linear:
         return gain * error
     return math.copysign(math.sqrt(limit * (2 * abs(error) - linear)), error)
-
-
-def allowed_motion(constraint: Constraint, speed: float, jerk: float, parameters: Parameters) -> Reference:
-    """The speed that a constraint allows now, and the acceleration that it allows to a reference at `speed`.
-
-    Far from the place, the reference approaches the braking curve within the jerk limit, and then rides it down.
-    Near the place it levels off at the constraint's own speed.
-    """
-    excess = speed - constraint.speed
-    rate = constraint.rate if excess > 0 else SETTLING_RATE
-    levelling = constraint.acceleration - approach_rate(excess, rate, jerk)
-    if excess < 0:
-        levelling = min(levelling, max(constraint.acceleration, 0.0) - parameters.speed.accel_rate * excess)
-    if constraint.distance <= 0:
-        return Reference(speed=constraint.speed, acceleration=max(levelling, -constraint.max_deceleration))
-
-    braking, place_speed, lead_braking = constraint.deceleration, constraint.place_speed, -constraint.acceleration
-    distance, final = constraint.distance, constraint.speed - place_speed
-    if lead_braking > 0 and (lead_braking >= braking or place_speed * braking <= speed * lead_braking):
-        # The place comes to rest before we are down to its speed, so what counts is where it does.
-        distance += place_speed * place_speed / (2 * lead_braking)
-        place_speed = lead_braking = 0.0
-        levelling = -approach_rate(speed, rate, jerk)
-
-    # From here on, speeds and decelerations are relative to the place.
-    closing, braking = speed - place_speed, braking - lead_braking
-    easing_time = braking / (PLANNED_JERK * comfortable_jerk(parameters, constraint.speed))
-    distance -= min(final * easing_time / 2 + braking * easing_time * easing_time / 24, distance)
-    curve = math.sqrt(final * final + 2 * braking * distance)
-    if closing < curve:
-        headroom = curve - closing
-        # The curve falls more slowly while we are below it; over the whole approach, by the cube root of the ratio.
-        falling = braking * (max(closing, 0.0) / max(curve, 1e-9)) ** (1 / 3)
-        riding = min(
-            approach_rate(headroom, SETTLING_RATE, PLANNED_JERK * jerk) - falling,
-            parameters.speed.accel_rate * headroom,
-        )
-    else:
-        riding = (final * final - closing * closing) / (2 * distance + 1e-9)
-    acceleration = max(riding - lead_braking, levelling, -constraint.max_deceleration)
-    return Reference(speed=max(place_speed + curve, 0.0), acceleration=acceleration)
-
-
-def required_deceleration(constraint: Constraint, speed: float, room: float, wait: float = 0.0) -> float:
-    """The least steady deceleration that meets a constraint within `room`, if it begins after a wait."""
-    place_speed, final = constraint.place_speed, constraint.speed
-    lead_braking = -constraint.acceleration if place_speed > 0 else 0.0
-    room -= speed * wait
-    if lead_braking > 0:
-        wait = min(wait, place_speed / lead_braking)
-    room += (place_speed - lead_braking * wait / 2) * wait
-    place_speed, final = place_speed - lead_braking * wait, final - lead_braking * wait
-    closing = speed - place_speed
-    room = max(room, SHORTEST_NOTICE * (speed if place_speed <= 0 < final else 0.1 * closing), 1e-3)
-    if lead_braking > 0 and 2 * room * lead_braking >= closing * place_speed:
-        return speed * speed / (2 * room + place_speed * place_speed / lead_braking)  # it stops before we match it
-    if speed <= final:
-        return 0.0
-    return lead_braking + (closing * closing - (final - place_speed) ** 2) / (2 * room)
 
 
 def gentle_deceleration(cruise: float, final: float, distance: float, most: float) -> float:
@@ -110,3 +52,77 @@ def gentle_deceleration(cruise: float, final: float, distance: float, most: floa
     if cruise <= final or distance <= 0:
         return most
     return min((cruise * cruise - final * final) / (2 * distance), most)
+
+
+class Approach:
+    """How this vehicle meets a constraint: in comfort, and at the least."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters, self._rising_rate = parameters, parameters.speed.accel_rate
+        time_scale = parameters.vehicle.time_scale
+        self._settling_rate = min(1 / (SETTLING_TIME * time_scale), parameters.control.rate / 2)
+        self._notice = SHORTEST_NOTICE * time_scale
+
+    def allowed(self, constraint: Constraint, speed: float, jerk: float) -> tuple[float, float]:
+        """The speed that a constraint allows now, and the acceleration that it allows at `speed`.
+
+        Far from the place, we approach the braking curve within the jerk limit, and then ride it down. Near the
+        place, we level off at the constraint's own speed.
+        """
+        limit, acceleration = constraint.speed, self._levelling(constraint, speed, jerk)
+        if constraint.distance > 0:
+            limit, riding = self._riding(_at_its_rest(constraint, speed), speed, PLANNED_JERK * jerk)
+            acceleration = max(acceleration, riding)
+        return limit, max(acceleration, -constraint.max_deceleration)
+
+    def _levelling(self, constraint: Constraint, speed: float, jerk: float) -> float:
+        """The smoothing rule, target += (limit − target) × rate × dt, within the jerk limit."""
+        error, trend = constraint.speed - speed, constraint.acceleration
+        if error < 0:
+            return trend + approach_rate(error, min(constraint.rate, self._settling_rate), jerk)
+        settling = trend + approach_rate(error, self._settling_rate, jerk)
+        return min(settling, max(trend, 0.0) + self._rising_rate * error)
+
+    def _riding(self, constraint: Constraint, speed: float, jerk: float) -> tuple[float, float]:
+        """The speed of the braking curve, and the acceleration that leads on to it. Both are worked out relative to
+        the place, from closing² = final² + 2 × braking × distance.
+        """
+        closing, final = speed - constraint.place_speed, constraint.speed - constraint.place_speed
+        braking = constraint.deceleration + constraint.acceleration
+        easing = braking / (PLANNED_JERK * comfortable_jerk(self._parameters, constraint.speed))  # s to let go of it
+        distance = max(constraint.distance - final * easing / 2 - braking * easing * easing / 24, 1e-9)
+        curve = math.sqrt(final * final + 2 * braking * distance)
+        if closing >= curve:
+            acceleration = (final * final - closing * closing) / (2 * distance)
+        else:
+            # The curve falls more slowly while we are below it; over the whole approach, by the ratio's cube root.
+            falling = braking * (closing / curve) ** (1 / 3) if closing > 0 else 0.0
+            headroom = curve - closing
+            acceleration = min(
+                approach_rate(headroom, self._settling_rate, jerk) - falling, self._rising_rate * headroom
+            )
+        return constraint.place_speed + curve, constraint.acceleration + acceleration
+
+    def required_deceleration(self, constraint: Constraint, speed: float, room: float, wait: float = 0.0) -> float:
+        """The least steady deceleration that meets a constraint within `room`, if it begins after a wait."""
+        place_speed, final = constraint.place_speed, constraint.speed
+        lead_braking = -constraint.acceleration if place_speed > 0 else 0.0
+        shed = min(lead_braking * wait, place_speed) if lead_braking else 0.0
+        room += (place_speed - shed / 2) * (shed / lead_braking if shed else wait) - speed * wait
+        place_speed, final = place_speed - shed, final - shed
+        closing = speed - place_speed
+        room = max(room, self._notice * closing, 1e-3)
+        if lead_braking and 2 * room * lead_braking >= closing * place_speed:
+            return speed * speed / (2 * room + place_speed * place_speed / lead_braking)  # it stops before we match it
+        if speed <= final:
+            return 0.0
+        return lead_braking + (closing * closing - (final - place_speed) ** 2) / (2 * room)
+
+
+def _at_its_rest(constraint: Constraint, speed: float) -> Constraint:
+    """A place that comes to rest before we are down to its speed counts by where it does."""
+    lead_speed, lead_braking, braking = constraint.place_speed, -constraint.acceleration, constraint.deceleration
+    if lead_braking > 0 and (lead_braking >= braking or lead_speed * braking <= speed * lead_braking):
+        distance = constraint.distance + lead_speed * lead_speed / (2 * lead_braking)
+        return Constraint(constraint.cause, 0.0, distance, braking)
+    return constraint

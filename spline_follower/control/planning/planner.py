@@ -13,7 +13,7 @@ from ...values.longitudinal import DriveState, Reference
 from ...values.plan import Braking, Emergency, Line, Plan
 from ...values.tracks import Tracks
 from .braking import available_braking, comfortable_jerk, spare_grip
-from .constraint import Cause, Constraint, allowed_motion, required_deceleration
+from .constraint import Approach, Cause, Constraint
 from .road_speeds import RoadSpeeds
 from .rules import RULES, Scene, carried_forward
 from .steering_limit import SteeringLimit
@@ -34,6 +34,7 @@ class Planner:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._steering_limit = parameters, SteeringLimit(parameters)
+        self._approach = Approach(parameters)
         self._road_speeds: RoadSpeeds | None = None
 
     def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
@@ -58,10 +59,10 @@ class Planner:
         causes: dict[str, Cause] = {}
         acceleration = math.inf
         for constraint in constraints:
-            allowed = allowed_motion(constraint, speed, jerk, self._parameters)
-            acceleration = min(acceleration, allowed.acceleration)
+            limit, allowed = self._approach.allowed(constraint, speed, jerk)
+            acceleration = min(acceleration, allowed)
             # A constraint that already asks for slowing allows no more speed than there is.
-            limit = min(allowed.speed, speed) if allowed.acceleration < 0 else allowed.speed
+            limit = max(min(limit, speed) if allowed < 0 else limit, 0.0)
             if limit < speeds.get(name := constraint.cause.name, math.inf):
                 speeds[name], causes[name] = limit, constraint.cause
         lowest = min(speeds, key=speeds.__getitem__)
@@ -162,18 +163,18 @@ class Planner:
         build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * jerk)  # s that are lost by it
         ongoing = estimate.sent is not None and estimate.sent.effort.state is DriveState.EMERGENCY
         threshold = EMERGENCY_HYSTERESIS * firm if ongoing else firm
+        required = self._approach.required_deceleration
         dangers = [
-            (required_deceleration(constraint, speed, room), constraint)
+            (required(constraint, speed, room), constraint)
             for constraint in constraints
             if (room := constraint.distance + constraint.margin) < math.inf
-            and required_deceleration(constraint, speed, room, build_up) > threshold
+            and required(constraint, speed, room, build_up) > threshold
         ]
         if not dangers:
             return None
         deceleration, constraint = max(dangers, key=lambda danger: danger[0])
-        cause, stop_gap = constraint.cause, self._parameters.following.stop_gap
-        to_contact = required_deceleration(constraint, speed, constraint.distance + stop_gap)
-        if cause.stopped and to_contact > self._parameters.hardest_braking:
+        cause = constraint.cause
+        if required(constraint, speed, constraint.distance + constraint.contact) > self._parameters.hardest_braking:
             reason = f"Braking in full, but cannot stop in time for {cause.subject}."
         else:
             reason = f"Braking hard for {cause.subject}, because comfortable braking will not do."

@@ -15,8 +15,7 @@ from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
 from .road_speeds import UNLIMITED, RoadSpeeds, SpeedProfile, manoeuvring_speed
 
 ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short can be made up, and overrunning cannot
-BUMP_TOLERANCE = 0.2  # m/s over slow_speed that is no danger, for a car
-BUMP_SETTLING = 0.3  # s before a bump by which its speed is reached, for brakes that are later than we know
+BUMP_SETTLING = 0.7  # s before a bump by which its speed is reached, for brakes whose delay is not yet known
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
 TRAFFIC_BRAKING = 2 / 3  # of the comfortable deceleration is planned for objects, whose places are only estimates
 ONCOMING_NOTICE = 4.0  # s; we stop this long before something that comes toward us reaches the stop gap
@@ -112,13 +111,13 @@ def speed_bump(scene: Scene) -> Iterator[Constraint]:
     for bump in scene.tracks.bumps:
         slow, scan = rules.slow_speed, rules.scan_base + rules.scan_speed_factor * scene.cruise
         sentence = f"Slowed by a speed bump, to speed_bump.slow_speed ({slow:g} m/s)."
-        settling = slow * BUMP_SETTLING * min(vehicle.speed_scale, 1.0)
+        settling = slow * BUMP_SETTLING * vehicle.time_scale
         constraint = Constraint(
             Cause("speed_bump", sentence, subject="a speed bump"),
             slow,
             distance=scene.distance_to(bump.station) - vehicle.wheelbase - settling,
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
-            margin=slow * BUMP_TOLERANCE * vehicle.speed_scale / scene.braking.firm,
+            margin=settling / 3,
         )
         yield _as_likely_as(bump, constraint, scene)
 
@@ -141,7 +140,7 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         station, lead_speed = carried_forward(track, scene.time)
         spare = scene.distance_to(station) - scene.parameters.vehicle.nose - rules.stop_gap
         # Once inside the stop gap, the margin is a share of what is left.
-        standoff = ONCOMING_NOTICE * min(scene.parameters.vehicle.speed_scale, 1.0) * max(-lead_speed, 0.0)
+        standoff = ONCOMING_NOTICE * scene.parameters.vehicle.time_scale * max(-lead_speed, 0.0)
         margin = STOP_GAP_MARGIN * (rules.stop_gap + min(spare, 0.0)) - min(spare, 0.0)
         stop_gap = Constraint(
             cause,
@@ -151,6 +150,7 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
             place_speed=lead_speed,
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
             margin=margin + standoff,
+            contact=rules.stop_gap + standoff,
         )
         yield _as_likely_as(track, stop_gap, scene)
         if lead_speed > 0:
@@ -168,14 +168,14 @@ def following_limit(
 
     `spare` is the gap less the stop gap.
     """
-    rules, speed_scale = parameters.following, parameters.vehicle.speed_scale
-    moving = min(lead_speed / (CREEPING_SPEED * speed_scale), 1.0)
+    rules, vehicle = parameters.following, parameters.vehicle
+    moving = min(lead_speed / (CREEPING_SPEED * vehicle.speed_scale), 1.0)
     band = moving * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
     if spare <= band:
         return lead_speed * spare / band if spare > 0 else 0.0
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
     deceleration = gentle_deceleration(cruise - lead_speed, 0.0, scan - band, deceleration)
-    return lead_speed + approach_rate(spare - band, 1 / (moving * GAP_TIME * min(speed_scale, 1.0)), deceleration)
+    return lead_speed + approach_rate(spare - band, 1 / (moving * GAP_TIME * vehicle.time_scale), deceleration)
 
 
 def carried_forward(track: Track, time: float) -> tuple[float, float]:
@@ -210,7 +210,7 @@ def detector_range(scene: Scene) -> Iterator[Constraint]:
     """The v of room = v × reaction + v² / (2 × deceleration), for an emergency stop."""
     if scene.tracks.range < math.inf:
         room = max(scene.tracks.range - scene.parameters.following.stop_gap / 2, scene.tracks.range / 2)
-        reaction = scene.delay + DETECTION_TIME * min(scene.parameters.vehicle.speed_scale, 1.0)
+        reaction = scene.delay + DETECTION_TIME * scene.parameters.vehicle.time_scale
         deceleration = scene.braking.assured
         speed = math.sqrt((deceleration * reaction) ** 2 + 2 * deceleration * room) - deceleration * reaction
         yield Constraint(DETECTOR_RANGE, speed)
