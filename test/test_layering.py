@@ -60,6 +60,18 @@ def test_imports_point_one_way():
     assert upward == []
 
 
+def test_only_the_follower_joins_the_stages():
+    joined = [
+        (str(path), ".".join(name))
+        for path in MODULES
+        for name in own_imports(path)
+        if name[0] == "control"
+        and path != Path("control/follower.py")
+        and name[1] != (path.with_suffix("").parts[1] if path.parts[0] == "control" else "follower")
+    ]
+    assert joined == []
+
+
 def test_only_ros_imports_ros():
     assert [(str(p), name) for p in MODULES if p.parts[0] != "ros" for name in imports_of(p) if is_ros(name)] == []
 

@@ -11,7 +11,7 @@ COMFORTABLE_SHARE = 0.75  # of what the brakes and the tyres give; the rest is k
 FIRM_RATIO = 1.1  # to the comfortable deceleration: room to catch up with a braking curve
 ASSURED_SHARE = 0.85  # of the least that the brakes may give
 CORNERING_RESERVE = 1.05  # the steering needs more than the bend itself, for its corrections
-LEAST_SHARE = 0.3  # of the grip is always used for braking, since only slowing ends a slide
+LEAST_SHARE = 0.4  # of the grip is always used for braking, since only slowing ends a slide
 LEAST_DECELERATION = 0.2  # m/s^2; it keeps the braking curves finite on a slope that the brakes cannot hold
 
 

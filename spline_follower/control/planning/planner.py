@@ -19,6 +19,7 @@ from .rules import RULES, Scene, carried_forward
 from .steering_limit import SteeringLimit
 
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
+DELAY_DOUBT = 0.1  # s, for a car
 EMERGENCY_HYSTERESIS = 0.95  # of firm braking, below which an emergency ends
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
@@ -157,7 +158,9 @@ class Planner:
         self, estimate: Estimate, constraints: list[Constraint], reference: Reference, jerk: float, braking: Braking
     ) -> Emergency | None:
         """The constraint that firm braking will not meet, with the time that it takes to build up in comfort."""
-        speed, firm = estimate.longitudinal.predicted_speed, braking.firm
+        # Brakes that are quicker than we know have less braking still to come than the prediction counts on.
+        doubt = DELAY_DOUBT * self._parameters.vehicle.time_scale * max(-reference.acceleration, 0.0)
+        speed, firm = estimate.longitudinal.predicted_speed + doubt, braking.firm
         if speed <= 0:
             return None
         build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * jerk)  # s that are lost by it

@@ -17,6 +17,7 @@ SLOPE_PREVIEW = 1.5  # s; a profile is followed upward no more steeply than it r
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
+LEAST_TOLERANCE = 1.05  # times its planned speed is no danger, even in a bend that is planned at that share
 MANOEUVRING_SPEED = 4.0  # m/s for a car near full lock
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
 BRIEF_STEERING_SHARE = 0.65  # the same while a step in curvature is rounded off, which is soon over
@@ -126,7 +127,7 @@ class RoadSpeeds:
         bound = np.minimum(braking_curve(np.minimum(curve, posted), braking, step), top)
         lateral = bound**2 * curvature
         deceleration = np.minimum(np.sqrt(np.maximum(grip**2 - lateral**2, (0.1 * grip) ** 2)), braking)
-        self.curve = SpeedProfile(curve, sliding, deceleration, step, top)
+        self.curve = SpeedProfile(curve, np.maximum(sliding, LEAST_TOLERANCE * curve), deceleration, step, top)
         self.posted = None
         if posted.min() < UNLIMITED:
             self.posted = SpeedProfile(posted, np.full(len(posted), math.inf), deceleration, step, top)
