@@ -74,7 +74,7 @@ class Network(ExitStack):
 
     def drain(self):
         """Takes in what has arrived already."""
-        for _ in range(2):
+        for _ in self.node.subscriptions:
             self.executor.spin_once(timeout_sec=0)
 
     def call(self, service_type, name, **request):

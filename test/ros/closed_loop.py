@@ -35,21 +35,22 @@ def road_message(road, frame="map"):
 class Loop:
     """`spoil_odometry` and `spoil_objects` may change each message, and hold it back by returning False."""
 
-    def __init__(self, ros, road=None, actors=(), settings=None, send_road=True, process=None, space="", **conditions):
+    def __init__(self, ros, road=None, actors=(), settings=None, send_road=True, own_objects=True, **conditions):
         self.ros, self.road, settings = ros, road or straight(), settings or {}
-        self.world = World([self.road], actors, Parameters.from_mapping(settings), Conditions(**conditions))
-        self.process = process or ros.start("follower", {"use_sim_time": True, **settings})
+        tuning = {name: value for name, value in settings.items() if "." in name}
+        self.world = World([self.road], actors, Parameters.from_mapping(tuning), Conditions(**conditions))
+        self.process = ros.start("follower", {"use_sim_time": True, **settings})
         self.now, self.steering_sign, self.obeys = 100 * 10**9, 1, True
         self.spoil_odometry = self.spoil_objects = self.before_tick = lambda message: None
-        self.drives = ros.listen(AckermannDriveStamped, f"{space}drive")
-        self.statuses = ros.listen(FollowerStatus, f"{space}spline_follower/status")
-        self._odometry = ros.publisher(Odometry, f"{space}odom")
-        self._objects = ros.publisher(DetectedObjectArray, f"{space}objects")
+        self.drives = ros.listen(AckermannDriveStamped, "drive")
+        self.statuses = ros.listen(FollowerStatus, "spline_follower/status")
+        self._odometry = ros.publisher(Odometry, "odom")
+        self._objects = ros.publisher(DetectedObjectArray, "objects") if own_objects else None
         self._clock = ros.publisher(Clock, "/clock")
         if send_road:
-            self.roads = ros.publisher(RoadSpline, f"{space}road", latched=True)
+            self.roads = ros.publisher(RoadSpline, "road", latched=True)
             self.roads.publish(road_message(self.road))
-        publishers = self._odometry, self._objects, self._clock
+        publishers = list(filter(None, (self._odometry, self._objects, self._clock)))
         ros.wait_for(lambda: all(publisher.get_subscription_count() for publisher in publishers), "the follower")
 
     @property
@@ -107,7 +108,7 @@ class Loop:
             boxes = [conversion.fill_object(DetectedObject(), actor.box) for actor in world.actors]
             objects = DetectedObjectArray(objects=boxes)
             conversion.fill_header(objects.header, self.now, "map")
-            if self.spoil_objects(objects) is not False:
+            if self.spoil_objects(objects) is not False and self._objects:
                 self._objects.publish(objects)
         self.before_tick(odometry)
         heard, patience = len(self.drives), time.monotonic() + 2

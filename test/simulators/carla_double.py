@@ -63,7 +63,8 @@ class Object:
         default_factory=lambda: SimpleNamespace(position=Vector(), orientation=SimpleNamespace(x=0, y=0, z=0, w=1))
     )
     twist: object = field(default_factory=lambda: SimpleNamespace(linear=Vector()))
-    shape: object = field(default_factory=lambda: SimpleNamespace(dimensions=[]))
+    shape: object = field(default_factory=lambda: SimpleNamespace(type=1, dimensions=[]))
+    header: object = field(default_factory=lambda: SimpleNamespace(frame_id="map"))
 
 
 @dataclass(slots=True)

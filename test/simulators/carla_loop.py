@@ -51,9 +51,8 @@ class Loop:
             (None, None),
         )
 
-    def drive(self, duration=math.inf, silent=False, sensor=True):
-        """Until the goal, or for a time. `silent` cuts the follower off; `sensor` is the one for objects."""
-        self.orders.blind = not sensor
+    def drive(self, duration=math.inf, silent=False):
+        """Until the goal, or for a time. `silent` cuts the follower off."""
         world, end = self.world, self.world.time + duration
         while world.time < end and not self.run.finished:
             # The bridge sends the clock first, so the follower's tick finds the sensors of the tick before.

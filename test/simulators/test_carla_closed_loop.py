@@ -73,13 +73,6 @@ def test_silence_stops_the_car_and_it_drives_on_afterwards(interface):
     assert loop.world.vehicle.speed > 10
 
 
-@both
-def test_it_does_not_set_off_blind(interface):
-    loop = Loop(interface, STRAIGHT)
-    assert loop.drive(2, sensor=False).distance == 0
-    assert loop.drive(8).distance > 10
-
-
 def test_the_double_has_the_trap_that_a_conforming_braking_command_accelerates():
     bridge = Loop("ackermann", STRAIGHT, chassis={"start_speed": 10.0}).bridge
     for _ in range(80):

@@ -26,8 +26,8 @@ class Record(NamedTuple):
 
 
 @cache
-def store():
-    return known_types()
+def store(package=""):
+    return known_types(package)
 
 
 def message(kind, **fields):
@@ -37,9 +37,10 @@ def message(kind, **fields):
     return made
 
 
-def read_records(path):
+def read_records(path, decoded=True):
     with open_bag(path) as bag:
-        return [Record(topic, bag.types[topic], time, item) for topic, time, item in bag.messages(list(bag.types))]
+        items = (bag.messages if decoded else bag.undecoded)(list(bag.types))
+        return [Record(topic, bag.types[topic], time, item if decoded else bytes(item)) for topic, time, item in items]
 
 
 def write_bag(path, records, storage="mcap", compression=None, definitions=True):
@@ -50,7 +51,7 @@ def write_bag(path, records, storage="mcap", compression=None, definitions=True)
         connections = {}
         for topic, kind, received, item in sorted(records, key=lambda record: record.received):
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=store())
+                connections[topic] = writer.add_connection(topic, kind, typestore=store(kind.partition("/")[0]))
             data = item if isinstance(item, bytes) else store().serialize_cdr(item, kind)
             writer.write(connections[topic], received, data)
     if not definitions:  # as Humble writes sqlite3

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,13 +14,6 @@ from spline_follower.runtime.conversion import stamp_nanoseconds
 from spline_follower.tools.bags.compare import LIVE, STRICT
 from spline_follower.tools.replay import assert_replay_matches
 
-LATCHED = {"/road": messages.ROAD, "/spline_follower/settings": messages.SETTINGS}
-STREAMED = {
-    "/odom": messages.ODOMETRY,
-    "/objects": messages.OBJECTS,
-    "/drive": messages.DRIVE,
-    "/spline_follower/inputs": messages.TICK_INPUTS,
-}
 # The launch file as it is, but for its player.
 LAUNCH = """
 import sys
@@ -43,34 +35,21 @@ service.run()
 """
 
 
-def ros_type(kind):
-    package, _, name = kind.split("/")
-    return getattr(import_module(f"{package}.msg"), name)
-
-
-def record(ros, records, topic):
-    """Append each message's bytes, with the wall time of its arrival."""
-    from rclpy.qos import DurabilityPolicy, QoSProfile
-
-    kind = {**LATCHED, **STREAMED}[topic]
-    durability = DurabilityPolicy.TRANSIENT_LOCAL if topic in LATCHED else DurabilityPolicy.VOLATILE
-
-    def keep(data):
-        records.append(Record(topic, kind, time.time_ns(), data))
-
-    ros.node.create_subscription(ros_type(kind), topic, keep, QoSProfile(depth=2000, durability=durability), raw=True)
-
-
 def test_a_recording_of_the_live_node_replays_to_its_commands(ros, tmp_path):
+    from live_recording import AWAITED, LATCHED, STREAMED, record
+    from std_srvs.srv import SetBool
+
+    from spline_follower.ros.sensors import message_class
+
     scene, records = write_scene(tmp_path, vehicles=[{"station": 40, "speed": 6}]), []
-    *topics, awaited = *LATCHED, *STREAMED
-    for topic in topics:
-        record(ros, records, topic)
+    topics = LATCHED | STREAMED
+    for topic, kind in topics.items():
+        record(ros, records, topic, kind)
     ros.start("follower", {"use_sim_time": True, "speed.max_speed": 10, "wait_for_recorder": True})
     ros.start("road_publisher", {"road": str(scene)})
     ros.start("vehicle", {"road": str(scene), "real_time_factor": 3})
     ros.wait_for(lambda: {item.topic for item in records} == set(topics), "every node")
-    record(ros, records, awaited)  # last, so that slow discovery cannot outlast the follower's wait
+    record(ros, records, AWAITED, messages.TICK_INPUTS)  # last, so that slow discovery cannot outlast the wait
 
     def until(seconds):
         def stamp():
@@ -78,14 +57,14 @@ def test_a_recording_of_the_live_node_replays_to_its_commands(ros, tmp_path):
 
         ros.wait_for(lambda: stamp() > seconds * SECOND)
 
-    speeds = ros.listen(ros_type(messages.DRIVE), "/drive")
+    speeds = ros.listen(message_class(messages.DRIVE), "/drive")
     ros.wait_for(lambda: speeds and speeds[-1].drive.speed > 3, "the vehicle to be under way")
     began, middle = stamp_nanoseconds(speeds[-1].header.stamp) / SECOND, len(records)
     until(began + 3)
     assert ros.set_parameter("speed.max_speed", 5).successful
     for seconds, enabled in ((5, False), (6, True)):
         until(began + seconds)
-        ros.call(import_module("std_srvs.srv").SetBool, "spline_follower/enable", data=enabled)
+        ros.call(SetBool, "spline_follower/enable", data=enabled)
     until(began + 15)
 
     whole = write_bag(tmp_path / "whole", records)
@@ -126,18 +105,23 @@ def test_stamps_on_another_clock_need_the_bags_own_clock(bag, tmp_path):
 
 def test_the_launch_file_starts_a_follower_that_answers_the_bag_apart_from_any_vehicle(ros, bag):
     pytest.importorskip("launch_ros", reason="needs the upstream launch packages")
+    from live_recording import LATCHED, STREAMED
+
+    from spline_follower.ros.sensors import message_class
+
     file = Path(__file__).parents[2] / "launch" / "replay.launch.py"
     launched = ros.run([sys.executable, "-c", LAUNCH, str(file), f"bag:={bag}", "speed.accel_rate:=3"])
     playing, records = plan_playing(bag, "replay", {}), without(read_records(bag), "/spline_follower/settings")
     publishers = {
-        topic: ros.publisher(ros_type({**LATCHED, **STREAMED}[topic]), name, latched=topic in LATCHED)
+        topic: ros.publisher(message_class((LATCHED | STREAMED)[topic]), name, latched=topic in LATCHED)
         for topic, name in playing.topics.items()
     }
-    clock_type = ros_type("rosgraph_msgs/msg/Clock")
-    clock, answers = ros.publisher(clock_type, "/clock"), ros.listen(ros_type(messages.DRIVE), "/replay/drive")
+    clock_type = message_class("rosgraph_msgs/msg/Clock")
+    clock, answers = ros.publisher(clock_type, "/clock"), ros.listen(message_class(messages.DRIVE), "/replay/drive")
     heard = [clock, publishers["/odom"], publishers["/road"]]
     ros.wait_for(lambda: all(publisher.get_subscription_count() for publisher in heard), "the follower")
     assert f"PLAYER {' '.join(playing.command)}" in ros.output(launched)
+    assert "does not read" not in ros.output(launched)
     for name, value in (("speed.max_speed", 2), ("speed.accel_rate", 3), ("use_sim_time", True)):
         assert ros.get_parameter(name, "/replay/spline_follower") == value
 

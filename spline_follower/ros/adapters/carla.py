@@ -52,7 +52,8 @@ class CarlaAdapter(AdapterNode):
         self._follower = self.create_client(SetParametersAtomically, "spline_follower/set_parameters_atomically")
         self._orders, self._lock = carla_control.Orders(self.timeout), carla_control.USUAL_LOCK
         self._info = self._box = None
-        self._told: dict[str, float] = {}
+        self._has_traffic = False
+        self._sent_size: dict[str, float] = {}
 
         self.create_subscription(AckermannDriveStamped, "drive", self._on_drive, 1)
         self.create_subscription(PedalCommand, "pedals", self._on_pedals, 1)
@@ -67,16 +68,19 @@ class CarlaAdapter(AdapterNode):
         self.every(PERIOD, self._guard)
 
     def watch(self) -> None:
+        if self._info is not None and not self._has_traffic:
+            text = f"The follower waits for {self._traffic.topic_name}; give the vehicle a sensor.pseudo.objects."
+            self.get_logger().warning(text, skip_first=True, throttle_duration_sec=5)
         if self._box is not None and self._everything:
             self.destroy_subscription(self._everything)
             self._everything = None
         if not self._follower.service_is_ready():
-            self._told = {}  # a follower that starts again must be told again
-        elif self._info is not None and (measured := self._measured()) != self._told:
-            self._told = measured
+            self._sent_size = {}  # a follower that starts again must be told again
+        elif self._info is not None and (measured := self._measured()) != self._sent_size:
+            self._sent_size = measured
             values = [Parameter(name, value=value).to_parameter_msg() for name, value in measured.items()]
             self._follower.call_async(SetParametersAtomically.Request(parameters=values)).add_done_callback(
-                self._on_told
+                self._on_size_set
             )
 
     def finish(self) -> None:
@@ -89,9 +93,9 @@ class CarlaAdapter(AdapterNode):
         measured = carla_scene.measured_vehicle(self._info, self._box)
         return {name: value for name, value in measured.items() if chosen[name] == preset[name]}
 
-    def _on_told(self, answer: Any) -> None:
+    def _on_size_set(self, answer: Any) -> None:
         if (result := answer.result().result).successful:
-            self.get_logger().info(f"Set from CARLA's vehicle: {self._told}")
+            self.get_logger().info(f"Set from CARLA's vehicle: {self._sent_size}")
         else:
             self.get_logger().error(f"The follower refused the size of CARLA's vehicle: {result.reason}")
 
@@ -103,7 +107,7 @@ class CarlaAdapter(AdapterNode):
             self._box = next((item for item in message.objects if item.id == self._info.id), None)
 
     def _on_objects(self, message: Any) -> None:
-        parameters, self._orders.blind = self.parameters, False
+        parameters, self._has_traffic = self.parameters, True
         found = carla_scene.tagged_objects(message, self._info and self._info.id, parameters.following.tag)
         found += carla_scene.bump_objects(self._bumps, parameters.speed_bump.tag)
         objects = [fill_object(DetectedObject(), item) for item in found]
@@ -123,10 +127,6 @@ class CarlaAdapter(AdapterNode):
             self._ackermann.note_speed(stamp_seconds(message.header.stamp), message.twist.twist.linear.x)
 
     def _on_drive(self, message: AckermannDriveStamped) -> None:
-        if self._orders.blind and message.drive.speed:
-            topic = self._traffic.topic_name
-            text = f"Holding the brake until {topic} speaks; give the vehicle a sensor.pseudo.objects."
-            self.get_logger().warning(text, throttle_duration_sec=5)
         if order := self._orders.hear(self.now(), drive=message):
             self._send(order)
 

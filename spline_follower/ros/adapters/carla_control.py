@@ -3,19 +3,22 @@
 import math
 from typing import Any, NamedTuple
 
+from ...geometry import clamp
+
 USUAL_LOCK = math.radians(70)  # the wheel angle at a steer of 1, until the bridge has reported it
 
 SPEED_LOOP_BELOW = 1.0  # m/s^2: carla_ackermann_control's min_accel
-MOST_ACCELERATION, MOST_BRAKING = 3.0, 8.0  # m/s^2; it clips at these
-CREEPING = 0.1  # m/s
-HURRY = 3.0  # its acceleration loop takes over a second, so each error is shown to it this many times larger
+MAX_ACCELERATION, MAX_BRAKING = 3.0, 8.0  # m/s^2; it clips at these
+CREEP_SPEED = 0.1  # m/s
+ERROR_GAIN = 3.0  # its acceleration loop takes over a second, so each error is shown to it this many times larger
+SMOOTHING, MAX_GAP = 0.1, 0.5  # s: the filter on the measured acceleration, and the gap in odometry that resets it
 
 # What each input needs beyond the preset: the Ackermann controller takes most of a second to reach full braking.
 SETTINGS: dict[str, dict[str, float]] = {"pedals": {}, "ackermann": {"vehicle.brake_delay": 0.8}}
 
 
 class Order(NamedTuple):
-    """One tick's `drive` and `pedals` together. `acceleration` is a size, as on the wire."""
+    """One tick's `drive` and `pedals` together. `acceleration` is a magnitude, as on the wire."""
 
     steering_angle: float
     speed: float
@@ -25,17 +28,15 @@ class Order(NamedTuple):
 
 
 class Orders:
-    """Pairs each tick's `drive` and `pedals`, and brakes when they cease or the follower cannot see the traffic."""
+    """Pairs each tick's `drive` and `pedals`, and brakes when they cease."""
 
     def __init__(self, timeout: float) -> None:
-        # To the follower, a detector that has never spoken is a clear road. In CARLA it is a missing sensor.
-        self.blind = True
         self._timeout, self._heard, self._steering_angle = timeout, -math.inf, 0.0
         self._drive = self._pedals = None
 
     @property
     def stop(self) -> Order:
-        return Order(self._steering_angle, 0.0, MOST_BRAKING, 0.0, 1.0)
+        return Order(self._steering_angle, 0.0, MAX_BRAKING, 0.0, 1.0)
 
     def is_silent(self, now: float) -> bool:
         return not 0 <= now - self._heard <= self._timeout
@@ -46,12 +47,12 @@ class Orders:
         if drive is None or pedals is None or drive.header.stamp != pedals.header.stamp:
             return None
         self._drive = self._pedals = None
-        wish = drive.drive
-        order = Order(wish.steering_angle, wish.speed, wish.acceleration, pedals.throttle, pedals.brake)
+        asked = drive.drive
+        order = Order(asked.steering_angle, asked.speed, asked.acceleration, pedals.throttle, pedals.brake)
         if not math.isfinite(sum(order)):
             return None
         self._heard, self._steering_angle = now, order.steering_angle
-        return self.stop if self.blind else order
+        return order
 
 
 def full_lock(info: Any) -> float:
@@ -62,7 +63,7 @@ def full_lock(info: Any) -> float:
 def fill_control(message: Any, order: Order, lock: float) -> None:
     """Into a CarlaEgoVehicleControl, which steers right for a positive value."""
     message.throttle, message.brake = float(order.throttle), float(order.brake)
-    message.steer = min(max(-order.steering_angle / lock, -1.0), 1.0)
+    message.steer = clamp(-order.steering_angle / lock, -1.0, 1.0)
 
 
 class AckermannInput:
@@ -74,13 +75,13 @@ class AckermannInput:
 
     def __init__(self) -> None:
         self._time = -math.inf
-        self._speed = self._acceleration = self._owed = 0.0
+        self._speed = self._acceleration = self._residual = 0.0
 
     def note_speed(self, time: float, speed: float) -> None:
         if not math.isfinite(speed) or time == self._time:
             return
-        if 0 < (elapsed := time - self._time) < 0.5:
-            self._acceleration += ((speed - self._speed) / elapsed - self._acceleration) * min(elapsed / 0.1, 1)
+        if 0 < (elapsed := time - self._time) < MAX_GAP:
+            self._acceleration += ((speed - self._speed) / elapsed - self._acceleration) * min(elapsed / SMOOTHING, 1)
         else:
             self._acceleration = 0.0
         self._time, self._speed = time, speed
@@ -90,11 +91,11 @@ class AckermannInput:
         # The pedals tell the sign, except inside their dead zone.
         wanted = math.copysign(order.acceleration, order.throttle - order.brake or order.speed - self._speed)
         message.steering_angle = float(order.steering_angle)
-        if order.speed == 0 and (abs(self._speed) < 3 * CREEPING or order.brake == 1):
-            message.speed, message.acceleration, self._owed = 0.0, -MOST_BRAKING, 0.0
+        if order.speed == 0 and (abs(self._speed) < 3 * CREEP_SPEED or order.brake == 1):
+            message.speed, message.acceleration, self._residual = 0.0, -MAX_BRAKING, 0.0
             return
-        asked = min(max(wanted + (HURRY - 1) * (wanted - self._acceleration), -MOST_BRAKING), MOST_ACCELERATION)
+        asked = clamp(wanted + (ERROR_GAIN - 1) * (wanted - self._acceleration), -MAX_BRAKING, MAX_ACCELERATION)
         if abs(asked) < SPEED_LOOP_BELOW:
-            asked, self._owed = math.copysign(SPEED_LOOP_BELOW, asked + self._owed), self._owed + asked
-            self._owed -= asked
-        message.speed, message.acceleration = max(float(order.speed), CREEPING), asked
+            asked, self._residual = math.copysign(SPEED_LOOP_BELOW, asked + self._residual), self._residual + asked
+            self._residual -= asked
+        message.speed, message.acceleration = max(float(order.speed), CREEP_SPEED), asked

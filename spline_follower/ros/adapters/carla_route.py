@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 LANE_JUMP = 1.0  # m sideways between two waypoints; along a lane there is next to none
-LEAST_ADVANCE = 0.1  # m
+MIN_ADVANCE = 0.1  # m
 OVERLAP = 8.0  # m; the route's pieces overlap by less than this where they join
 
 
@@ -22,7 +22,7 @@ def drivable_route(waypoints: ArrayLike, lane_change_length: float) -> np.ndarra
     middle = (heading[:-1] + heading[1:]) / 2
     sideways = dy * np.cos(middle) - dx * np.sin(middle)
     station = np.r_[0, np.cumsum(np.abs(dx * np.cos(middle) + dy * np.sin(middle)))]
-    length = max(min(lane_change_length, station[-1]), LEAST_ADVANCE)
+    length = max(min(lane_change_length, station[-1]), MIN_ADVANCE)
     shift = np.zeros(len(points))
     for jump in np.flatnonzero(np.abs(sideways) > LANE_JUMP):
         # The change stays inside the route, so that the route still starts at the car and ends at the goal.
@@ -38,6 +38,6 @@ def _advancing(waypoints: list[list[float]]) -> np.ndarray:
     for waypoint in waypoints[1:]:
         x, y, _, heading = kept[-1]
         dx, dy = waypoint[0] - x, waypoint[1] - y
-        if not (dx * math.cos(heading) + dy * math.sin(heading) < LEAST_ADVANCE and math.hypot(dx, dy) < OVERLAP):
+        if not (dx * math.cos(heading) + dy * math.sin(heading) < MIN_ADVANCE and math.hypot(dx, dy) < OVERLAP):
             kept.append(waypoint)
     return np.array(kept).reshape(-1, 4)

@@ -7,13 +7,12 @@ from typing import Any
 
 from ...io.validation import build
 from ...io.yaml_files import read_yaml
-from ...runtime.frames import yaw_of
+from ...runtime.object_types import CONVERTERS, DERIVED_TYPE
+from ...runtime.objects import VEHICLE_CLASSES, placed
 from ...values import DetectedObject
 
-# derived_object_msgs/Object: CLASSIFICATION_PEDESTRIAN, and BIKE, CAR, TRUCK, MOTORCYCLE and OTHER_VEHICLE.
-PEDESTRIAN, VEHICLES = 4, range(5, 10)
 # m. Some of CARLA's two-wheelers report an empty box.
-LEAST_LENGTH, LEAST_WIDTH = 0.5, 0.5
+MIN_LENGTH, MIN_WIDTH = 0.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,23 +45,20 @@ def read_bumps(path: str | os.PathLike[str]) -> list[Bump]:
 def bump_objects(bumps: list[Bump], tag: str) -> list[DetectedObject]:
     """Their ids are negative, and CARLA's never are."""
     return [
-        DetectedObject(-number, tag, bump.x, bump.y, bump.yaw, 0.0, 0.0, bump.length, bump.width)
+        DetectedObject(id=-number, tag=tag, x=bump.x, y=bump.y, yaw=bump.yaw, length=bump.length, width=bump.width)
         for number, bump in enumerate(bumps, 1)
     ]
 
 
 def tagged_objects(array: Any, ego: int | None, vehicle_tag: str) -> list[DetectedObject]:
     """An ObjectArray without the ego. Whatever is not a vehicle gets a tag that makes it an obstacle."""
-    found = []
-    for item in array.objects:
-        if item.id != ego:
-            kind, place, velocity = item.classification, item.pose.position, item.twist.linear
-            tag = vehicle_tag if kind in VEHICLES else "Walker" if kind == PEDESTRIAN else "Unknown"
-            length, width = [*item.shape.dimensions, 0.0, 0.0][:2]
-            size = max(length, LEAST_LENGTH), max(width, LEAST_WIDTH)
-            yaw = yaw_of(item.pose.orientation)
-            found.append(DetectedObject(item.id, tag, place.x, place.y, yaw, velocity.x, velocity.y, *size, place.z))
-    return found
+    boxes = []
+    for box in CONVERTERS[DERIVED_TYPE].boxes(array):
+        if box.id != ego:
+            tag = vehicle_tag if box.label in VEHICLE_CLASSES else "Walker" if box.label == "pedestrian" else "Unknown"
+            length, width, height = box.size
+            boxes.append(box._replace(label=tag, size=(max(length, MIN_LENGTH), max(width, MIN_WIDTH), height)))
+    return placed(boxes, to_road=None)
 
 
 def measured_vehicle(info: Any, box: Any | None) -> dict[str, float]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...parameters import Parameters
 from ...runtime.conversion import read_odometry, stamp_seconds
 from ...values import DetectedObject, VehicleState
-from .twist import borne_out
+from .twist import plausible_speed
 
 FORGOTTEN_AFTER = 1.5  # s of silence: the model was removed, or the world was reset
 _SIZE = re.compile(r"_?(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)(?![^/])")
@@ -55,7 +55,7 @@ class Models:
             return
         state, twist = read_odometry(odometry, stamp_seconds(odometry.header.stamp)), odometry.twist.twist.linear
         state, last = state._replace(speed=math.hypot(twist.x, twist.y)), self._reports.get(name)
-        speed, course = borne_out(last.state if last else None, state), state.yaw + math.atan2(twist.y, twist.x)
+        speed, course = plausible_speed(last.state if last else None, state), state.yaw + math.atan2(twist.y, twist.x)
         self._reports[name] = _Report(
             odometry.child_frame_id, state, speed * math.cos(course), speed * math.sin(course)
         )

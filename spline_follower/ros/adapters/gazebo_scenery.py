@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from ...road.spline import Road
 
 LANE = 3.5  # m. The road's line is the middle of the right one of two lanes.
-MOST_TREES = 1500
+MAX_TREES = 1500
 COLOURS = {
     "asphalt": "0.2 0.2 0.22",
     "markings": "0.95 0.95 0.92",
@@ -56,7 +56,7 @@ def _surface(road: Road) -> Iterator[tuple[str, np.ndarray]]:
 def _trees(roads: Sequence[Road]) -> Iterator[tuple[str, np.ndarray]]:
     line = np.concatenate([np.c_[road.x, road.y] for road in roads])
     random = np.random.default_rng(0)
-    count = min(round(sum(road.length for road in roads) / 2), MOST_TREES)
+    count = min(round(sum(road.length for road in roads) / 2), MAX_TREES)
     places = random.choice(line, count) + random.normal(0, 28, (count, 2))
     places = places[KDTree(line).query(places)[0] > 3.5 * LANE]
     feet, sizes = np.c_[places, np.full(len(places), -0.05)], random.uniform(0.7, 1.3, len(places))

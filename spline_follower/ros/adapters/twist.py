@@ -2,19 +2,20 @@
 
 import math
 
+from ...geometry import clamp
 from ...parameters import Vehicle
 from ...values import VehicleState
 
 
-def borne_out(before: VehicleState | None, state: VehicleState) -> float:
-    """The speed, as far as the way made since the last sample bears it out.
+def plausible_speed(before: VehicleState | None, state: VehicleState) -> float:
+    """The speed, limited to what the distance since the last sample allows.
 
     Gazebo's first samples of a model give it the speed of a leap from the world's origin.
     """
     if before is None or state.time <= before.time or not math.isfinite(state.speed):
         return 0.0
-    most = math.hypot(state.x - before.x, state.y - before.y) / (state.time - before.time)
-    return min(max(state.speed, -most), most) if math.isfinite(most) else 0.0
+    travelled = math.hypot(state.x - before.x, state.y - before.y) / (state.time - before.time)
+    return clamp(state.speed, -travelled, travelled) if math.isfinite(travelled) else 0.0
 
 
 class TwistDriver:
@@ -29,14 +30,14 @@ class TwistDriver:
     def note_state(self, state: VehicleState) -> None:
         """Until the first command the ramp starts from the measured speed, so a restart does not lock the wheels."""
         if self._heard == -math.inf:
-            self._speed, self._state = borne_out(self._state, state), state
+            self._speed, self._state = plausible_speed(self._state, state), state
 
     def command(self, now: float, steering_angle: float, speed: float, acceleration: float) -> None:
         """Take a command. One that is not finite counts as silence."""
         self._follow_clock(now)
         if math.isfinite(steering_angle + speed + acceleration):
             lock = self.vehicle.max_steering_angle
-            self._curvature = math.tan(min(max(steering_angle, -lock), lock)) / self.vehicle.wheelbase
+            self._curvature = math.tan(clamp(steering_angle, -lock, lock)) / self.vehicle.wheelbase
             self._heard, self._target, self._rate = now, speed, abs(acceleration) or math.inf
 
     def is_silent(self, now: float) -> bool:
@@ -54,7 +55,7 @@ class TwistDriver:
         else:
             slowing = (self._target - self._speed) * self._speed < 0
             target, rate = self._target, min(self._rate, hardest if slowing else self.vehicle.max_acceleration)
-        self._speed = min(max(target, self._speed - rate * elapsed), self._speed + rate * elapsed)
+        self._speed = clamp(target, self._speed - rate * elapsed, self._speed + rate * elapsed)
         # A yaw rate at speed 0 would mean full lock; as a product with the speed there is none.
         return self._speed, self._speed * self._curvature
 

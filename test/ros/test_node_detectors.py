@@ -1,0 +1,128 @@
+"""Each kind of detector drives the real node over DDS, and the recording of that drive replays exactly."""
+
+import math
+import signal
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
+
+from ackermann_msgs.msg import AckermannDriveStamped
+from bag_helpers import write_bag
+from closed_loop import Loop
+from live_recording import AWAITED, record_follower
+from plain_messages import ranges_to
+from sensor_msgs.msg import LaserScan
+
+from spline_follower import Parameters, Road
+from spline_follower.io import bag_messages as messages
+from spline_follower.io.actors import Actor
+from spline_follower.runtime import conversion
+from spline_follower.tools.bags.playback import replay_bag
+from spline_follower.tools.replay import assert_replay_matches
+
+# Off the axes, so that a velocity in the wrong frame shows.
+ROAD = Road([(-0.6 * station, 0.8 * station) for station in range(0, 200, 10)])
+SETTINGS = {"speed.max_speed": 6, "wait_for_recorder": True}
+
+
+def vision(types, name, box):
+    item, result = types.Detection3D(id="lead"), types.ObjectHypothesisWithPose()
+    result.hypothesis.class_id, result.hypothesis.score = "car", 0.9
+    item.results, item.bbox.center, item.bbox.size = [result], box.pose, box.size
+    return types.Detection3DArray(detections=[item])
+
+
+def autoware(types, name, box):
+    label = types.ObjectClassification(label=types.ObjectClassification.TRUCK, probability=1.0)
+    item = getattr(types, name.removesuffix("s"))(classification=[label])
+    item.shape.type, item.shape.dimensions = types.Shape.BOUNDING_BOX, box.size
+    prefix = "initial_" if name == "PredictedObjects" else ""
+    getattr(item.kinematics, f"{prefix}pose_with_covariance").pose = box.pose
+    forward = getattr(item.kinematics, f"{prefix}twist_with_covariance").twist.linear
+    forward.x = math.hypot(box.velocity.x, box.velocity.y)
+    return getattr(types, name)(objects=[item])
+
+
+def derived(types, name, box):
+    item = types.Object(id=7, classification=types.Object.CLASSIFICATION_CAR, pose=box.pose)
+    item.twist.linear = box.velocity
+    item.shape.type, item.shape.dimensions = item.shape.BOX, [box.size.x, box.size.y, 1.5]
+    return types.ObjectArray(objects=[item])
+
+
+@pytest.mark.parametrize(
+    ("package", "name", "convert"),
+    [
+        ("vision_msgs", "Detection3DArray", vision),
+        ("autoware_perception_msgs", "PredictedObjects", autoware),
+        ("autoware_perception_msgs", "TrackedObjects", autoware),
+        ("derived_object_msgs", "ObjectArray", derived),
+    ],
+)
+def test_a_vehicle_in_another_stacks_message_is_followed(ros, tmp_path, package, name, convert):
+    types = pytest.importorskip(f"{package}.msg", reason=f"needs {package}")
+    publisher = ros.publisher(getattr(types, name), "objects")
+    loop = Loop(ros, ROAD, [Actor(station=18, speed=3)], SETTINGS, own_objects=False)
+
+    def send_theirs(ours):
+        message = convert(types, name, ours.objects[0])
+        message.header = ours.header
+        publisher.publish(message)
+
+    loop.spoil_objects = send_theirs
+    records = record_follower(loop, {"/objects": f"{package}/msg/{name}"})
+    loop.start().run(10)
+    assert (loop.status.limit, loop.speed) == ("following", pytest.approx(3, abs=0.4))
+    assert loop.status.gap == pytest.approx(loop.world.gap, abs=0.3)
+    for folder, options in (("mcap", {}), ("humble", {"storage": "sqlite3", "definitions": False})):
+        assert assert_replay_matches(write_bag(tmp_path / folder, records, **options)).exact
+
+
+def count_at(records, topic, stamp):
+    return sum(item.topic == topic and messages.leading_stamp(item.message) == stamp for item in records)
+
+
+def test_a_scanner_holds_the_start_and_stops_for_a_post_beside_a_detector_and_all_of_it_replays(ros, tmp_path):
+    scans, scanning = ros.publisher(LaserScan, "scan"), False
+    loop = Loop(ros, ROAD, [Actor(station=25, length=0.6, width=0.6)], SETTINGS)
+
+    def send_scan(odometry):
+        if scanning and loop.now % 40_000_000 == 0:
+            post, vehicle = loop.world.actors[0].box, loop.world.vehicle
+            seen = complex(post.x - vehicle.x, post.y - vehicle.y) / complex(-0.6, 0.8)
+            scan = LaserScan(angle_min=-math.pi / 2, angle_increment=math.pi / 360, range_min=0.1, range_max=60.0)
+            scan.header.stamp, scan.header.frame_id = odometry.header.stamp, "base_link"
+            scan.ranges = ranges_to([(seen.real, seen.imag)]).tolist()
+            scans.publish(scan)
+
+    def see_only_a_car_aside(message):
+        conversion.fill_pose(message.objects[0].pose, 20, 20, 0, 0)
+
+    loop.before_tick, loop.spoil_objects = send_scan, see_only_a_car_aside
+    records = record_follower(loop, {"/scan": messages.SCAN, "/spline_follower/inputs/scan": messages.TICK_SCAN})
+    loop.hold_until(lambda: "first message on /scan" in loop.status.reason, "the hold")
+    assert (loop.status.mode, loop.drives[-1].drive.speed) == ("waiting", 0)
+    scanning = True
+    loop.start().run_until(lambda: loop.world.distance > 10 and loop.speed < 0.01, 15)
+    assert (loop.status.limit, loop.world.gap) == ("obstacle", pytest.approx(4, abs=0.5))
+
+    # A fault in the graph, a clock that stalls and the shutdown are in the bag too.
+    second = ros.publisher(AckermannDriveStamped, "drive")
+    loop.hold_until(lambda: second.publish(AckermannDriveStamped()) or loop.status.mode == "fault", "the fault")
+    ros.node.destroy_publisher(second)
+    loop.start()
+    ros.wait_for(lambda: "/clock is not running" in loop.status.reason, "the halt")
+    loop.run(0.2)
+    loop.process.send_signal(signal.SIGINT)
+    ros.wait_for(lambda: "shut down" in loop.status.reason and loop.process.poll() is not None, "the exit")
+    stamp = conversion.stamp_nanoseconds(loop.drives[-1].header.stamp)
+    ros.wait_for(lambda: all(count_at(records, topic, stamp) >= 2 for topic in ("/drive", AWAITED)), "the last records")
+    ros.wait_for(lambda: any(b"shut down" in item.message for item in records), "the last settings")
+
+    ours = [item for item in records if item.topic != "/drive" or b"base_link" in item.message]
+    bag = write_bag(tmp_path / "bag", ours)
+    assert assert_replay_matches(bag).exact
+    reasons = " ".join(event.reason for event in replay_bag(bag, Parameters(), {}).outcome.trace.events)
+    for words in ("first message on /scan", "second publisher", "/clock is not running", "shut down"):
+        assert words in reasons
