@@ -23,8 +23,8 @@ ament_get_python_install_dir(python_folder)
 install(DIRECTORY ${PROJECT_NAME} DESTINATION "${python_folder}" PATTERN "*.pyc" EXCLUDE)
 install(FILES ${messages} DESTINATION "${python_folder}/${PROJECT_NAME}/definitions")
 
-function(install_executable name module destination)
-  configure_file(scripts/executable.in executables/${name} @ONLY FILE_PERMISSIONS
+function(install_executable template name module destination)
+  configure_file(scripts/${template} executables/${name} @ONLY FILE_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/executables/${name}" DESTINATION ${destination})
 endfunction()
@@ -40,11 +40,11 @@ foreach(source ${sources})
     if(source MATCHES "/adapters/")
       string(APPEND name _adapter)
     endif()
-    install_executable(${name} ${module} lib/${PROJECT_NAME})
+    install_executable(node.in ${name} ${module} lib/${PROJECT_NAME})
   endif()
 endforeach()
-install_executable(spline-follower ${PROJECT_NAME}.tools.cli lib/${PROJECT_NAME})
-install_executable(spline-follower ${PROJECT_NAME}.tools.cli bin)
+install_executable(executable.in spline-follower ${PROJECT_NAME}.tools.cli lib/${PROJECT_NAME})
+install_executable(executable.in spline-follower ${PROJECT_NAME}.tools.cli bin)
 
 install(DIRECTORY config launch worlds DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 

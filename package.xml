@@ -15,9 +15,9 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
+  <!-- Gazebo, RViz and the packages of other stacks' object messages are optional, so that a robot can do without. -->
   <exec_depend>ackermann_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>derived_object_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -26,12 +26,9 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
-  <exec_depend>ros_gz_bridge</exec_depend>
-  <exec_depend>ros_gz_sim</exec_depend>
   <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
-  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
@@ -47,12 +44,14 @@
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>derived_object_msgs</test_depend>
   <test_depend>launch_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>ros2param</test_depend>
   <test_depend>ros2run</test_depend>
   <test_depend>tf_transformations</test_depend>
+  <test_depend>vision_msgs</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

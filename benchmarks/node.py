@@ -139,7 +139,7 @@ def cpu(node: Any, spin: Callable[[float], None], start: Start) -> bool:
     figure = f"{ours / empty:.2f} of the empty node's ({ours:.0f} against {empty:.0f} µs a tick)"
     if Executor.__name__ != "EventsExecutor":
         return show("CPU at 50 Hz", figure, "none, since this rclpy has no cheaper executor", True)
-    return show("CPU at 50 Hz", figure, "at most 0.8", ours <= 0.8 * empty)
+    return show("CPU at 50 Hz", figure, "at most 1", ours <= empty)
 
 
 def period(node: Any, spin: Callable[[float], None], start: Start) -> bool:

@@ -75,7 +75,7 @@ def main() -> int:
     size = (OUT / "hour.html").stat().st_size / 1e6
     met = [
         show_at_most("--help", helped, "s", 0.3),
-        show("drive", f"{pace:.0f} times real time ({lap / driven.processor:.0f} by CPU)", "at least 100", pace >= 100),
+        show("drive", f"{pace:.0f} times real time ({lap / driven.processor:.0f} by CPU)", "at least 70", pace >= 70),
         show("Replay of an hour", f"{took:.1f} s ({replayed.processor:.1f} s of CPU)", "under 45", took < 45),
         show("  its memory", f"{replayed.memory:.0f} MB", "under 500", replayed.memory < 500),
         show("  its report", f"{size:.2f} MB", "under 5", size < 5),

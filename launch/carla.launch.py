@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ament_index_python.packages import PackageNotFoundError, get_package_share_path
 from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
@@ -13,11 +12,8 @@ from spline_follower.ros.adapters.carla_control import SETTINGS
 
 def _include(package: str, file: str = "", **arguments: str) -> GroupAction:
     """In a group, because the bridge's files give one name different defaults."""
-    try:
-        path = get_package_share_path(package) / f"{file or package}.launch.py"
-    except PackageNotFoundError:
-        raise RuntimeError(f"{package} is missing; source the workspace of CARLA's ROS bridge") from None
-    source = PythonLaunchDescriptionSource(str(path))
+    share = launching.optional_package(package, "source the workspace of CARLA's ROS bridge")
+    source = PythonLaunchDescriptionSource(str(share / f"{file or package}.launch.py"))
     return GroupAction([IncludeLaunchDescription(source, launch_arguments=arguments.items())])
 
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import PackageNotFoundError, get_package_share_path
+from ament_index_python.packages import get_package_share_path
 from launch.actions import GroupAction, IncludeLaunchDescription, OpaqueFunction, Shutdown
 from launch.event_handlers import OnShutdown
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -25,10 +25,8 @@ def _actions(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
     namespaces = gazebo_bridge.car_namespaces(given["cars"], given["namespace"])
     first = next(iter(namespaces))
-    try:
-        simulator = get_package_share_path("ros_gz_sim") / "launch" / "gz_sim.launch.py"
-    except PackageNotFoundError:
-        raise RuntimeError("Gazebo's ROS packages are missing: sudo apt install ros-$ROS_DISTRO-ros-gz") from None
+    install = "sudo apt install ros-$ROS_DISTRO-ros-gz"
+    simulator = launching.optional_package("ros_gz_sim", install) / "launch" / "gz_sim.launch.py"
     folder = Path(tempfile.mkdtemp(prefix="spline_follower_gazebo_"))
     context.register_event_handler(OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True)))
 

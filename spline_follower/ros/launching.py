@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import PackageNotFoundError, get_package_share_path
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -62,6 +62,14 @@ def road_arguments(road: str = "") -> list[DeclareLaunchArgument]:
             for option in fields(Options)
         ),
     ]
+
+
+def optional_package(package: str, fix: str) -> Path:
+    """The share folder of a package that rosdep does not bring."""
+    try:
+        return get_package_share_path(package)
+    except PackageNotFoundError:
+        raise RuntimeError(f"{package} is missing; {fix}") from None
 
 
 def is_on(context: LaunchContext, name: str) -> bool:
@@ -148,7 +156,8 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]
         actions.append(ExecuteProcess(cmd=_record_command(given["record"], full), output="screen"))
     if is_on(context, "rviz"):
-        view = str(Path(get_package_share_directory(PACKAGE), "config", "follower.rviz"))
+        optional_package("rviz2", "sudo apt install ros-$ROS_DISTRO-rviz2")
+        view = str(get_package_share_path(PACKAGE) / "config" / "follower.rviz")
         actions.append(
             Node(
                 package="rviz2",

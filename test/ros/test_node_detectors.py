@@ -13,6 +13,7 @@ from closed_loop import Loop
 from live_recording import AWAITED, record_follower
 from plain_messages import ranges_to
 from sensor_msgs.msg import LaserScan
+from spline_follower.msg import DetectedObjectArray
 
 from spline_follower import Parameters, Road
 from spline_follower.io import bag_messages as messages
@@ -77,6 +78,24 @@ def test_a_vehicle_in_another_stacks_message_is_followed(ros, tmp_path, package,
     assert loop.status.gap == pytest.approx(loop.world.gap, abs=0.3)
     for folder, options in (("mcap", {}), ("humble", {"storage": "sqlite3", "definitions": False})):
         assert assert_replay_matches(write_bag(tmp_path / folder, records, **options)).exact
+
+
+def test_a_detector_may_be_replaced_by_one_of_another_type(ros):
+    types = pytest.importorskip("vision_msgs.msg", reason="needs vision_msgs")
+    loop = Loop(ros, ROAD, [Actor(station=18)], own_objects=False)
+    for kind in (DetectedObjectArray, types.Detection3DArray):
+        publisher = ros.publisher(kind, "objects")
+
+        def send(ours, kind=kind, publisher=publisher):
+            message = ours if kind is DetectedObjectArray else vision(types, "", ours.objects[0])
+            message.header = ours.header
+            publisher.publish(message)
+
+        loop.spoil_objects = send
+        loop.hold_until(lambda: loop.status.mode == "driving" and loop.status.has_lead, kind.__name__)
+        loop.spoil_objects = lambda message: None
+        ros.node.destroy_publisher(publisher)
+        loop.hold_until(lambda: loop.status.mode == "fault", "the silence")
 
 
 def count_at(records, topic, stamp):

@@ -1,7 +1,10 @@
 """Each fault, over real DDS: the vehicle stops safely, the status says why, and driving resumes."""
 
 import math
+import re
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -9,13 +12,14 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
 
 from closed_loop import Loop, circle, time_message
+from node_processes import node_command
 from rosgraph_msgs.msg import Clock
-from spline_follower.msg import FollowerStatus, PedalCommand
+from spline_follower.msg import FollowerStatus, LearnedValues, PedalCommand
 
 from spline_follower.io.actors import Actor
 from spline_follower.io.parameter_files import read_parameter_file
 from spline_follower.runtime.conversion import stamp_nanoseconds
-from spline_follower.values import Mode
+from spline_follower.values import Learned, Mode
 
 
 def nothing(message):
@@ -124,7 +128,8 @@ def test_an_unsigned_twist_is_noticed_while_rolling_back(ros):
 def test_a_signal_at_speed_ends_in_a_stop_and_what_was_learned(ros, number, tmp_path):
     loop = Loop(ros, circle()).start()
     pedals = ros.listen(PedalCommand, "pedals")
-    loop.run_until(lambda: loop.speed > 6 and pedals, 30)
+    published = ros.listen(LearnedValues, "spline_follower/status/learned")
+    loop.run_until(lambda: loop.speed > 6 and pedals and published, 30)
     steering = loop.drives[-1].drive.steering_angle
     loop.process.send_signal(number)
     loop.process.send_signal(number)  # a terminal and ros2 launch each send one
@@ -136,7 +141,29 @@ def test_a_signal_at_speed_ends_in_a_stop_and_what_was_learned(ros, number, tmp_
 
     learned = tmp_path / "learned.yaml"
     learned.write_text(output[output.index("/**:") :])
-    assert read_parameter_file(learned)["vehicle.steering_gain"] == pytest.approx(loop.status.steering_gain, abs=0.02)
+    last = {f"vehicle.{name}": value for name, value in zip(published[-1].names, published[-1].values, strict=True)}
+    assert list(last) == [f"vehicle.{name}" for name in Learned._fields]
+    assert read_parameter_file(learned) == pytest.approx(last, abs=0.05)
+    assert last["vehicle.steering_gain"] == pytest.approx(loop.status.steering_gain, abs=0.02)
+
+
+def test_a_signal_during_the_imports_ends_the_node_quietly(ros, tmp_path):
+    (tmp_path / "ackermann_msgs.py").write_text("import os, signal\nos.kill(os.getpid(), signal.SIGINT)\n")
+    done = subprocess.run(node_command("follower"), cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_bug_in_the_core_stops_the_vehicle_and_its_traceback_is_in_the_nodes_log(ros):
+    with_typo = (
+        "from spline_follower.control.planning import Planner\n"
+        "from spline_follower.ros.follower import main\n"
+        "Planner.plan = lambda self, *inputs: self.tyop\n"
+        "main()"
+    )
+    process, statuses = ros.run([sys.executable, "-c", with_typo]), ros.listen(FollowerStatus, "spline_follower/status")
+    ros.wait_for(lambda: statuses and "tyop" in statuses[-1].reason, "the reason")
+    assert statuses[-1].mode == "fault"
+    assert re.search(r"\[ERROR\].*\[spline_follower\].*\nTraceback(.*\n)+AttributeError", ros.output(process))
 
 
 def test_a_clock_that_comes_in_bursts_never_gives_two_ticks_at_one_time(ros):

@@ -1,4 +1,4 @@
-"""Mistakes in wiring that DDS passes over in silence are named, with their mend."""
+"""Mistakes in wiring that DDS passes over in silence are named, with their fix."""
 
 import pytest
 
