@@ -16,10 +16,12 @@ from ..values.tracks import WALL_TAG
 
 # In wheelbases:
 CLUSTER_GAP = 0.4  # between neighbouring returns, beside the spread of the beams, that still belong to one thing
-LARGEST_OBJECT = 3.0  # from end to end; anything longer is a wall
+LARGEST_OBJECT = 2.4  # from end to end; anything longer is a wall
 WALL_PIECE = 1.5  # the side of the grid on which walls are cut; it is fixed to the ground, so the pieces stand still
 SMALLEST_OBJECT = 0.1  # where beams are closer together than this, a lone return is dust or the edge of something
 
+WIDEST_OBJECT = 1.0  # rad; from close by, the inside of a bend hides the rest of its own wall
+NO_RETURN = 0.99  # of range_max; some sensors report a beam that hit nothing as range_max, with noise
 BEAM_SPREAD = 3.0  # beam spacings between neighbouring returns from a surface that is seen at a slant of 70°
 _YAWS = np.linspace(0, math.pi / 2, 12, endpoint=False)  # that are tried for each box
 _AXES = np.array([[np.cos(yaw), np.sin(yaw)] for yaw in (*_YAWS, *(_YAWS + math.pi / 2))])
@@ -52,7 +54,7 @@ def read_scan(
         return Detections(time=math.nan)
 
     ranges = np.where(ranges == -math.inf, range_min, ranges)  # too close to measure
-    beams = np.flatnonzero((ranges >= range_min) & (ranges > 0) & (ranges < range_max))
+    beams = np.flatnonzero((ranges >= range_min) & (ranges > 0) & (ranges < NO_RETURN * range_max))
     ranges, angles = ranges[beams], angle_min + angle_increment * beams
     forward, left = rotation[0, :2] + 1j * rotation[1, :2]
     points = complex(*origin[:2]) + ranges * (np.cos(angles) * forward + np.sin(angles) * left)
@@ -76,7 +78,7 @@ def _objects(points: Points, ranges: Array, increment: float, wheelbase: float) 
     # Where the neighbouring beam returns from nearer by, the end of a cluster may be hidden.
     hidden = _hides(first - 1, first, points, ranges, spacing) | _hides(following, last, points, ranges, spacing)
     size = np.maximum.reduceat(np.abs(points - np.repeat(points[first], after - first)), first)
-    long = size > LARGEST_OBJECT * wheelbase
+    long = (size > LARGEST_OBJECT * wheelbase) | ((last - first) * increment > WIDEST_OBJECT)
     stray = (first == last) & (hidden | (spacing[first] < SMALLEST_OBJECT * wheelbase))
 
     cluster = np.cumsum(begins) - 1

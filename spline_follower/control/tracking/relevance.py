@@ -20,7 +20,7 @@ CROSSING_RANGE = 10.0  # wheelbases from the lane; from farther off there is ple
 MERGING_HORIZON = 1.0  # s; a lane change is not foreseen for longer
 MERGING_RANGE = 0.55  # of our width, from the lane; a lane change from farther off may well end in the next lane
 YIELDING = 4.0  # m/s^2 with which others can still stop short of our lane
-UNYIELDING = 0.8  # the probability given to their not doing so, which earns gentle slowing only
+GENTLE = 0.8  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
 SPARE_TIME, SPARE_BRAKING = 1.0, 5.0  # s and m/s^2 that must be left to stop for something that should have crossed
 BRAKING_DOUBT = 1.5  # standard deviations that are taken off an object's deceleration
 SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
@@ -37,13 +37,15 @@ def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
     gap = centre + velocity.real * scene.age - half_length - vehicle.nose
     clearance = abs(place.offset) - half_width - _half_lane(target, place, half_length, gap, scene)
     toward_lane = -math.copysign(1.0, place.offset)
-    inward = toward_lane * velocity.imag if abs(velocity.imag) > target.least_motion and not target.is_wall else 0.0
+    inward = toward_lane * velocity.imag if abs(velocity.imag) > target.least_motion else 0.0
     if clearance >= 0 >= inward:
         return None
 
     crossing, closing = abs(inward) > abs(velocity.real), scene.state.speed - velocity.real
     deviation = math.hypot(math.sqrt(motion.pp), scene.bearing_deviation * abs(scene.local(motion.position)))
     probability = _normal(-clearance / deviation) if clearance < 0 else 0.0
+    if clearance > -_margin(target, scene) / 2:
+        probability = min(probability, GENTLE)  # we would pass it too closely, but not touch it
     if inward > 0:
         if crossing:
             horizon, near = CROSSING_HORIZON, clearance < CROSSING_RANGE * vehicle.wheelbase
@@ -86,14 +88,17 @@ def pressing(tracks: Iterable[Track]) -> tuple[Track, ...]:
     return tuple(kept)
 
 
+def _margin(target: Target, scene: Scene) -> float:
+    """A bump or a wall matters only where we touch it."""
+    return 0.0 if target.is_bump or target.is_wall else scene.parameters.objects.lateral_margin
+
+
 def _half_lane(target: Target, place: Place, half_length: float, gap: float, scene: Scene) -> float:
     """From the centre line to the edge of our lane, on an object's side."""
     vehicle, margin, ours = scene.vehicle, scene.parameters.objects.lateral_margin, scene.place.offset
     # In a bend our nose swings wide, and so do the ends of an object on the inside.
     overhang = vehicle.nose if place.curvature * place.offset < 0 else half_length
-    half_lane = (vehicle.width + abs(place.curvature) * overhang**2) / 2
-    if not target.is_bump and not target.is_wall:  # which matter only where we touch them
-        half_lane += margin
+    half_lane = (vehicle.width + abs(place.curvature) * overhang**2) / 2 + _margin(target, scene)
     if place.offset * ours > 0 and abs(ours) > margin / 2:
         # Until we are back on the centre line, our lane is wider on our side.
         rejoining = 2 * vehicle.wheelbase + 0.75 * abs(scene.state.speed)
@@ -112,7 +117,7 @@ def _entering(
         return 0.0
     probability = _normal(depth / math.hypot(deviation, target.velocity_deviation * lasts))
     can_yield = (inward - target.least_motion) ** 2 < 2 * YIELDING * (max(clearance, 0.0) + deviation)
-    return min(probability, UNYIELDING) if can_yield else probability
+    return min(probability, GENTLE) if can_yield else probability
 
 
 def _track(
@@ -120,9 +125,7 @@ def _track(
 ) -> Track | None:
     """`centre` is how far ahead of the rear axle the object lies. None for what we cannot run into."""
     motion, station = target.motion, scene.place.station + centre
-    speed = (motion.velocity * to_road).real
-    if abs(speed) < target.least_motion:
-        speed = 0.0
+    speed = target.speed_along(to_road.conjugate())
     if not target.is_bump and centre + speed * scene.age + half_length < scene.vehicle.nose:
         return None
     if _is_ourselves(target, scene) or is_on_another_level(target.detected, station, scene):

@@ -50,7 +50,7 @@ class Target:
     ) -> None:
         """`sight` leads from `viewpoint`, where we are, to the object as it was reported."""
         self.detected, self.axis, self.length, self.width = box.detected, box.axis, box.length, box.width
-        self.is_bump = is_bump
+        self.is_bump, self.is_wall = is_bump, box.detected.tag == WALL_TAG
         self.first_time = self.last_time = self.wanted_time = time
         self.established = False
         self.stations: list[float] = []  # roughly, each time that the road ahead passes it
@@ -68,11 +68,8 @@ class Target:
             self.motion.vv, self.motion.aa = (NEW_SPEED * self._time_scale) ** 2, NEW_ACCELERATION**2
         self._hits, self._log_odds = 1, NEW_LOG_ODDS
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
+        self.moves = abs(velocity) > self.least_motion
         self._mismatch = 0j  # the velocity of the positions less the reported one, smoothed
-
-    @property
-    def is_wall(self) -> bool:
-        return self.detected.tag == WALL_TAG
 
     @property
     def existence(self) -> float:
@@ -94,6 +91,11 @@ class Target:
     def least_motion(self) -> float:
         """The speed from which a motion is no longer taken for noise."""
         return STANDING * self._time_scale + SIGNIFICANT * self.velocity_deviation
+
+    def speed_along(self, direction: complex) -> float:
+        """Exactly 0 where noise explains it."""
+        speed = (self.motion.velocity / direction).real
+        return speed if self.moves and abs(speed) > self.least_motion / SIGNIFICANT else 0.0
 
     def half_extents(self, heading: float) -> tuple[float, float]:
         """Half of the footprint along a direction, and half across it."""
@@ -118,8 +120,12 @@ class Target:
         self.axis += weight * (box.axis - self.axis)
         self.length += weight * (box.length - self.length)
         self.width += weight * (box.width - self.width)
-        self.detected, self.last_time = box.detected, time
+        self.last_time = time
+        if box.detected.tag != WALL_TAG:
+            self.detected = box.detected
         self._hits += 1
+        # What is known to move does not stand just because a manoeuvre has put its speed in doubt.
+        self.moves = abs(self.motion.velocity) > self.least_motion / (SIGNIFICANT if self.moves else 1.0)
         self._log_odds = max(self._log_odds + FRAME_LOG_ODDS, NEW_LOG_ODDS)
         if self._log_odds > NEW_LOG_ODDS and time - self.first_time > ESTABLISHED_AFTER * self._time_scale:
             self.established = True

@@ -10,14 +10,14 @@ from ...road.spline import Place, Road
 from ...values import Detections, VehicleState
 from ...values.estimate import Estimate, Progress
 from ...values.freshness import Watchdog, is_number
-from ...values.tracks import Track, Tracks
+from ...values.tracks import WALL_TAG, Track, Tracks
 from .alignment import Alignment
-from .association import associate
+from .association import associate, is_part_of_a_mover
 from .broad_phase import MAX_TARGETS, BroadPhase
 from .frame import Frame, read_frame
 from .relevance import ahead_of_bonnet, along_road, pressing
 from .scene import Scene, distance_ahead
-from .target import Target
+from .target import Box, Target
 from .visibility import Visibility
 
 UNSOUND = "Stopped because detections hold NaN or an impossible value; driving resumes when they are sound."
@@ -116,6 +116,8 @@ class Tracker:
     def _track(self, frame: Frame, scene: Scene, reach: float, yaw_bias: float) -> None:
         """Predict, associate, correct, and start a target for each new object that is worth one."""
         time, dt, timeout = frame.time, frame.time - self._time, self._parameters.objects.timeout
+        # The pieces of a wall are not the same from scan to scan, so each counts for its own frame only.
+        self._targets = [target for target in self._targets if not target.is_wall]
         if change := self._alignment.adjust(yaw_bias):
             for target in self._targets:
                 target.turn(scene.viewpoint, change)
@@ -139,19 +141,22 @@ class Tracker:
 
         selected = self._broad_phase.select(frame, scene, reach)
         for index, stations in selected.items():
-            target = matches.get(index) or self._start(frame, index, scene)
-            target.stations, target.wanted_time = stations, time
+            if index in matches:
+                matches[index].stations, matches[index].wanted_time = stations, time
+            else:
+                self._start(frame.box(index), stations, scene)
         if not 0 <= dt <= timeout or len(selected) >= MAX_TARGETS:
             self._watching_since = time
         self._time = time
 
-    def _start(self, frame: Frame, index: int, scene: Scene) -> Target:
-        box = frame.box(index)
+    def _start(self, box: Box, stations: list[float], scene: Scene) -> None:
+        if box.detected.tag == WALL_TAG and is_part_of_a_mover(box.position, self._targets):
+            return
         is_bump = box.detected.tag.casefold() == self._bump_tag
         sight = self._alignment.sight(box.position, scene.viewpoint)
-        target = Target(box, frame.time, is_bump, scene.viewpoint, sight, self._parameters.vehicle)
+        target = Target(box, scene.frame_time, is_bump, scene.viewpoint, sight, self._parameters.vehicle)
+        target.stations = stations
         self._targets.append(target)
-        return target
 
     def _judge(self, scene: Scene) -> None:
         """Find the tracks that are in our way, and let go of what has long been missed or of no concern."""

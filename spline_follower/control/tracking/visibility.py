@@ -47,7 +47,7 @@ class Visibility:
 def _was_in_the_open(target: Target, others: Sequence[Target], scene: Scene) -> bool:
     """Whether an object stands ahead, where nothing but distance can have hidden it until we came nearer."""
     sight, viewpoint, vehicle = target.first_sight, target.first_viewpoint, scene.vehicle
-    stands = not target.is_bump and not target.is_wall and abs(target.motion.velocity) < target.least_motion
+    stands = not target.is_bump and not target.moves
     aside = abs(cmath.phase(sight * cmath.rect(1.0, -scene.heading)))
     if not stands or aside > FIELD_OF_VIEW or abs(scene.viewpoint - viewpoint) < vehicle.wheelbase / 2:
         return False
