@@ -3,12 +3,11 @@
 import math
 
 from ..parameters import Parameters
-from ..values import Mode, VehicleState
+from ..values import Mode, VehicleState, reasons
 from ..values.estimate import Estimate, OdometryHealth, Progress
 from ..values.longitudinal import DriveState
 from ..values.plan import Decision, Plan
 from ..values.tracks import Tracks
-from . import reasons
 
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
 FORGIVEN_AFTER = 30.0  # s of driving in the lane

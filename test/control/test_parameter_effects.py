@@ -8,7 +8,7 @@ from spline_follower import DetectedObject, Detections
 from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.sim.drawing import drawn
-from spline_follower.values import Learned
+from spline_follower.values.lateral import SteeringValues
 
 BEND, STRAIGHT = drawn(100, (90, 15), 50), line()
 CRUISE = {"speed.max_speed": 10}
@@ -44,10 +44,17 @@ def on_a_hill(measure):
     )
 
 
-def sees(field, tag="NPCVehicle", x=20.0, y=0.0, speed=10.0):
+def throttle_after_losing_speed(settings):
+    follower = following(**CRUISE | settings)
+    return [follower.step(tick / 50, at(tick / 50, tick / 5.5, speed=9 if tick else 10)) for tick in range(4)][
+        -1
+    ].throttle
+
+
+def sees(field, tag="NPCVehicle", x=20.0, y=0.0, speed=10.0, length=4.5, **more):
     def measure(settings):
-        objects = [DetectedObject(1, tag, x, y, length=4.5, width=1.8)]
-        command = following(**settings).step(0.0, at(speed=speed), Detections(0.0, objects))
+        objects = [DetectedObject(1, tag, x, y, length=length, width=1.8, **more)]
+        command = following(**settings).step(0.0, at(speed=speed)._replace(z=0.0), Detections(0.0, objects))
         return field(command)
 
     return measure
@@ -78,7 +85,7 @@ EFFECTS = [
     ("speed.accel_rate", 0.2, 1, from_rest),
     ("speed.decel_rate", 0.2, 0.5, approach(line(0, 120), (), "road_end")),
     ("speed.max_jerk", 0.5, 2, from_rest),
-    ("speed.throttle_gain", 0.05, 0.4, on_a_hill(lambda run: run.trace["speed"].min())),
+    ("speed.throttle_gain", 0.05, 0.4, throttle_after_losing_speed),
     ("speed.coast_deadzone", 0.05, 0.3, on_a_hill(lambda run: np.mean(run.trace["throttle"] == 0))),
     ("curvature.lateral_friction", 0.4, 0.8, top_speed_in_bend),
     ("curvature.grip_usage", 0.3, 0.6, top_speed_in_bend),
@@ -100,9 +107,14 @@ EFFECTS = [
     ("objects.lateral_margin", 0.3, 0.8, counts),
     ("objects.ignored_tags", ["Leaf"], [], sees(lambda c: c.status.gap is not None, "leaf")),
     ("objects.timeout", 0.3, 1, after_silence([at(0.45)])),
+    ("objects.range", 30, 60, lambda s: following(**s).step(0.0, at(), Detections(0.0)).status.limits.detector_range),
+    ("vehicle.height", 2, 6, sees(lambda c: c.status.gap is not None, z=5.5, height=1.0)),
+    ("vehicle.throttle_gain", 2, 0.5, lambda s: following(**s | {"control.rate": 5}).step(0.0, at()).throttle),
+    ("vehicle.brake_gain", 2, 1, sees(lambda c: c.brake, x=22)),
+    ("vehicle.drag", 0, 1, lambda s: following(**CRUISE | s).step(0.0, at(speed=10)).throttle),
     ("vehicle.wheelbase", 4, 2.7, gap),
     ("vehicle.front_overhang", 2, 0.9, gap),
-    ("vehicle.rear_overhang", 8, 0.9, lambda s: -driven(STRAIGHT, (), s, 0).world.box().length),
+    ("vehicle.rear_overhang", 8, 0.9, sees(lambda c: c.status.gap is not None, x=-2, length=12, speed=0)),
     ("vehicle.width", 1.8, 2.6, counts),
     ("vehicle.odometry_offset", 0, 1.35, gap),
     ("vehicle.max_steering_angle", 0.1, 0.6, top_speed_in_bend),
@@ -110,7 +122,7 @@ EFFECTS = [
     ("vehicle.max_acceleration", 1, 3, from_rest),
     ("vehicle.max_deceleration", 4, 8, sees(lambda c: -c.acceleration, x=10)),
     ("vehicle.brake_delay", 0.8, 0.1, sees(lambda c: c.status.limits.following)),
-    ("control.rate", 20, 50, lambda s: len(driven(STRAIGHT, (), s, 1).trace)),
+    ("control.rate", 50, 10, lambda s: following(**s).step(0.0, at()).acceleration),
     ("control.odometry_timeout", 0.3, 0.5, after_silence([None])),
 ]
 
@@ -121,6 +133,6 @@ def test_the_parameter_has_its_effect(name, one, other, measure):
 
 
 def test_no_parameter_is_left_out():
-    elsewhere = {"debug.log_commands", *(f"vehicle.{name}" for name in Learned._fields)}
+    elsewhere = {"debug.log_commands", *(f"vehicle.{name}" for name in SteeringValues._fields)}
     ours = {name for name in DECLARATIONS if not name.startswith("steering.")} - elsewhere
     assert {effect[0] for effect in EFFECTS} == ours

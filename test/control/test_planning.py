@@ -1,45 +1,27 @@
-"""The building blocks of the speed side, on the worked numbers."""
+"""The planner: its rules on the worked numbers, and the law that meets their constraints."""
 
 import math
 
 import numpy as np
 import pytest
-from control_helpers import at, following, line
+from control_helpers import at, driven, following, line
 
-from spline_follower import Parameters, Road
-from spline_follower.control.braking import Braking
-from spline_follower.control.following import braking_to_miss, following_limit
-from spline_follower.control.pedals import outside_deadzone, pedal
-from spline_follower.control.progress import angle_between
-from spline_follower.control.road_speeds import curvature_ahead
+from spline_follower import DetectedObject, Detections, Parameters, Road
+from spline_follower.control.planning import rules
+from spline_follower.control.planning.braking import comfortable_jerk, spare_grip
+from spline_follower.control.planning.constraint import Approach, Cause, Constraint
+from spline_follower.control.planning.road_speeds import curvature_ahead
+from spline_follower.geometry import angle_between
 from spline_follower.sim.drawing import drawn
 
 DEFAULTS = Parameters()
-BRAKING = Braking(DEFAULTS)
+APPROACH = Approach(DEFAULTS)
+CAUSE = Cause("test", "Slowed by a test.")
 
 
 def circle(radius):
     turn = np.linspace(0, math.tau, 200, endpoint=False)
     return Road(radius * np.c_[np.cos(turn), np.sin(turn)], closed=True)
-
-
-def test_a_speed_error_of_1_gives_pedal_0_2():
-    assert pedal(1.0, 0.0, DEFAULTS) == pytest.approx(0.2)
-    assert pedal(-1.0, 0.0, DEFAULTS) == pytest.approx(-0.2)
-    assert (pedal(9.0, 0.0, DEFAULTS), pedal(-9.0, 0.0, DEFAULTS)) == (1, -1)
-
-
-def test_planned_acceleration_is_fed_forward():
-    assert (pedal(0.0, 1.5, DEFAULTS), pedal(0.0, -4.0, DEFAULTS)) == (0.5, -0.5)
-
-
-@pytest.mark.parametrize(("wanted", "given"), [(0.049, 0), (-0.049, 0), (0.05, 0.05), (-0.3, -0.3)])
-def test_a_pedal_under_0_05_coasts(wanted, given):
-    assert outside_deadzone(wanted, 0.0, DEFAULTS.speed.coast_deadzone) == given
-
-
-def test_a_pedal_that_is_down_is_let_go_only_well_inside_the_dead_zone():
-    assert [outside_deadzone(wanted, 0.06, 0.05) for wanted in (0.04, 0.02, -0.04)] == [0.05, 0, 0]
 
 
 @pytest.mark.parametrize(("station", "wrapped"), [(1050, 50), (1200, 200), (-200, 800)])
@@ -54,30 +36,52 @@ def test_from_350_to_10_degrees_is_plus_20():
 
 @pytest.mark.parametrize(("gap", "limit"), [(3, 0), (4, 0), (6, 4), (8, 8)])
 def test_with_no_time_gap_the_bands_are_the_references(gap, limit):
-    rules = DEFAULTS.updated({"following.time_gap": 0}).following
-    assert following_limit(gap, 8.0, 8.0, 8.0, rules, BRAKING) == pytest.approx(limit)
+    parameters = DEFAULTS.updated({"following.time_gap": 0})
+    assert rules.following_limit(parameters, gap - 4, 8.0, 8.0, 8.0, 2.0) == pytest.approx(limit)
 
 
-def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead():
-    for gap in np.arange(3, 20, 0.5):
-        limits = [
-            following_limit(gap, lead, 1.0, 30.0, DEFAULTS.following, BRAKING) for lead in np.arange(-0.5, 4, 0.005)
-        ]
-        assert np.abs(np.diff(limits)).max() < 0.02
-    assert following_limit(6.0, 0.0, 0.0, 30.0, DEFAULTS.following, BRAKING) > 0.5
+def limit_behind(gap, lead_speed):
+    lead = DetectedObject(1, "NPCVehicle", 3.6 + gap + 2.25, 0, vx=lead_speed, length=4.5, width=1.8)
+    return following().step(0.0, at(), Detections(0.0, [lead])).status.limits.following
 
 
-@pytest.mark.parametrize(("lead_speed", "lead_braking"), [(0, 0), (10, 0), (10, 1), (18, 6), (25, 8), (-3, 0)])
-def test_the_braking_to_miss_uses_up_just_the_room(lead_speed, lead_braking):
-    braking = braking_to_miss(25.0, 20.0, lead_speed, lead_braking)
-    time = np.linspace(0, 20 / braking, 20001)
+@pytest.mark.parametrize("gap", np.arange(3, 20, 0.5))
+def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead(gap):
+    limits = [rules.following_limit(DEFAULTS, gap - 4, lead, 1.0, 30.0, 2.0) for lead in np.arange(0.005, 4, 0.005)]
+    assert np.abs(np.diff(limits)).max() < 0.02
+    assert limit_behind(gap, 0.0) == pytest.approx(limits[0], abs=0.1)
+
+
+@pytest.mark.parametrize("wait", [0, 0.4])
+@pytest.mark.parametrize(("lead_speed", "lead_braking"), [(0, 0), (10, 0), (10, 1), (18, 6), (25, 8), (2, 8), (-3, 0)])
+def test_the_required_deceleration_uses_up_just_the_room(lead_speed, lead_braking, wait):
+    constraint = Constraint(CAUSE, max(lead_speed, 0), place_speed=lead_speed, acceleration=-lead_braking)
+    braking = APPROACH.required_deceleration(constraint, 20.0, 25.0, wait)
+    time = np.linspace(0, wait + 20 / braking, 20001)
     lead_time = np.minimum(time, lead_speed / lead_braking) if lead_braking else time
-    closed = 20 * time - braking * time**2 / 2 - (lead_speed * lead_time - lead_braking * lead_time**2 / 2)
-    assert closed.max() == pytest.approx(25, abs=0.01)
+    ours = 20 * time - braking * np.maximum(time - wait, 0) ** 2 / 2
+    assert np.max(ours - (lead_speed * lead_time - lead_braking * lead_time**2 / 2)) == pytest.approx(25, abs=0.01)
+
+
+@pytest.mark.parametrize(("start", "final"), [(30, 0), (30, 8), (10, 20), (0, 0), (22, 20)])
+def test_following_the_allowed_acceleration_meets_the_place_in_comfort_and_not_early(start, final):
+    speed, acceleration, left, braking, speeds = start, 0.0, 250.0, [], []
+    while left > 0 and (speed > 0.01 or left > 1):
+        jerk = comfortable_jerk(DEFAULTS, speed)
+        allowed = min(APPROACH.allowed(Constraint(CAUSE, final, left, 3.0), speed, jerk)[1], 3.0, 30 - speed)
+        acceleration += np.clip(allowed - acceleration, -jerk / 100, jerk / 100)
+        speed += acceleration / 100
+        left -= speed / 100
+        braking.append(-acceleration)
+        speeds.append(speed)
+    assert (speed, left) == pytest.approx((final, 0), abs=0.3)
+    assert max(braking) < 3.3 and braking[-1] < 1
+    assert speeds[-100] > final + 0.3
 
 
 def test_the_target_moves_by_accel_rate_upward_and_decel_rate_downward():
-    assert (BRAKING.smooth(12.0, 10.0), BRAKING.smooth(8.0, 10.0)) == (2, -1)
+    allowed = [APPROACH.allowed(Constraint(CAUSE, limit, rate=0.5), 10.0, 1.8)[1] for limit in (12.0, 8.0)]
+    assert allowed == [2, -1]
 
 
 def test_the_target_starts_from_the_measured_speed():
@@ -117,8 +121,8 @@ def test_no_limit_is_distinct_from_a_limit_of_0():
 
 
 def test_braking_in_a_bend_shares_the_grip():
-    assert BRAKING.hardest(0.0) == 8
-    assert math.hypot(BRAKING.hardest(4.7), 4.7) == pytest.approx(DEFAULTS.grip)
+    assert spare_grip(DEFAULTS.grip, 0.0) == pytest.approx(DEFAULTS.grip)
+    assert 0.95 * DEFAULTS.grip < math.hypot(spare_grip(DEFAULTS.grip, 4.7), 4.7) <= DEFAULTS.grip
 
 
 def test_planned_speeds_cover_the_whole_road():
@@ -139,3 +143,26 @@ def test_noise_on_a_log_does_not_change_the_speed_for_a_town_corner():
         follower.step(0.0, at())
         slowest.append(follower.planned_speeds()[: round(450 / road.step)].min())
     assert slowest[1] == pytest.approx(slowest[0], rel=0.05)
+
+
+def test_until_the_brakes_are_felt_it_plans_as_if_they_were_a_third_as_strong():
+    limit = following(line(0, 100.65)).step(0.0, at()).status.limits.road_end
+    assert limit == pytest.approx(math.sqrt(2 * 0.75 * 8 / 3 * 100), rel=0.01)
+
+
+def test_a_lap_keeps_inside_the_limits_and_uses_them():
+    road = drawn(250, (90, 25), 120, (-120, 60), 200)
+    run = driven(road, duration=60)
+    speeds = run.trace["speed"]
+    accelerations = np.diff(speeds) * 50
+    assert run.completed and "emergency" not in run.trace.labels("mode")
+    assert np.max(speeds**2 * np.abs(curvature_ahead(road, run.stations, 0.5))) == pytest.approx(4.71, rel=0.05)
+    assert accelerations[speeds[1:] > 1].min() == pytest.approx(-3, rel=0.1)
+
+
+def test_a_doubtful_object_earns_only_gentle_slowing():
+    track = rules.Track(1, "", 0.0, 20.0, 1.0, 0.0, 0.0, probability=0.5)
+    scene = rules.Scene(*[None] * len(rules.Scene._fields))._replace(braking=rules.Braking(2, 3, 3.3, 2))
+    constraint = rules._as_likely_as(track, Constraint(CAUSE, 0.0, 5.0, 2.0, margin=1.0), scene)
+    assert APPROACH.allowed(constraint, 20.0, 1.8)[1] == -1.5
+    assert constraint.margin == math.inf

@@ -8,7 +8,7 @@ from .braking import comfortable_jerk
 
 # Times are for a car, and shrink with a smaller vehicle.
 SETTLING_TIME = 0.25  # s, the time constant with which the last of a speed error is taken out
-SHORTEST_NOTICE = 0.12  # s; a nearer place is met that much later, or the least error would ask for full braking
+SHORTEST_NOTICE = 0.08  # s; a nearer place is met that much later, or the least error would ask for full braking
 PLANNED_JERK = 0.92  # of the jerk limit is planned for; the rest is for catching up
 
 

@@ -17,6 +17,10 @@ SLOPE_PREVIEW = 1.5  # s; a profile is followed upward no more steeply than it r
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
+TRAIL_BRAKING = (
+    0.12  # of the grip, beyond grip_usage, may be used for braking into a bend; more locks wheels with no ABS
+)
+LEAST_BUDGET = 0.72  # of the grip is planned for braking and cornering together, however low grip_usage is
 LEAST_TOLERANCE = 1.05  # times its planned speed is no danger, even in a bend that is planned at that share
 MANOEUVRING_SPEED = 4.0  # m/s for a car near full lock
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
@@ -126,7 +130,8 @@ class RoadSpeeds:
         # Speeds planned with no thought of grip are an upper bound, so they say how much of it cornering takes.
         bound = np.minimum(braking_curve(np.minimum(curve, posted), braking, step), top)
         lateral = bound**2 * curvature
-        deceleration = np.minimum(np.sqrt(np.maximum(grip**2 - lateral**2, (0.1 * grip) ** 2)), braking)
+        budget = min(max(parameters.curvature.grip_usage + TRAIL_BRAKING, LEAST_BUDGET), 1.0) * grip
+        deceleration = np.minimum(np.sqrt(np.maximum(budget**2 - lateral**2, (TRAIL_BRAKING * grip) ** 2)), braking)
         self.curve = SpeedProfile(curve, np.maximum(sliding, LEAST_TOLERANCE * curve), deceleration, step, top)
         self.posted = None
         if posted.min() < UNLIMITED:

@@ -170,7 +170,7 @@ def following_limit(
     """
     rules, vehicle = parameters.following, parameters.vehicle
     moving = min(lead_speed / (CREEPING_SPEED * vehicle.speed_scale), 1.0)
-    band = moving * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
+    band = moving**2 * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
     if spare <= band:
         return lead_speed * spare / band if spare > 0 else 0.0
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
