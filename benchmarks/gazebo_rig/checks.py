@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from spline_follower.ros.adapters.gazebo_scenery import LANE
 from spline_follower.ros.adapters.gazebo_world import CAR_SIZE
 from spline_follower.sim import DEMO_ROAD
@@ -18,6 +20,7 @@ from .record import Record
 from .session import Session
 
 IN_LANE = (LANE - CAR_SIZE[1]) / 2  # m off the line at which a wheel reaches the marking
+TICK_COLUMNS = "time", "x", "y", "yaw", "speed", "yaw_rate", "steering_angle", "commanded_speed"
 
 
 class Figure(NamedTuple):
@@ -62,6 +65,9 @@ def _report(record: Record, title: str, figures: list[Figure]) -> list[Figure]:
     outcome = record.outcome(title, misses)
     write_picture(outcome, record.session.folder / "drive.png")
     write_report(outcome, record.session.folder / "report.html")
+    columns = {name: record.trace[name] for name in TICK_COLUMNS} | {"error": record.errors}
+    table = np.column_stack(list(columns.values()))
+    np.savetxt(record.session.folder / "ticks.csv", table, "%.6f", ",", header=",".join(columns), comments="")
     return figures
 
 
