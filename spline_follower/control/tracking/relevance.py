@@ -22,7 +22,7 @@ MERGING_RANGE = 0.55  # of our width, from the lane; a lane change from farther 
 YIELDING = 4.0  # m/s^2 with which others can still stop short of our lane
 GENTLE = 0.8  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
 SPARE_TIME, SPARE_BRAKING = 1.0, 5.0  # s and m/s^2 that must be left to stop for something that should have crossed
-BRAKING_DOUBT = 1.5  # standard deviations that are taken off an object's deceleration
+BRAKING_DOUBT = 2.0  # standard deviations that are taken off an object's deceleration
 SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
 SAME_HEADING = 0.5  # rad within which a box on top of us may be our own
 
@@ -37,7 +37,7 @@ def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
     gap = centre + velocity.real * scene.age - half_length - vehicle.nose
     clearance = abs(place.offset) - half_width - _half_lane(target, place, half_length, gap, scene)
     toward_lane = -math.copysign(1.0, place.offset)
-    inward = toward_lane * velocity.imag if abs(velocity.imag) > target.least_motion else 0.0
+    inward = toward_lane * target.sure_velocity(to_road.conjugate()).imag
     if clearance >= 0 >= inward:
         return None
 
@@ -110,13 +110,13 @@ def _entering(
     target: Target, clearance: float, deviation: float, inward: float, braking: float, horizon: float
 ) -> float:
     """The probability that what moves toward our lane is in it within the horizon; 0 if that is not likely."""
-    braking = max(braking - math.sqrt(target.motion.aa), 0.0)
+    braking = max(braking - BRAKING_DOUBT * math.sqrt(target.motion.aa), 0.0)
     lasts = min(horizon, inward / braking) if braking else horizon
     depth = inward * lasts - braking * lasts**2 / 2 - clearance
     if depth < 0:
         return 0.0
     probability = _normal(depth / math.hypot(deviation, target.velocity_deviation * lasts))
-    can_yield = (inward - target.least_motion) ** 2 < 2 * YIELDING * (max(clearance, 0.0) + deviation)
+    can_yield = max(inward - target.least_motion, 0.0) ** 2 < 2 * YIELDING * (max(clearance, 0.0) + deviation)
     return min(probability, GENTLE) if can_yield else probability
 
 
@@ -125,7 +125,7 @@ def _track(
 ) -> Track | None:
     """`centre` is how far ahead of the rear axle the object lies. None for what we cannot run into."""
     motion, station = target.motion, scene.place.station + centre
-    speed = target.speed_along(to_road.conjugate())
+    speed = target.sure_velocity(to_road.conjugate()).real
     if not target.is_bump and centre + speed * scene.age + half_length < scene.vehicle.nose:
         return None
     if _is_ourselves(target, scene) or is_on_another_level(target.detected, station, scene):

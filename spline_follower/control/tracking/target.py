@@ -23,8 +23,10 @@ POSITION_NOISE, RANGE_NOISE = 0.15, 0.002  # m, and m more for each metre of ran
 VELOCITY_NOISE = 0.4  # m/s, likewise
 MIN_POSITION_NOISE, MIN_VELOCITY_NOISE = 0.01, 0.02  # m and m/s; stamps and the motion model are no more exact
 VELOCITY_TOLERANCE = 0.3  # m/s by which a reported velocity may differ from that of the positions
-SMOOTHING = 0.4  # s, the time constant of that difference, and of size and heading
+SIZE_NOISE = 0.4  # m by which length and width together may change, with the same part of the object in view
+SMOOTHING = 0.4  # s, the time constant of the difference in velocity, and of size and heading
 MIN_GATE, MAX_GATE = 1.6, 10.0  # m, the radius in which a detection continues a track
+MAX_SPEED = 50.0  # m/s; for a slow detector, the gate may grow to one frame's travel at this speed
 SIGNIFICANT = 3.0  # standard deviations by which a motion must stand out of the noise
 STANDING = 0.03  # m/s; anything slower stands, however exact the detector
 
@@ -66,9 +68,11 @@ class Target:
         self.motion = Kalman(position=box.position, velocity=velocity, pp=self.positions.variance)
         if not is_bump:
             self.motion.vv, self.motion.aa = (NEW_SPEED * self._time_scale) ** 2, NEW_ACCELERATION**2
+        self._period = 0.0  # between the last two frames
         self._hits, self._log_odds = 1, NEW_LOG_ODDS
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
-        self.moves = abs(velocity) > self.least_motion
+        self._moving_from = self.least_motion
+        self.moves = abs(velocity) > self._moving_from
         self._mismatch = 0j  # the velocity of the positions less the reported one, smoothed
 
     @property
@@ -79,7 +83,10 @@ class Target:
     def gate(self) -> float:
         """The radius about its predicted position in which a detection may be of this object."""
         spread = math.sqrt(CHI_SQUARE * (self.motion.pp + self.positions.variance))
-        return min(MIN_GATE * self._length_scale + spread, MAX_GATE * self._length_scale)
+        return min(
+            MIN_GATE * self._length_scale + spread,
+            max(MAX_GATE * self._length_scale, MAX_SPEED * self._time_scale * self._period),
+        )
 
     @property
     def velocity_deviation(self) -> float:
@@ -92,10 +99,14 @@ class Target:
         """The speed from which a motion is no longer taken for noise."""
         return STANDING * self._time_scale + SIGNIFICANT * self.velocity_deviation
 
-    def speed_along(self, direction: complex) -> float:
-        """Exactly 0 where noise explains it."""
-        speed = (self.motion.velocity / direction).real
-        return speed if self.moves and abs(speed) > self.least_motion / SIGNIFICANT else 0.0
+    def sure_velocity(self, direction: complex) -> complex:
+        """Along a direction and across it, with exactly 0 for a component that noise explains."""
+        if not self.moves:
+            return 0j
+        velocity = self.motion.velocity / direction
+        along, across = abs(velocity.real), abs(velocity.imag)
+        least = max(self._moving_from, min(self.least_motion, max(along, across)))  # the main component counts
+        return complex(velocity.real if along >= least else 0.0, velocity.imag if across >= least else 0.0)
 
     def half_extents(self, heading: float) -> tuple[float, float]:
         """Half of the footprint along a direction, and half across it."""
@@ -104,6 +115,7 @@ class Target:
         return self.length * along + self.width * across, self.length * across + self.width * along
 
     def predict(self, dt: float) -> None:
+        self._period = dt
         if not self.is_bump:
             self.motion.predict(dt, self.turn_rate, JERK_DENSITY / self._time_scale)
             self.axis *= cmath.rect(1.0, 2 * self.turn_rate * dt)
@@ -125,7 +137,8 @@ class Target:
             self.detected = box.detected
         self._hits += 1
         # What is known to move does not stand just because a manoeuvre has put its speed in doubt.
-        self.moves = abs(self.motion.velocity) > self.least_motion / (SIGNIFICANT if self.moves else 1.0)
+        self._moving_from = min(self.least_motion, self._moving_from if self.moves else math.inf)
+        self.moves = abs(self.motion.velocity) > self._moving_from
         self._log_odds = max(self._log_odds + FRAME_LOG_ODDS, NEW_LOG_ODDS)
         if self._log_odds > NEW_LOG_ODDS and time - self.first_time > ESTABLISHED_AFTER * self._time_scale:
             self.established = True
@@ -144,6 +157,10 @@ class Target:
         motion, positions, velocities = self.motion, self.positions, self._velocities
         positions.take(box.position, interval)
         believed = not self.is_bump and self._take_velocity(box.velocity, interval, weight)
+        # When more or less of an object comes into view, the centre of its box moves though the object does not.
+        resized = abs(box.length - self.length) + abs(box.width - self.width)
+        if resized > SIZE_NOISE * self._length_scale:
+            motion.pp += (resized / 2) ** 2
         variance = positions.variance
         if positions.contradicts(motion.position, motion.pp):
             # A manoeuvre, a box that has jumped, or an outlier: the next frames will tell.

@@ -136,7 +136,7 @@ class Tracker:
             if target.last_time != time:
                 target.miss()
         seen = list(matches.values())
-        self._alignment.learn(seen, scene, yaw_bias, dt)
+        self._alignment.learn(seen, scene, yaw_bias, min(dt, timeout))
         self._visibility.note_seen(seen, scene)
 
         selected = self._broad_phase.select(frame, scene, reach)
