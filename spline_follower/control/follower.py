@@ -153,12 +153,13 @@ class Follower:
 
 
 def _command(steering: SteeringCommand, effort: Effort, status: Status) -> Command:
+    pedal = 0.0 if effort.coasting else effort.pedal
     return Command(
         steering_angle=steering.angle,
         speed=effort.speed,
         acceleration=effort.acceleration,
-        throttle=max(0.0, effort.pedal),
-        brake=max(0.0, -effort.pedal),
+        throttle=max(0.0, pedal),
+        brake=max(0.0, -pedal),
         status=status,
     )
 

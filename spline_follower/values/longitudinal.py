@@ -47,3 +47,4 @@ class Effort(NamedTuple):
     speed: float
     acceleration: float
     pedal: float  # from −1, full brake, to 1, full throttle
+    coasting: bool = False  # `pedal` is inside the dead zone, and so is not pressed

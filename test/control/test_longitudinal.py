@@ -5,7 +5,7 @@ import pytest
 from control_helpers import at, driven, following, line, ticks
 
 from spline_follower import Follower, Parameters
-from spline_follower.control.longitudinal.outputs import acceleration_of, outside_deadzone, pedal_for, trimmed_speed
+from spline_follower.control.longitudinal.outputs import acceleration_of, coasts, pedal_for, trimmed_speed
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 from spline_follower.values.longitudinal import PedalModel
@@ -30,13 +30,12 @@ def test_a_speed_error_of_1_gives_pedal_0_2():
     assert follower.step(0.05, at(0.05, x=0.475, speed=9)).throttle == pytest.approx(0.2, abs=0.01)
 
 
-@pytest.mark.parametrize(("wanted", "given"), [(0.049, 0), (-0.049, 0), (0.05, 0.05), (-0.3, -0.3)])
-def test_a_pedal_under_0_05_coasts(wanted, given):
-    assert outside_deadzone(wanted, 0.0, 0.05) == given
+def test_a_pedal_under_0_05_coasts():
+    assert [coasts(pedal, 0.0, 0.05) for pedal in (0.049, -0.049, 0.05, -0.3)] == [True, True, False, False]
 
 
 def test_a_pedal_that_is_down_eases_off_through_the_dead_zone():
-    assert [outside_deadzone(wanted, 0.06, 0.05) for wanted in (0.04, 0.02, -0.04)] == [0.04, 0.02, 0]
+    assert [coasts(pedal, 0.06, 0.05) for pedal in (0.04, 0.02, -0.04)] == [False, False, True]
 
 
 def test_the_commanded_speed_is_never_over_the_limit_nor_negative():

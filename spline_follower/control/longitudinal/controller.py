@@ -8,7 +8,7 @@ from ...values import Mode
 from ...values.estimate import Estimate
 from ...values.longitudinal import DriveState, Effort, LongitudinalEstimate, Reference
 from ...values.plan import Plan
-from .outputs import acceleration_of, outside_deadzone, pedal_for, stated_acceleration, trimmed_speed
+from .outputs import acceleration_of, coasts, pedal_for, stated_acceleration, trimmed_speed
 
 TRACTION_SHARE = 0.65  # of the grip that cornering leaves may be used to accelerate
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
@@ -85,14 +85,15 @@ class LongitudinalController:
         if last and last.state is DriveState.DRIVE:
             travel = PEDAL_RATE / vehicle.speed_scale * dt
             pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
-        if motion.speed > vehicle.standstill_speed:  # coasting would never move off
-            pedal = outside_deadzone(pedal, last.pedal if last else 0.0, rules.coast_deadzone)
+        pressed = last.pedal if last and not last.coasting else 0.0
+        moving = motion.speed > vehicle.standstill_speed  # coasting would never move off
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
             speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
+            coasting=moving and coasts(pedal, pressed, rules.coast_deadzone),
         )
 
     def _break_away(self, estimate: Estimate, plan: Plan, effort: float) -> float:

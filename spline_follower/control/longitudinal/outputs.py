@@ -4,7 +4,6 @@ from ...geometry import clamp
 from ...parameters import Vehicle
 from ...values.longitudinal import PedalModel
 
-LEAST_ACCELERATION = 0.01  # m/s^2; in AckermannDrive, 0 would mean "as fast as possible"
 MAX_TRIM = 1.0  # m/s between the commanded speed and the reference, for a car
 
 
@@ -23,14 +22,14 @@ def pedal_for(acceleration: float, model: PedalModel, vehicle: Vehicle) -> float
     return force / (model.brake_gain * vehicle.max_deceleration)
 
 
-def outside_deadzone(pedal: float, last: float, deadzone: float) -> float:
+def coasts(pedal: float, pressed: float, deadzone: float) -> bool:
     """No pedal is pressed for less than the dead zone. One that is down eases off through it, so it cannot chatter."""
-    return pedal if abs(pedal) >= deadzone or pedal * last > 0 else 0.0
+    return abs(pedal) < deadzone and pedal * pressed <= 0
 
 
 def stated_acceleration(pedal: float, vehicle: Vehicle) -> float:
     """What the pedal gives by the parameters. A vehicle that falls short of this is learned as weak pedals are."""
-    return pedal * (vehicle.max_acceleration if pedal > 0 else vehicle.max_deceleration) or LEAST_ACCELERATION
+    return pedal * (vehicle.max_acceleration if pedal > 0 else vehicle.max_deceleration)
 
 
 def trimmed_speed(reference: float, trim: float, limit: float, vehicle: Vehicle) -> float:

@@ -20,8 +20,8 @@ STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
 TRAFFIC_BRAKING = 2 / 3  # of the comfortable deceleration is planned for objects, whose places are only estimates
 ONCOMING_NOTICE = 4.0  # s; we stop this long before something that comes toward us reaches the stop gap
 CREEPING_SPEED = 2.0  # m/s for a car; behind anything slower, the follow gap shrinks toward the stop gap
-GAP_TIME = 2.0  # s, the time constant with which the last of a long gap is closed
-FOLLOWING_RATE = 1.2  # 1/s; from about 0.6 on, disturbances shrink along a platoon
+GAP_TIME = 1.3  # s, the time constant with which the last of a long gap is closed
+FOLLOWING_RATE = 1.1  # 1/s; from about 0.6 on, disturbances shrink along a platoon
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
 NEAR_CERTAIN = 0.9  # the probability from which an object may draw an emergency
 DETECTION_TIME = 0.3  # s from an object's coming into range to its being in the tracks
@@ -134,7 +134,6 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
     """Never nearer than the stop gap to a vehicle or an obstacle, and at the follow gap behind one that moves."""
     rules, braking = scene.parameters.following, scene.braking
     most = min(TRAFFIC_BRAKING * braking.comfortable, braking.planned)
-    scan = rules.scan_base + rules.scan_speed_factor * scene.cruise - rules.stop_gap
     for track in scene.tracks.ahead:
         cause = FOLLOWING if track.tag.casefold() == rules.tag.casefold() else _obstacle(track.tag)
         station, lead_speed = carried_forward(track, scene.time)
@@ -146,19 +145,19 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
             cause,
             max(lead_speed, 0.0),
             distance=spare - standoff,
-            deceleration=most if lead_speed > 0 else gentle_deceleration(scene.cruise, 0.0, scan, most),
+            deceleration=most,
             place_speed=lead_speed,
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
             margin=margin + standoff,
             contact=rules.stop_gap + standoff,
         )
         yield _as_likely_as(track, stop_gap, scene)
-        if lead_speed > 0:
-            limit = following_limit(scene.parameters, spare, lead_speed, scene.speed, scene.cruise, most)
-            # The bands give the limit, and the danger decides how fast we come down to it.
-            urgency = max(1.5 * FOLLOWING_RATE * (scene.speed - lead_speed) + track.deceleration, 0.0)
-            deserved = GAP_RESTORING * braking.comfortable + urgency
-            yield _as_likely_as(track, Constraint(cause, limit, rate=FOLLOWING_RATE, max_deceleration=deserved), scene)
+        limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
+        # The bands give the limit, and the danger decides how fast we come down to it.
+        urgency = max(1.5 * FOLLOWING_RATE * (scene.speed - lead_speed) + track.deceleration, 0.0)
+        deserved = GAP_RESTORING * braking.comfortable + urgency
+        rate = FOLLOWING_RATE / scene.parameters.vehicle.time_scale
+        yield _as_likely_as(track, Constraint(cause, limit, rate=rate, max_deceleration=deserved), scene)
 
 
 def following_limit(
@@ -170,12 +169,12 @@ def following_limit(
     """
     rules, vehicle = parameters.following, parameters.vehicle
     moving = min(lead_speed / (CREEPING_SPEED * vehicle.speed_scale), 1.0)
-    band = moving**2 * (rules.min_follow_gap - rules.stop_gap + rules.time_gap * speed)
+    band = moving * (rules.min_follow_gap - rules.stop_gap) + rules.time_gap * speed
     if spare <= band:
         return lead_speed * spare / band if spare > 0 else 0.0
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
     deceleration = gentle_deceleration(cruise - lead_speed, 0.0, scan - band, deceleration)
-    return lead_speed + approach_rate(spare - band, 1 / (moving * GAP_TIME * vehicle.time_scale), deceleration)
+    return lead_speed + approach_rate(spare - band, 1 / (GAP_TIME * vehicle.time_scale), deceleration)
 
 
 def carried_forward(track: Track, time: float) -> tuple[float, float]:
