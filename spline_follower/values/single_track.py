@@ -29,6 +29,7 @@ LAG_KNEE = 0.1  # s; a shorter lag acts as a delay, and a longer one divides the
 RIGID = 1e-6  # rad/(m/s^2), the compliance of an axle that does not slip; above 0 so that it can divide
 MAX_LOAD_SHIFT = 0.4  # share of an axle's load that acceleration can move
 MAX_OVERSTEER = 0.7  # share of the oversteer at which the vehicle would spin
+MIN_GRIP_LEFT = 0.4  # share of the grip, squared
 CRAWL = 0.01  # m/s; the least speed that the equations divide by
 
 
@@ -71,6 +72,10 @@ class Model(NamedTuple):
         front, rear = self.front / (1 - shift), self.rear / (1 + shift)
         return np.maximum(front, rear - MAX_OVERSTEER * wheelbase / speed**2), rear
 
+    def saturation_beside(self, acceleration: float) -> Real:
+        """The friction circle: what braking or driving takes of the grip is not there for cornering."""
+        return self.saturation / np.maximum(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
+
 
 def within(value: Real, bound: Real) -> Real:
     """The value, held between −bound and bound."""
@@ -102,8 +107,9 @@ def advance(
     aim_before, aim = _aim(model, motion.linkage) + pushed, _aim(model, linkage) + pushed
 
     direction = motion.turn - motion.slip
-    front = np.sqrt(front**2 + model.saturation * (aim_before - direction) ** 2) + RIGID
-    rear = np.sqrt(rear**2 + model.saturation * motion.slip**2) + RIGID
+    saturation = model.saturation_beside(acceleration)
+    front = np.sqrt(front**2 + saturation * (aim_before - direction) ** 2) + RIGID
+    rear = np.sqrt(rear**2 + saturation * motion.slip**2) + RIGID
     growth = within(acceleration * dt / pace, 0.5)  # of `cornering`, over half of the step
     load_before, cornering = motion.turn * (cornering * (1 - growth)), cornering * (1 + growth)
 

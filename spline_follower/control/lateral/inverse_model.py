@@ -26,6 +26,7 @@ class InverseModel:
         self.model, self.speed, self.lag = model, speed, float(model.lag)
         self._wheelbase, self._acceleration = vehicle.wheelbase, acceleration
         self._front, self._rear = map(float, model.compliances(vehicle.wheelbase, speed, acceleration))
+        self._saturation = float(model.saturation_beside(acceleration))
         self.effective_wheelbase = vehicle.wheelbase + (self._front - self._rear) * speed**2  # aim for each 1/m
         self.settling = (self._front + self._rear) * speed  # s that the tyres take to build up their force
         self.wheel_rate = vehicle.max_steering_rate * min(model.gain, 1.0)  # the limit holds for the wheels too
@@ -79,6 +80,6 @@ class InverseModel:
 
     def _tyre(self, compliance: float, load: float) -> tuple[float, float]:
         """An axle's slip under a load, and its derivative by the load."""
-        spare = 1 - min(self.model.saturation * load**2, MAX_GRIP_USED)
+        spare = 1 - min(self._saturation * load**2, MAX_GRIP_USED)
         secant = compliance / math.sqrt(spare)
         return secant * load, secant / spare

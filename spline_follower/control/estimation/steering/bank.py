@@ -41,6 +41,7 @@ STARTS: tuple[dict[str, float], ...] = (
     {"saturation": 0.025, "front": 0.007, "rear": 0.005},
     {"play": 0.01},
     {"play": 0.03},
+    {"dead_zone": 0.012},
 )
 PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from the last winner, and the starts follow
 ROWS = LEARNER + 1 + len(STARTS)
@@ -75,6 +76,8 @@ FREE = {
     Lesson.STRAIGHT: _free(STATES.index("gain")),
     Lesson.BEND: _free(SIZE),
 }
+MISFIT_WEIGHT = 1.0
+INHERITED = "offset", "gain", "front", "rear", "load_transfer", "progression"
 TEMPER = 1.5
 
 
@@ -136,6 +139,8 @@ class FilterBank:
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, 0.1))
         if not enabled:
             evidence[REVERSED:] = evidence[PROVEN]
+        if self.filters.noise_scales[:, YAW:].max(axis=1).min() > MAX_WINNING_NOISE:
+            evidence *= MISFIT_WEIGHT
         scores += evidence * (1.0 if lesson is Lesson.BEND else STRAIGHT_WEIGHT)
         scores -= scores.max()
         leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
@@ -168,7 +173,8 @@ class FilterBank:
             states[row, :MOTION] = states[PROVEN, :MOTION]
             covariances[row, :MOTION, :MOTION] = covariances[PROVEN, :MOTION, :MOTION]
         states[row, MOTION:], self._scores[row] = self._starts[row], score
-        if row > LEARNER:
-            states[row, MOTION] = self.proven.offset
+        if row > LEARNER + 1:
+            inherited = {name: getattr(self.proven, name) for name in INHERITED}
+            states[row, MOTION:] = Model(*self._starts[row])._replace(**inherited | STARTS[row - LEARNER - 1])
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
         covariances[row, MOTION:, MOTION:] = self._priors[row]

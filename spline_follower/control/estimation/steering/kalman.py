@@ -85,6 +85,8 @@ _JUMPS = _covariances(vector(x=1), vector(y=1), vector(yaw=1, yaw_bias=-0.8), ve
 _JUMPS[YAW] += _covariances(vector(yaw_bias=0.4))[0]
 TAIL = 4.0  # degrees of freedom of the Student's t by which innovations are scored
 
+DRIFT = 0.02
+_DRIFT = _covariances(vector(front=.004, rear=.004), vector(front=.0015), vector(load_transfer=.03), vector(progression=.15)).sum(axis=0)[None]
 SP, BP = 1.0, 0.5
 NO_YAW_RATE = 1e3  # (rad/s)^2, the variance of a yaw rate that is missing
 MAX_STEP = 0.32  # s; a longer gap between measurements is crossed in parts
@@ -195,7 +197,8 @@ class KalmanFilters:
                 SATURATION_NOISE**2 * turning * learns_grip * (abs(load) > 1),
             ]
         )
-        return (variances.T * dt @ _NOISE_SOURCES).reshape(-1, SIZE, SIZE)
+        variances = np.r_[variances, [variances[-1] * (DRIFT / SATURATION_NOISE) ** 2]]
+        return (variances.T * dt @ np.r_[_NOISE_SOURCES, _DRIFT]).reshape(-1, SIZE, SIZE)
 
     def _correct(self, innovations: Array, noise: Array, free: Array) -> Array:
         covariances = self.covariances
