@@ -5,12 +5,12 @@ or centre of gravity to know. With the speed v, the wheelbase L and the command 
 
     lag × d(actuator)/dt = u(t − delay), less the dead zone, − actuator
     linkage follows actuator, once that has crossed the play
-    wheel = gain × linkage + offset
+    wheel = gain × (linkage + offset)
     aim   = wheel + progression × wheel³ + disturbance × (effective wheelbase) / L
 
     front direction = turn − slip                    front slip = aim − front direction
-    front slip = front compliance × (v² × turn / L + d(v × front direction)/dt)
-    slip       = rear compliance  × (v² × turn / L − d(v × slip)/dt)
+    front slip = front compliance × (v² × turn / L + v × d(front direction)/dt)
+    slip       = rear compliance  × (v² × turn / L − v × d(slip)/dt)
     compliance² = (compliance in gentle cornering)² + saturation × (that axle's slip)²
 
     d(yaw)/dt = v × turn / L                         the rear axle travels toward yaw + yaw_bias − slip
@@ -19,6 +19,7 @@ An axle's compliance is its slip angle for each m/s² that it carries. No axle c
 `advance` takes floats, or arrays that hold many vehicles at once.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Motion(NamedTuple):
 
 
 class Model(NamedTuple):
-    """What stays the same from one moment to the next. `play` and `dead_zone` are in radians of command."""
+    """What stays the same from one moment to the next. The first three are in radians of command."""
 
     offset: Real
     play: Real  # from one side to the other
@@ -75,6 +76,10 @@ class Model(NamedTuple):
     def saturation_beside(self, acceleration: float) -> Real:
         """The friction circle: what braking or driving takes of the grip is not there for cornering."""
         return self.saturation / np.maximum(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
+
+
+def log_lag(lag: float) -> float:
+    return math.log(lag + LAG_KNEE)
 
 
 def within(value: Real, bound: Real) -> Real:
@@ -142,7 +147,7 @@ def advance(
 
 
 def _aim(model: Model, linkage: Real) -> Real:
-    wheel = model.gain * linkage + model.offset
+    wheel = model.gain * (linkage + model.offset)
     return wheel * (1 + model.progression * wheel * wheel)
 
 

@@ -13,7 +13,8 @@ from .inverse_model import InverseModel
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
 BANDWIDTH = 8.0  # 1/s at which the default gains take out a heading error, once they are softened
 CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
-FIRMING, KNOWN = 2.0, 0.15
+FIRMEST = 3.0  # the factor on the gains at low speed, for a steering whose timing is known exactly
+UNKNOWN_TIMING = 0.15  # s of deviation, from which there is no such factor
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
 DEFAULTS = Steering()
@@ -42,9 +43,12 @@ def blend(steering: Steering, position: float, heading: float, offset: float, sh
 
 
 def softening(vehicle: Vehicle, speed: float, timing_deviation: float) -> float:
-    """1 at low speed. Above about 17 m/s, for a car, it falls so that the feedback stays equally quick in time."""
+    """The factor on the gains. It falls with speed, so that the feedback stays equally quick in time.
+
+    At low speed it is 1 while the steering's timing is unknown, and rises to FIRMEST once that is known.
+    """
+    firmest = 1.0 + (FIRMEST - 1.0) * max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    firmest = 1.0 + FIRMING * max(1.0 - timing_deviation / KNOWN, 0.0) * (timing_deviation > 0)
     return min(firmest, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
 
 

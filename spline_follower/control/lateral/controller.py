@@ -90,7 +90,7 @@ class LateralController:
         feedback = clamp(feedback, min(-gripping - bend, -reserve), max(gripping - bend, reserve))
         aim = feedforward + course.trim + feedback
 
-        wanted = (inverse.wheel_angle(aim) - inverse.model.offset) / inverse.model.gain
+        wanted = inverse.wheel_angle(aim) / inverse.model.gain - inverse.model.offset
         command = through_slack(inverse.model, wanted, course.prediction.motion.linkage)
         angle = self._limit(command, dt)
         self._surplus = aim + (angle - command) * inverse.model.gain - feedforward - course.trim
@@ -123,7 +123,7 @@ class LateralController:
         heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip, place.heading)
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)  # for each metre driven
         slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
-        wheel = model.gain * motion.linkage + model.offset
+        wheel = model.gain * (motion.linkage + model.offset)
         self._offset, self._direction = inverse.without_lags(
             offset=place.offset - point.offset - self._swap_offset,
             yaw=slip - heading_error - point.angle - self._swap_angle,

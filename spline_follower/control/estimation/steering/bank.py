@@ -1,84 +1,66 @@
 """The filter bank: hypotheses about the vehicle, which compete by their likelihood.
 
-The proven model steers, and never changes by itself. Challengers learn, and one replaces the proven model when it has
-explained the odometry better by one likelihood ratio. An EKF started at a 0.1 s lag does not converge to a true lag of
-1 s, so the challengers start from different places. Two more hypotheses say that the vehicle is not following our
-commands, and that it does their opposite.
+The proven model never changes by itself. Challengers learn, and one replaces it when it has explained the odometry
+better by one likelihood ratio. An EKF started at a 0.1 s lag does not converge to a true lag of 1 s, so the challengers
+start from different places, and start again when they are beaten. Two more hypotheses say that the vehicle is not
+following our commands, and that it does their opposite.
 """
 
 import math
-from enum import Enum, auto
 
 import numpy as np
 
 from ....geometry import Array
-from ....values.single_track import LAG_KNEE, Model
+from ....values.single_track import LAG_KNEE, Model, log_lag
 from .history import CommandHistory
-from .kalman import MOTION, SIZE, STATES, YAW, KalmanFilters, vector
+from .kalman import KalmanFilters
 from .odometry import Measurement
+from .state import MOTION, YAW, covariance, vector
 
-# How far vehicles differ from a starting model. Tyres differ more than the two axles of one vehicle do.
-# fmt: off
-SPREAD = vector(offset=0.03, play=0.003, dead_zone=0.002, delay=0.07, log_lag=0.35, gain=0.15,
-                front=0.0015, rear=0.0015, saturation=0.005, load_transfer=0.03, progression=0.15)
-# fmt: on
-TYRE_SPREAD = vector(front=0.004, rear=0.004)
-PRIOR = (np.diag(SPREAD**2) + np.outer(TYRE_SPREAD, TYRE_SPREAD))[MOTION:, MOTION:]
+# How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
+SPREAD = Model(
+    offset=0.03,
+    play=0.003,
+    dead_zone=0.002,
+    delay=0.07,
+    log_lag=0.35,
+    gain=0.15,
+    front=0.0015,
+    rear=0.0015,
+    saturation=0.005,
+    load_transfer=0.03,
+    progression=0.15,
+)
+PRIOR = np.diag(np.square(SPREAD)) + covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
 
-
-def _log_lag(lag: float) -> float:
-    return math.log(lag + LAG_KNEE)
-
-
-# Where each challenger's start differs from the given model.
-STARTS: tuple[dict[str, float], ...] = (
-    {},
-    {"delay": 0.02, "log_lag": _log_lag(0.03), "front": 0.0, "rear": 0.0},
-    {"delay": 0.2, "log_lag": _log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},
-    {"delay": 0.36, "log_lag": _log_lag(0.15)},
-    {"delay": 0.1, "log_lag": _log_lag(0.7)},
-    {"delay": 0.33, "log_lag": _log_lag(1.0)},
-    {"saturation": 0.025, "front": 0.007, "rear": 0.005},
+# The kinds of vehicle from which challengers start. What is not named is as given, or as proven if it is INHERITED.
+KINDS = (
+    {"delay": 0.02, "log_lag": log_lag(0.03), "front": 0.0, "rear": 0.0},  # a simulator whose tyres do not slip
+    {"delay": 0.2, "log_lag": log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},  # a worn car
+    {"delay": 0.36, "log_lag": log_lag(0.15)},
+    {"delay": 0.1, "log_lag": log_lag(0.7)},
+    {"delay": 0.33, "log_lag": log_lag(1.0)},
+    {"saturation": 0.025, "front": 0.007, "rear": 0.005},  # a wet road
     {"play": 0.01},
     {"play": 0.03},
     {"dead_zone": 0.012},
 )
-PROVEN, IGNORING, REVERSED, LEARNER = range(4)  # rows; the learner goes on from the last winner, and the starts follow
-ROWS = LEARNER + 1 + len(STARTS)
-
-PROOF = 8.0  # the log-likelihood ratio by which a hypothesis wins
-MAX_EVIDENCE = 30.0
-STRAIGHT_WEIGHT = 0.3
-FIRST_HANDICAP = 2.0
-HANDICAP = 15.0  # with which a beaten hypothesis starts again; twice as far behind, it is beaten
-MAX_WINNING_NOISE = 30.0  # the noise scale from which a hypothesis fits too badly to win
-
-
-# Which states may change. Feedback goes with the disturbance that caused it, so the size of the vehicle's response is
-# learned only from steering that the road asked for.
-def _free(count: int) -> Array:
-    free = np.zeros((ROWS, SIZE))
-    free[:, :count] = 1.0
-    free[PROVEN, MOTION:] = 0.0
-    return free
-
-
-class Lesson(Enum):
-    NOTHING = auto()
-    WHO_STEERS = auto()
-    STRAIGHT = auto()
-    BEND = auto()
-
-
-FREE = {
-    Lesson.NOTHING: _free(MOTION),
-    Lesson.WHO_STEERS: _free(MOTION),
-    Lesson.STRAIGHT: _free(STATES.index("gain")),
-    Lesson.BEND: _free(SIZE),
-}
-MISFIT_WEIGHT = 1.0
 INHERITED = "offset", "gain", "front", "rear", "load_transfer", "progression"
-TEMPER = 1.5
+
+# The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
+PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
+ROWS = GIVEN + 1 + len(KINDS)
+
+# Scores are log-likelihoods, less that of the leader.
+PROOF = 8.0  # the lead by which a hypothesis wins
+FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
+HANDICAP = 15.0  # with which a beaten challenger starts again; twice as far behind, it is beaten
+MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
+LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
+MAX_WINNING_NOISE = 30.0  # the scale of its process noise from which a hypothesis fits too badly to win
+TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
+
+_LEARNS = 1.0 * (np.arange(ROWS) != PROVEN)
 
 
 class FilterBank:
@@ -90,20 +72,11 @@ class FilterBank:
         self.start_from(given)
 
     def start_from(self, given: Model) -> None:
-        """Take a model for proven, and doubt it as much as any that has not been driven."""
-        self.proven = given
-        self._starts = np.array([given] * (LEARNER + 1) + [given._replace(**start) for start in STARTS])
-        self._priors = np.array([PRIOR] * ROWS)
-        self._priors[[PROVEN, IGNORING]] = 0.0
-        self._priors[IGNORING, 0, 0] = PRIOR[0, 0]
-        self._scores = np.zeros(ROWS)  # log-likelihoods, less that of the likeliest
+        """Take a model as the proven one, and doubt it as much as any that has not been driven."""
+        self.given = self.proven = given
+        self._posterior, self._scores = PRIOR, np.zeros(ROWS)
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
-
-    @property
-    def ignored(self) -> bool:
-        """The vehicle is not following our commands."""
-        return bool(self._scores[IGNORING] > max(self._scores[PROVEN], self._scores[LEARNER + 1 :].max()) + PROOF)
 
     def discard_unproven(self) -> None:
         for row in range(REVERSED, ROWS):
@@ -112,69 +85,95 @@ class FilterBank:
     def forget_suspicion(self) -> None:
         if self.suspected_reversed:
             self.suspected_reversed = False
-            self.start_from(self.proven)
+            self.start_from(self.given)
 
-    def weights(self, learning: bool) -> Array:
-        scores = self._scores.copy()
-        scores[PROVEN] = scores[:LEARNER].max()
-        scores[IGNORING : LEARNER if learning else None] = -np.inf
-        weights = np.exp((scores - scores.max()) / TEMPER)
+    @property
+    def ignored(self) -> bool:
+        """The vehicle is not following our commands."""
+        scores = self._scores.tolist()
+        return bool(scores[IGNORING] > max(scores[PROVEN], *scores[GIVEN:]) + PROOF)
+
+    def weights(self, *, learning: bool) -> Array:
+        """The probability of each model by which to steer."""
+        if not learning or self.ignored:
+            return 1.0 - _LEARNS
+        weights = np.exp(self._scores / TEMPERATURE)
+        weights[IGNORING] = weights[REVERSED] = 0.0
         return weights / weights.sum()
 
-    def timing_deviation(self, speed: float) -> float:
-        """How far the time that the steering and the tyres take may be from the proven model's, in s."""
-        models, proven = Model(*self.filters.states[LEARNER:, MOTION:].T), self.proven
+    def timing_deviation(self, model: Model, speed: float) -> float:
+        """How far the time that the steering and the tyres take may be from a model's, in s."""
+        challengers = Model(*self.filters.states[LEARNER:, MOTION:].T)
         own = Model(*self.filters.covariances[LEARNER:].diagonal(axis1=1, axis2=2)[:, MOTION:].T)
-        lags = models.lag
-        variances = (models.delay + lags - (proven.delay + proven.lag)) ** 2
+        lags, weights = challengers.lag, np.exp(self._scores[LEARNER:] / TEMPERATURE)
+        variances = (challengers.delay + lags - (model.delay + model.lag)) ** 2
         variances += own.delay + own.log_lag * (lags + LAG_KNEE) ** 2 + own.rear * (2 * speed) ** 2
-        weights = np.exp((self._scores[LEARNER:] - self._scores[LEARNER:].max()) / 2)
-        return math.sqrt(weights @ variances / weights.sum())
+        return math.sqrt(max(weights @ variances / weights.sum(), 0.0))
 
-    def update(self, measurement: Measurement, history: CommandHistory, lesson: Lesson, *, enabled: bool) -> None:
+    def update(
+        self, measurement: Measurement, history: CommandHistory, weight: float, *, enabled: bool, learning: bool
+    ) -> None:
+        """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
-        likelihoods = self.filters.update(measurement, history, FREE[lesson], LEARNER + int(scores[LEARNER:].argmax()))
-        if lesson is Lesson.NOTHING:
+        best = LEARNER + int(scores[LEARNER:].argmax())
+        likelihoods = self.filters.update(measurement, history, _LEARNS * (enabled and weight > 0), best)
+        if not weight:
             return
-        evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, 0.1))
+        evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
         if not enabled:
             evidence[REVERSED:] = evidence[PROVEN]
-        if self.filters.noise_scales[:, YAW:].max(axis=1).min() > MAX_WINNING_NOISE:
-            evidence *= MISFIT_WEIGHT
-        scores += evidence * (1.0 if lesson is Lesson.BEND else STRAIGHT_WEIGHT)
+        scores += weight * evidence
         scores -= scores.max()
-        leader, incumbent = int(scores.argmax()), max(scores[PROVEN], scores[IGNORING])
-        if enabled and self.filters.noise_scales[leader, YAW:].max() < MAX_WINNING_NOISE:
-            if leader == REVERSED and np.delete(scores, REVERSED).max() < -PROOF:
-                self.suspected_reversed = True
-            elif leader >= LEARNER and max(incumbent, scores[REVERSED]) < -PROOF and lesson is not Lesson.WHO_STEERS:
-                self._promote(leader)
-        scores[:REVERSED] = np.maximum(scores[:REVERSED], -1.5 * HANDICAP)
-        if scores[LEARNER] < incumbent - PROOF:
-            self._restart(LEARNER, incumbent)
-        for row in range(LEARNER + 1, ROWS):
-            if scores[row] < -2 * HANDICAP:
-                self._restart(row, -HANDICAP)
+        if enabled:
+            self._judge(learning=learning)
+        self._restart_the_beaten()
+
+    def _judge(self, *, learning: bool) -> None:
+        scores = self._scores.tolist()
+        leader = scores.index(0.0)
+        if max(self.filters.process_noise.scales[leader, YAW:].tolist()) > MAX_WINNING_NOISE:
+            return
+        if leader == REVERSED and sorted(scores)[-2] < -PROOF:
+            self.suspected_reversed = True
+        elif leader >= LEARNER and max(scores[:LEARNER]) < -PROOF and learning:
+            self._promote(leader)
 
     def _promote(self, row: int) -> None:
         filters = self.filters
         self.proven = Model(*filters.states[row, MOTION:].tolist())
-        self._starts[: LEARNER + 1], self._priors[LEARNER] = self.proven, filters.covariances[row, MOTION:, MOTION:]
-        for table in (filters.states, filters.covariances, filters.noise_scales, self._scores):
+        self._posterior = filters.covariances[row, MOTION:, MOTION:].copy()
+        for table in (filters.states, filters.covariances, filters.process_noise.scales, self._scores):
             table[[PROVEN, LEARNER]] = table[row]
         self._restart(PROVEN, 0.0)
         if row != LEARNER:
             self._restart(row, -HANDICAP)
 
+    def _restart_the_beaten(self) -> None:
+        """Only the reversed steering can fall out of reach: a vehicle may change, but not its sign."""
+        scores = self._scores
+        scores[:REVERSED] = np.maximum(scores[:REVERSED], -HANDICAP - PROOF)
+        incumbent = max(scores[PROVEN], scores[IGNORING])
+        if scores[LEARNER] < incumbent - PROOF:
+            self._restart(LEARNER, incumbent)
+        for row, score in enumerate(scores[GIVEN:].tolist(), GIVEN):
+            if score < -2 * HANDICAP:
+                self._restart(row, -HANDICAP)
+
     def _restart(self, row: int, score: float) -> None:
-        """Give a hypothesis its starting model, and the motion of the proven one."""
+        """Give a hypothesis its starting model. A challenger also takes the motion of the proven one."""
         states, covariances = self.filters.states, self.filters.covariances
-        if row not in (IGNORING, REVERSED):
-            states[row, :MOTION] = states[PROVEN, :MOTION]
-            covariances[row, :MOTION, :MOTION] = covariances[PROVEN, :MOTION, :MOTION]
-        states[row, MOTION:], self._scores[row] = self._starts[row], score
-        if row > LEARNER + 1:
-            inherited = {name: getattr(self.proven, name) for name in INHERITED}
-            states[row, MOTION:] = Model(*self._starts[row])._replace(**inherited | STARTS[row - LEARNER - 1])
+        if row >= LEARNER:
+            states[row], covariances[row] = states[PROVEN], covariances[PROVEN]
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
-        covariances[row, MOTION:, MOTION:] = self._priors[row]
+        states[row, MOTION:], covariances[row, MOTION:, MOTION:] = self._start_of(row)
+        self._scores[row] = score
+
+    def _start_of(self, row: int) -> tuple[Model, Array | float]:
+        if row == PROVEN:
+            return self.proven, 0.0
+        if row == LEARNER:
+            return self.proven, self._posterior
+        if row <= GIVEN:
+            return self.given, PRIOR
+        inherited = {name: getattr(self.proven, name) for name in INHERITED}
+        return self.given._replace(**inherited | KINDS[row - GIVEN - 1]), PRIOR

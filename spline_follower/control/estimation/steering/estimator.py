@@ -7,20 +7,22 @@ from ....parameters import Parameters, Vehicle
 from ....values import Mode, VehicleState
 from ....values.estimate import Sent
 from ....values.lateral import LateralEstimate, Prediction, SteeringValues
-from ....values.single_track import LAG_KNEE, Model, Motion, advance, turn_per_acceleration, within
-from .bank import PROVEN, FilterBank, Lesson
+from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
+from .bank import PROVEN, FilterBank
 from .history import CommandHistory
-from .kalman import STATES, YAW
 from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
+from .state import YAW, YAW_BIAS
 
 PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
 MOVING = 0.3  # m/s, for a car; nothing is learned at less
 BEND = 0.1  # m/s^2; a road that asks for less is a straight
 BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
+# Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
+STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
-MAX_TRIM = 0.03  # rad, the same for an offset that has not been learned
+MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
 USUAL = {"dead_zone": 0.0, "saturation": 0.005, "load_transfer": 0.03, "progression": 1 / 3}
@@ -32,10 +34,10 @@ def given_values(vehicle: Vehicle) -> SteeringValues:
 
 def model_of(values: SteeringValues) -> Model:
     return Model(
-        offset=values.steering_offset,
+        offset=values.steering_offset / values.steering_gain,
         play=values.steering_play / values.steering_gain,
         delay=values.steering_delay,
-        log_lag=math.log(values.steering_lag + LAG_KNEE),
+        log_lag=log_lag(values.steering_lag),
         gain=values.steering_gain,
         front=max(values.side_slip + values.understeer, 0.0),
         rear=values.side_slip,
@@ -46,7 +48,7 @@ def model_of(values: SteeringValues) -> Model:
 def values_of(model: Model) -> SteeringValues:
     """Each is within the range of its parameter."""
     return SteeringValues(
-        steering_offset=model.offset,
+        steering_offset=clamp(model.offset * model.gain, -0.2, 0.2),
         steering_gain=model.gain,
         understeer=max(model.front - model.rear, -0.05),
         side_slip=model.rear,
@@ -122,7 +124,7 @@ class SteeringEstimator:
         if filters.origin.time == -math.inf and state.yaw_rate and state.speed > vehicle.speed_scale:
             # What was sent before the first odometry says nothing. The turn shows how the vehicle has been steered.
             wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
-            angle = within((wheel - model.offset) / model.gain, vehicle.max_steering_angle)
+            angle = within(wheel / model.gain - model.offset, vehicle.max_steering_angle)
             history = self._history = CommandHistory(now, angle)
         filters.place(mean_of([state]), history.angle)
         self._sampler = Sampler(vehicle, state)
@@ -133,22 +135,20 @@ class SteeringEstimator:
             self._bend_at = measurement.time
         braking = -bank.filters.speed.acceleration
         if measurement.speed < MOVING * vehicle.speed_scale or braking > HARD_BRAKING * parameters.grip:
-            lesson = Lesson.NOTHING
-        elif sent is None or sent.mode == Mode.DISABLED or not parameters.steering.learning:
-            lesson = Lesson.WHO_STEERS
+            weight = 0.0
         else:
-            lesson = Lesson.BEND if measurement.time - self._bend_at < BEND_MEMORY else Lesson.STRAIGHT
-        proven = bank.proven
-        bank.update(measurement, history, lesson, enabled=bool(sent and sent.mode != Mode.DISABLED))
+            weight = 1.0 if measurement.time - self._bend_at < BEND_MEMORY else STRAIGHT_WEIGHT
+        proven, enabled = bank.proven, sent is not None and sent.mode != Mode.DISABLED
+        bank.update(measurement, history, weight, enabled=enabled, learning=parameters.steering.learning)
         if bank.proven is not proven:
             self._values = values_of(bank.proven)
 
     def _predict(self, now: float, state: VehicleState, history: CommandHistory) -> Prediction:
         """Drive the model through the commands that have been sent, and have yet to show in the odometry."""
         bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
-        motion, model = bank.filters.mean(bank.weights(learning))
+        motion, model = bank.filters.mean(bank.weights(learning=learning))
         speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
-        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (0.0 if learning else MAX_TRIM)
+        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (MAX_TRIM if bank.proven is bank.given else 0.0)
         motion = motion._replace(disturbance=0.0 if bank.ignored else within(motion.disturbance, most))
         self._turn = motion.turn
 
@@ -164,19 +164,16 @@ class SteeringEstimator:
         return Prediction(time=now, model=model, motion=motion, speed=speed, acceleration=acceleration, travel=travel)
 
     def _report(self, prediction: Prediction | None) -> LateralEstimate:
-        bank, parameters, bias = self._bank, self._parameters, STATES.index("yaw_bias")
-        covariance, saturation = (
-            bank.filters.covariances[PROVEN],
-            (prediction.model if prediction else bank.proven).saturation,
-        )
+        bank, parameters = self._bank, self._parameters
+        model, covariance = prediction.model if prediction else bank.proven, bank.filters.covariances[PROVEN]
+        course_variance = covariance[YAW, YAW] + 2 * covariance[YAW, YAW_BIAS] + covariance[YAW_BIAS, YAW_BIAS]
+        timing_deviation = bank.timing_deviation(model, bank.filters.speed.speed)
         return LateralEstimate(
             proven=self._values,
-            grip=min(parameters.grip, saturation**-0.5 if saturation else math.inf),
-            yaw_bias=float(bank.filters.states[PROVEN, bias]),
-            yaw_deviation=math.sqrt(
-                max(covariance[YAW, YAW] + 2 * covariance[YAW, bias] + covariance[bias, bias], 0.0)
-            ),
+            grip=min(parameters.grip, model.saturation**-0.5 if model.saturation else math.inf),
+            yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
+            yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
-            timing_deviation=bank.timing_deviation(bank.filters.speed.speed) if parameters.steering.learning else 0.0,
+            timing_deviation=timing_deviation,
             prediction=prediction,
         )

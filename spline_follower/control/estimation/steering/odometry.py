@@ -17,7 +17,7 @@ MAX_ACCELERATION = 10.0  # m/s^2
 SPEED_NOISE_FLOOR = 0.004  # m/s
 RATE_MEMORY = 3.0  # s over which the yaw rate is held against the yaw
 SMALL_RATE = 0.01  # rad/s; a smaller yaw rate is mostly noise, and shows no mismatch
-USUAL_MISMATCH = 0.003
+USUAL_MISMATCH = 0.003  # rad/s that noise and jumps in the yaw can cause
 RATE_DISTRUST = 5.0  # times its mismatch, by which a yaw rate is taken to be wrong
 
 
@@ -52,7 +52,7 @@ def mean_of(samples: list[VehicleState]) -> Measurement:
 
 
 class Sampler:
-    """Gathers samples, and says when the filters should step: often while something is happening, and seldom while not."""
+    """Gathers samples, and says when the filters should step: often while something happens, and else seldom."""
 
     def __init__(self, vehicle: Vehicle, first: VehicleState) -> None:
         self._vehicle, self._longest = vehicle, LONGEST_PERIOD * min(vehicle.speed_scale, 1.0)
@@ -105,10 +105,10 @@ class YawRateCheck:
         self._square = self._product = 0.0  # running means of rate², and of rate × mismatch
 
     @property
-    def variance(self) -> float:
-        return (
-            RATE_DISTRUST * max(abs(self._product) / math.sqrt(self._square + SMALL_RATE**2) - USUAL_MISMATCH, 0.0)
-        ) ** 2
+    def deviation(self) -> float:
+        """How wrong the yaw rate is taken to be, in rad/s."""
+        mismatch = abs(self._product) / math.sqrt(self._square + SMALL_RATE**2)
+        return RATE_DISTRUST * max(mismatch - USUAL_MISMATCH, 0.0)
 
     def update(self, before: Measurement, after: Measurement) -> None:
         if before.yaw_rate is None or after.yaw_rate is None:
