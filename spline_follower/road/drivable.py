@@ -10,7 +10,7 @@ from ..parameters import Vehicle
 from ..wording import counted
 from .spline import Road
 
-_MOST_LISTED = 50  # of each kind
+_MAX_LISTED = 50  # of each kind
 
 
 class Bend(NamedTuple):
@@ -61,5 +61,5 @@ def problems(road: Road, vehicle: Vehicle) -> list[str]:
 
 
 def _listed(places: list[str]) -> str:
-    more = len(places) - _MOST_LISTED
-    return ", ".join(places[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    more = len(places) - _MAX_LISTED
+    return ", ".join(places[:_MAX_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from road_shapes import OVAL, TOWN, along, length_of, noisy, sampled, tightest, worst_miss
 
-from spline_follower import Road
+from spline_follower import Road, RoadError
 
 CAR, SMALL = 3.95, 0.74  # m, turning radii
 
@@ -188,6 +188,56 @@ def test_shunting_at_the_start_of_a_long_log_is_left_out():
 def test_noise_as_large_as_the_steps_is_no_doubling_back(seed):
     road = Road(noisy(sampled(TOWN, 0.5), 0.4, seed))
     assert road.length == pytest.approx(length_of(TOWN), rel=0.01) and tightest(road) > 1.5 * CAR
+
+
+@pytest.mark.parametrize(("spacing", "scatter"), [(0.05, 0.2), (0.15, 0.5), (0.3, 0.8)])
+@pytest.mark.parametrize("seed", range(3))
+def test_scatter_larger_than_the_steps_is_averaged_away(spacing, scatter, seed):
+    pieces = ((20, 0), (20 * np.pi, 1 / 20), (15, 0))
+    road = Road(noisy(sampled(pieces, spacing), scatter, seed), None)
+    assert road.length == pytest.approx(length_of(pieces), abs=4 * scatter)
+    assert tightest(road) > 12 and worst_miss(road, sampled(pieces, 1)) < 1.5 * scatter
+
+
+@pytest.mark.parametrize("scatter", [0, 0.02])
+@pytest.mark.parametrize("direction", np.radians([50, 90, 135, 180, 250]))
+def test_a_jump_in_a_bend_is_eased_and_the_bend_is_kept(direction, scatter):
+    points, row = sampled(OVAL[:3], 0.5), 294  # half way round the bend, heading north
+    jumped = points.copy()
+    jumped[row:] += 2 * np.array([-np.sin(direction), np.cos(direction)])
+    road = Road(noisy(jumped, scatter))
+    assert tightest(road) > 2 * CAR
+    assert worst_miss(road, jumped) < 1.2 and worst_miss(road, jumped[np.abs(np.arange(len(points)) - row) > 30]) < 0.06
+
+
+def test_a_corner_with_a_jump_in_it_is_drivable():
+    points = [(x, 0) for x in range(50)] + [(46.5, y) for y in range(3, 50)]
+    road = Road(noisy(points, 0.02))
+    assert tightest(road) > CAR and road.length == pytest.approx(46.5 + 49, rel=0.05)
+
+
+@pytest.mark.parametrize("spacing", [0.1, 0.37, 1])
+@pytest.mark.parametrize("advance", [0, 1, 4])
+def test_a_resampled_lane_change_is_eased_as_one_in_a_single_step_is(spacing, advance):
+    corners = np.array([0, 60, 60 + advance + 3.5j, 130 + 3.5j])
+    stations = np.r_[0, np.cumsum(np.abs(np.diff(corners)))]
+    places = np.interp(np.arange(0, stations[-1], spacing), stations, corners)
+    road = Road(np.c_[places.real, places.imag])
+    assert tightest(road) > 25 and road.y.min() > -0.01 and road.y.max() < 3.51
+
+
+@pytest.mark.parametrize("laps", [1.01, 2])
+@pytest.mark.parametrize("lobes", [1.5, -2.5])
+def test_laps_that_cross_at_the_start_join_smoothly(laps, lobes):
+    angles = np.arange(0, laps * math.tau, 0.01)
+    places = (25 + 0.7 * np.sin(lobes * angles)) * np.exp(1j * angles)
+    road = Road(np.c_[places.real, places.imag], None)
+    assert road.closed and tightest(road) > 12 and road.length == pytest.approx(25 * math.tau, rel=0.01)
+
+
+def test_reversing_is_not_taken_for_a_jump():
+    with pytest.raises(RoadError, match="doubles back"):
+        Road([(x, 0) for x in np.r_[0:40:0.25, 40:35:-0.25, 35:80:0.25]])
 
 
 def test_a_zigzag_in_a_clean_road_is_smoothed_and_the_rest_left_alone():

@@ -20,7 +20,7 @@ def read_routes(source: Source) -> Contents:
             raise RoadError(f"CARLA route {route.get('id')} has a waypoint without numbers for x and y") from None
         name = source.path.stem if len(routes) == 1 else f"{route.get('id')} {route.get('town', '')}".strip()
         if len(rows) > 1:
-            roads.append(Waypoints(name, np.array(rows), closed=False, optional=True))
+            roads.append(Waypoints(name, np.array(rows), closed=False, polyline=True, optional=True))
     if not roads:
         raise RoadError("this CARLA route file has no route with at least two waypoints")
     source.remarks.note("y is negated, as CARLA's ROS bridge does.")
@@ -28,6 +28,6 @@ def read_routes(source: Source) -> Contents:
     if longest > _KEY_POINT_SPACING:
         source.remarks.warn(
             f"Waypoints lie up to {longest:.0f} m apart. CARLA joins them along its map's lanes, "
-            "but this road is only a spline through them, and may leave the street."
+            "but this road joins them directly, and may leave the street."
         )
     return Contents(roads)

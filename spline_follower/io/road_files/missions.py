@@ -89,4 +89,5 @@ def _mission(items: list[_Item], source: Source) -> Contents:
     road = Waypoints(
         source.path.stem, np.array(points), speeds if speeds.any() else None, geographic=True, polyline=True
     )
+    road.closed = points[0] == points[-1]  # a mission ends at its last waypoint, however near its first
     return Contents([road])

@@ -1,8 +1,9 @@
-"""Points that do not advance: repeats, strays, standstill jitter and steps backwards."""
+"""Points that do not advance: repeats, outliers, standstill jitter and steps backwards."""
 
 import math
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from ...wording import counted
 from .trail import CONTROL_SPACING, Trail
@@ -10,6 +11,10 @@ from .trail import CONTROL_SPACING, Trail
 REVERSAL = math.radians(100)  # a sharper turn at one point is no longer progress
 CUSP = math.radians(150)  # and this is no corner either, even between sparse control points
 _SAME_PLACE = 1e-6  # m
+_WINDOW = 15  # points, among which three reversals are scatter
+_SECOND_DIFFERENCE = 2.88  # the median length of those of white noise, in standard deviations of one axis
+# Jitter reaches no farther than a share of the road's size, nor than a GPS fix wanders. Beyond that it is reversing.
+_JITTER_SHARE, _MIN_JITTER_REACH, _MAX_JITTER_REACH = 0.04, 0.75, 15.0  # m for the last two
 
 
 def drop_repeats(trail: Trail, notes: list[str]) -> Trail:
@@ -20,7 +25,7 @@ def drop_repeats(trail: Trail, notes: list[str]) -> Trail:
     return trail.only(moved)
 
 
-def drop_strays(trail: Trail, notes: list[str]) -> Trail:
+def drop_outliers(trail: Trail, notes: list[str]) -> Trail:
     """Drop single points far from both neighbours, as a lost position fix leaves them."""
     if len(trail) < 10:
         return trail
@@ -32,7 +37,44 @@ def drop_strays(trail: Trail, notes: list[str]) -> Trail:
     return trail.without(np.r_[False, stray, False])
 
 
-def settle(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
+def average_scatter(trail: Trail, notes: list[str]) -> tuple[Trail, float]:
+    """Where scatter is larger than the steps, average rows in pairs until they advance. Also gives what is left of it.
+
+    The order of the rows is all that shows the way through such a cloud. A standstill alone is left to `merge_jitter`.
+    """
+    averaged, weights = trail, np.ones(len(trail))
+    scattered = _is_scattered(trail)
+    if not scattered.any():
+        return trail, 0.0
+    scatter = float(np.median(np.abs(np.diff(trail.points, 2))[scattered[1:-1]])) / _SECOND_DIFFERENCE
+    while scattered.any():
+        joins_next = scattered[:-1] & (np.arange(len(averaged) - 1) % 2 == 0)
+        if not joins_next.any():
+            break
+        firsts = np.flatnonzero(np.r_[True, ~joins_next])
+        averaged, weights = _pooled(averaged, weights, firsts)
+        scattered = _is_scattered(averaged)
+    if averaged.steps[weights[1:] > 1].sum() < 0.5 * averaged.length:
+        return trail, 0.0
+    notes.append(f"Averaged {counted(len(trail), 'point')} to {len(averaged):,}: they scatter by {scatter:.2g} m.")
+    return averaged, scatter / math.sqrt(np.median(weights))
+
+
+def _is_scattered(trail: Trail) -> np.ndarray:
+    """The points among which reversals are frequent."""
+    reversals = np.abs(trail.turns) > math.pi / 2
+    if len(trail) < 2 * _WINDOW or np.count_nonzero(reversals) < 3:
+        return np.zeros(len(trail), bool)
+    return (uniform_filter1d(reversals * 1.0, _WINDOW) > 2.5 / _WINDOW) & (trail.spans < 4 * CONTROL_SPACING)
+
+
+def _pooled(trail: Trail, weights: np.ndarray, firsts: np.ndarray) -> tuple[Trail, np.ndarray]:
+    """The weighted mean of the points from each of these to the next, and its weight."""
+    totals = np.add.reduceat(weights, firsts)
+    return Trail(np.add.reduceat(trail.points * weights, firsts) / totals, trail.sources[firsts]), totals
+
+
+def merge_jitter(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
     """Average the points round each reversal, over a reach that grows until the trail advances or is no jitter.
 
     Also gives the sources of the points at which the trail still doubles back.
@@ -44,8 +86,10 @@ def settle(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
     size = math.hypot(np.ptp(trail.points.real), np.ptp(trail.points.imag))
     # Noise turns back in single legs, however long; a vehicle that reverses takes many.
     shorter_legs = np.minimum(trail.steps[:-1], trail.steps[1:])[reversals[1:-1]]
-    farthest = min(0.04 * size, max(0.75, 1.5 * trail.spacing, 1.5 * shorter_legs.max()), 15.0)
-    reach = min(farthest, float(np.median(shorter_legs)))
+    max_reach = min(
+        _JITTER_SHARE * size, max(_MIN_JITTER_REACH, 1.5 * max(trail.spacing, shorter_legs.max())), _MAX_JITTER_REACH
+    )
+    reach = min(max_reach, float(np.median(shorter_legs)))
     weights, sizes, given = np.ones(len(trail)), np.zeros(len(trail)), len(trail)
     while reversals.any():
         middles = trail.stations[reversals]
@@ -54,17 +98,16 @@ def settle(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
         joined = near[:-1] & near[1:] & (trail.steps <= 1.01 * reach)
         cuts = np.diff(np.cumsum(np.r_[0, trail.steps * joined]) // (4.1 * reach)) > 0
         firsts = np.flatnonzero(np.r_[True, ~joined | cuts])
-        if len(firsts) < 2 or (len(firsts) == len(trail) and reach >= farthest):
+        if len(firsts) < 2 or (len(firsts) == len(trail) and reach >= max_reach):
             break
-        totals = np.add.reduceat(weights, firsts)
-        trail = Trail(np.add.reduceat(trail.points * weights, firsts) / totals, trail.sources[firsts])
+        trail, totals = _pooled(trail, weights, firsts)
         sizes = np.where(totals > weights[firsts], reach, sizes[firsts])
         weights, cusps = totals, np.logical_or.reduceat(cusps, firsts)
         reversals = _reversals(trail)
-        reach = min(1.5 * reach, farthest)
+        reach = min(1.5 * reach, max_reach)
 
     merged = weights > 1
-    stuck = trail.sources[reversals & cusps]
+    doubled_back = trail.sources[reversals & cusps]
     if merged.any():
         notes.append(f"Merged {counted(given - len(trail), 'point')} of jitter or of small steps backwards.")
     if merged.mean() < 0.2:
@@ -76,7 +119,7 @@ def settle(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
         trail = trail.without(near & ~reversals)
     else:
         shunts = trail.sources[reversals]
-    return _trimmed(trail, shunts, notes), stuck
+    return _trimmed(trail, shunts, notes), doubled_back
 
 
 def _reversals(trail: Trail) -> np.ndarray:

@@ -3,26 +3,25 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .bridges import room_to_move
+from .kinks import ease_seam
 from .trail import Trail
+
+# A second lap is the same road if it runs within this share of a lap of the first, and within less than a lane.
+_LAP_SHARE, _MAX_LAP_OFFSET = 0.015, 2.0  # m for the second
 
 
 def close(trail: Trail, closed: bool | None, notes: list[str]) -> Trail:
     """One closed lap if the trail is a loop: `closed` says so, or is None and the points do."""
     if closed is False or len(trail) < 3:
         return trail
-    lap = _first_lap(trail)
-    if lap is not None:
-        station, miss = lap
-        if trail.length - station > trail.spacing / 2:
+    if (station := _first_lap(trail)) is not None:
+        if overlaps := trail.length - station > trail.spacing / 2:
             notes.append(f"The loop runs {trail.length - station:.1f} m past its start; one lap is kept.")
-        # A lap that passes beside its start needs room to move over.
-        end = station - min(
-            max(float(room_to_move(miss, max(trail.spacing, station / 500))), 0.3 * min(trail.spacing, 1.0)),
-            station / 8,
-        )
-        trail = trail.only(trail.stations < end)
-    elif not closed and not _nearly_meets(trail):
+        drawn = abs(trail.points[-1] - trail.points[0]) < 1e-6
+        trail = trail.only(trail.stations < station - 0.3 * min(trail.spacing, 1.0))
+        closed_lap = Trail(trail.points, trail.sources, closed=True)
+        return closed_lap if drawn and not overlaps else ease_seam(closed_lap, _tolerance(station) / 2)
+    if not closed and not _nearly_meets(trail):
         return trail
     return Trail(trail.points, trail.sources, closed=True)
 
@@ -33,26 +32,25 @@ def _baseline(trail: Trail) -> float:
 
 
 def _tolerance(length: float) -> float:
-    """How far aside a second lap may run and be the same road: less than a lane."""
-    return min(0.015 * length, 2.0)
+    """How far aside a second lap may run and be the same road."""
+    return min(_LAP_SHARE * length, _MAX_LAP_OFFSET)
 
 
-def _first_lap(trail: Trail) -> tuple[float, float] | None:
-    """The station at which the trail is back at its start and goes nowhere new, and how far aside it is there."""
+def _first_lap(trail: Trail) -> float | None:
+    """The station at which the trail is back at its start and goes nowhere new."""
     start, baseline = trail.points[0], _baseline(trail)
     heading = trail.at(baseline) - start
     share = np.clip(((start - trail.points[:-1]) * trail.legs.conj()).real / trail.steps**2, 0, 1)
-    misses = np.abs(trail.points[:-1] + share * trail.legs - start)
+    distances = np.abs(trail.points[:-1] + share * trail.legs - start)
     stations = trail.stations[:-1] + share * trail.steps
-    near = np.flatnonzero(misses < np.minimum(0.015 * stations, _tolerance(trail.length)))
+    near = np.flatnonzero(distances < np.minimum(_LAP_SHARE * stations, _tolerance(trail.length)))
     for visit in np.split(near, np.flatnonzero(np.diff(stations[near]) > 4 * baseline) + 1)[:4] if len(near) else []:
-        leg = visit[np.argmin(misses[visit])]
+        leg = visit[np.argmin(distances[visit])]
         station = float(stations[leg])
         arriving = trail.at(station) - trail.at(station - baseline)
         aligned = abs(np.angle(heading / arriving)) < 0.6 + 1.5 * np.abs(trail.turns[[1, leg]]).max()
-        if (aligned or misses[leg] < 1e-3) and _retraces(trail, station):
-            aside = ((trail.at(station) - start) * np.conj(heading / abs(heading) + arriving / abs(arriving))).imag
-            return station, abs(aside) / 2
+        if (aligned or distances[leg] < 1e-3) and _retraces(trail, station):
+            return station
     return None
 
 

@@ -8,20 +8,23 @@ from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d, uni
 from .trail import CONTROL_SPACING, Trail
 
 GENTLEST_BEND = 0.004  # 1/m; a car takes anything gentler at motorway speed
-_FEWEST_POINTS = 16
+_MIN_POINTS = 16
+_MAX_SPACING = 15.0  # m; between points farther apart, noise cannot be told from shape
+_SLALOM_POINTS = 60  # fewer points that zigzag widely are a slalom
+_MEDIAN_OF_NORMAL = 0.6745  # the median size of a normal variable, in standard deviations
 _HARMLESS = 0.0015  # m of scatter; smoothing as if there were this much moves no point by a centimetre
 
 
 def measure(trail: Trail, notes: list[str]) -> np.ndarray:
     """The sideways scatter of each point, in metres; 0 for clean geometry."""
-    if len(trail) < _FEWEST_POINTS or trail.spacing > 15:
+    if len(trail) < _MIN_POINTS or trail.spacing > _MAX_SPACING:
         return np.zeros(len(trail))
     overall = _overall(trail)
-    local = _zigzags(trail, fewest=1 if overall > _HARMLESS else 4)
-    if len(trail) < 60 and (overall > 0.1 or local.max() > 0.25):  # A few points that zigzag widely are a slalom.
+    local = _zigzags(trail, min_flips=1 if overall > _HARMLESS else 4)
+    if len(trail) < _SLALOM_POINTS and (overall > 0.1 or local.max() > 0.25):
         return np.zeros(len(trail))
     if overall:
-        local = np.maximum(local, _sway(trail, fewest=1 if overall > _HARMLESS else 2))
+        local = np.maximum(local, _slow_zigzags(trail, min_flips=1 if overall > _HARMLESS else 2))
         notes.append(f"Smoothed away about {_millimetres(overall)} of noise.")
     elif local.any():
         worst = trail.stations[np.argmax(local)]
@@ -34,15 +37,14 @@ def _millimetres(metres: float) -> str:
     return f"{metres * 1000:{'.2g' if metres < 0.01 else '.0f'}} mm"
 
 
-def _zigzags(trail: Trail, fewest: int, largest: float = math.inf) -> np.ndarray:
+def _zigzags(trail: Trail, min_flips: int, max_size: float = math.inf) -> np.ndarray:
     """Scatter where the curvature flips to and fro from one point to the next, as that of no real bend does.
 
-    A bend with two apexes can flip too, but seldom and by little. So a flip counts if it is one of at least `fewest`
+    A bend with two apexes can flip too, but seldom and by little. So a flip counts if it is one of at least `min_flips`
     close together, or too small to do harm, or as large as the curvature round it and within no size limit.
     """
     mode = "wrap" if trail.closed else "nearest"
-    spans = np.pad(trail.steps, (1, 0), "wrap") if trail.closed else np.pad(trail.steps, 1, "edge")
-    shortest, spans = np.minimum(spans[:-1], spans[1:]), (spans[:-1] + spans[1:]) / 2
+    spans, shortest = trail.spans, np.minimum(*trail.steps_beside)
     curvature = trail.turns / spans
     trend = median_filter(curvature, 5, mode=mode)
     excess = curvature - trend
@@ -55,18 +57,18 @@ def _zigzags(trail: Trail, fewest: int, largest: float = math.inf) -> np.ndarray
     flips *= flips > 0.2 * maximum_filter1d(np.abs(excess), 15, mode=mode)
     sizes = flips * spans * shortest / 2
     jumps = np.abs(np.roll(curvature, -1) - curvature) / (maximum_filter1d(np.abs(curvature), 9, mode=mode) + 1e-12)
-    repeated = uniform_filter1d(np.sign(flips), 17, mode=mode) > (fewest - 0.5) / 17
-    sizes *= (sizes < _HARMLESS) | repeated | ((jumps > 0.8) & math.isinf(largest))
-    sizes = maximum_filter1d(sizes * (sizes < largest), 17, mode=mode)
+    repeated = uniform_filter1d(np.sign(flips), 17, mode=mode) > (min_flips - 0.5) / 17
+    sizes *= (sizes < _HARMLESS) | repeated | ((jumps > 0.8) & math.isinf(max_size))
+    sizes = maximum_filter1d(sizes * (sizes < max_size), 17, mode=mode)
     return np.where(sizes > 0, uniform_filter1d(sizes, 7, mode=mode), 0.0)
 
 
-def _sway(trail: Trail, fewest: int) -> np.ndarray:
+def _slow_zigzags(trail: Trail, min_flips: int) -> np.ndarray:
     """Scatter that zigzags over several points, as an antenna on a rolling body gives. It is told by being small."""
     scatters, coarse = np.zeros(len(trail)), trail
-    while len(coarse) >= 2 * _FEWEST_POINTS and coarse.spacing <= CONTROL_SPACING / 2:
+    while len(coarse) >= 2 * _MIN_POINTS and coarse.spacing <= CONTROL_SPACING / 2:
         coarse = Trail(_paired(coarse.points), _paired(coarse.sources), trail.closed)
-        sizes = _zigzags(coarse, fewest, largest=0.015) * math.sqrt(len(trail) / len(coarse))
+        sizes = _zigzags(coarse, min_flips, max_size=0.015) * math.sqrt(len(trail) / len(coarse))
         scatters = np.maximum(scatters, np.interp(trail.sources, coarse.sources, sizes))
     return scatters
 
@@ -82,7 +84,7 @@ def _overall(trail: Trail) -> float:
     again and again while that helps, and the scatter is read just before it stops helping.
     """
     points, scatters, roughness = trail.points, list[float](), math.inf
-    while len(points) >= (24 if len(scatters) > 1 else _FEWEST_POINTS // 2):
+    while len(points) >= (24 if len(scatters) > 1 else _MIN_POINTS // 2):
         scatter, spacing = _scatter(points)
         if scatter / spacing >= 0.8 * roughness:
             break
@@ -95,21 +97,23 @@ def _overall(trail: Trail) -> float:
 
 
 def _scatter(points: np.ndarray) -> tuple[float, float]:
-    """The typical miss of a cubic through five points in a row, and their typical spacing."""
+    """The typical residual of a cubic through five points in a row, and their typical spacing."""
     firsts = np.arange(0, len(points) - 4, max(1, len(points) // 2000) | 1)
     windows = points[firsts[:, None] + np.arange(5)]
     steps = np.abs(np.diff(windows)) + 1e-12
     stations = np.c_[np.zeros(len(firsts)), np.cumsum(steps, axis=1)]
     weights = 1 / (stations[:, :, None] - stations[:, None, :] + np.eye(5)).prod(axis=2)
-    misses = np.abs((weights * (windows - windows[:, 2:3])).sum(axis=1)) / np.linalg.norm(weights, axis=1)
+    residuals = np.abs((weights * (windows - windows[:, 2:3])).sum(axis=1)) / np.linalg.norm(weights, axis=1)
     # Rounded coordinates are exact on a straight along an axis, which says nothing about the bends.
-    inexact = misses[misses > 1e-8]
-    return float(np.median(inexact)) / 0.6745 if len(inexact) > 0.15 * len(misses) else 0.0, float(np.median(steps))
+    inexact = residuals[residuals > 1e-8]
+    return float(np.median(inexact)) / _MEDIAN_OF_NORMAL if len(inexact) > 0.15 * len(residuals) else 0.0, float(
+        np.median(steps)
+    )
 
 
 def grid_cell(trail: Trail) -> float:
     """The size of a cell, if the points are those of a planner that steps from cell to cell; otherwise 0."""
-    if len(trail) < _FEWEST_POINTS or trail.spacing > 2:
+    if len(trail) < _MIN_POINTS or trail.spacing > 2:
         return 0.0
     legs = trail.legs[:: len(trail) // 5000 | 1]
     sides = np.abs(np.c_[legs.real, legs.imag])

@@ -11,6 +11,9 @@ from .trail import Trail
 
 _FITS = 5
 _CURVATURE_ERROR = 0.022  # the share of a bend's curvature that noise may still make up
+_MIN_WIDTH = 0.5  # rows; at this the fit passes through the points
+# How fast the width may change from row to row: in rows towards a bend and away from noise, and as a share of itself.
+_BEND_TAPER, _NOISE_TAPER, _RELATIVE_TAPER = 0.06, 0.2, 0.07
 _THIRD_DIFFERENCE = (-1.0, 3.0, -3.0, 1.0)
 
 
@@ -20,10 +23,10 @@ def smooth(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     This is a penalised least-squares fit that keeps curvature steady. Its width is set along the road from the fit
     before it: narrow in tight bends and wide on straights, so that noise is everywhere a small share of curvature.
     """
-    # Noise leaves a curvature error of 0.24 × scatter × √spacing / width^2.5. These widths suit a radius of 1 m.
-    units = (0.24 * scatters * math.sqrt(trail.spacing) / _CURVATURE_ERROR) ** 0.4
-    widest = min(units.max() * GENTLEST_BEND**-0.4, trail.length / (20 if trail.closed else 6))
-    finest = min(max(units.min(), trail.spacing / 2), trail.length / 24)
+    # Noise leaves a curvature error of 0.24 × scatter × √spacing / width^2.5. `unit_widths` suit a radius of 1 m.
+    unit_widths = (0.24 * scatters * math.sqrt(trail.spacing) / _CURVATURE_ERROR) ** 0.4
+    widest = min(unit_widths.max() * GENTLEST_BEND**-0.4, trail.length / (20 if trail.closed else 6))
+    finest = min(max(unit_widths.min(), trail.spacing / 2), trail.length / 24)
     count = round(min(trail.length / max(finest, widest / 40), 4e6))
     knots, anchors = bridge_gaps(trail, scatters)
     bridged = Trail(knots, np.arange(len(knots)))
@@ -33,44 +36,54 @@ def smooth(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     margin = min(count, math.ceil(25 * widest / step) + 10) if trail.closed else 0
     rows = np.arange(-margin, count + margin + 1) % (count if trail.closed else count + 1)
     curve = bridged.at(index * step)
-    places, trust, curvature = bridged.stations[anchors[: len(trail)]] / step, np.ones(len(trail)), np.ones(len(rows))
+    places, robust_weights, curvature = (
+        bridged.stations[anchors[: len(trail)]] / step,
+        np.ones(len(trail)),
+        np.ones(len(rows)),
+    )
     for fit in range(_FITS):
         nearest, curve = np.rint(places).astype(int), curve[rows]
-        misses = _misses(trail.points, curve, nearest + margin, places - nearest)
+        residuals = _residuals(trail.points, curve, nearest + margin, places - nearest)
         weights, along_x, along_y = (
-            np.bincount(rows[nearest + margin], trust * values, count + 1)[rows] * trail.spacing / step
-            for values in (1.0, misses.real, misses.imag)
+            np.bincount(rows[nearest + margin], robust_weights * values, count + 1)[rows] * trail.spacing / step
+            for values in (1.0, residuals.real, residuals.imag)
         )
-        widths = _widths(np.interp(rows, places, units) / step, curvature, widest / step)
+        widths = _widths(np.interp(rows, places, unit_widths) / step, curvature, widest / step)
         if fit >= 2:
-            widths *= _sharpening(curvature, _CURVATURE_ERROR * (units.max() / step / widths) ** 2.5 / widths)
+            widths *= _sharpening(curvature, _CURVATURE_ERROR * (unit_widths.max() / step / widths) ** 2.5 / widths)
         curve += _correction(curve, weights, along_x + 1j * along_y, widths)
-        places, outliers = _project(trail, curve, places, margin, count)
+        places, distances = _project(trail, curve, places, margin, count)
         if fit == _FITS - 1:
             break
         if fit:
-            trust = 1 / np.maximum(1, outliers / (3 * scatters + 1e-9) * (scatters > 0))
+            robust_weights = 1 / np.maximum(1, distances / (3 * scatters + 1e-9) * (scatters > 0))
 
         # Lay the knots out at equal steps again, and size the next fit by the bends of this one.
         arc = np.r_[0, np.cumsum(np.abs(np.diff(curve[margin : margin + count + 1])))]
         step = arc[-1] / count
         even = np.interp(index * step, arc, index)
         nearest = np.rint(even).astype(int)
-        curve = -_misses(np.zeros(count + 1), curve, nearest + margin, even - nearest)
+        curve = -_residuals(np.zeros(count + 1), curve, nearest + margin, even - nearest)
         if trail.closed:
             curve[-1] = curve[0]
         places = np.maximum.accumulate(np.interp(places, index, arc)) / step
         legs = np.diff(curve[rows])
         curvature = np.pad(np.angle(legs[1:] * legs[:-1].conj()) / step, 1, "edge")
     curve, places = curve[margin : margin + count + 1], np.maximum.accumulate(places)
-    return (np.r_[curve[:-1], curve[0]], np.r_[places, count]) if trail.closed else (curve, places)
+    if trail.closed:
+        return np.r_[curve[:-1], curve[0]], np.r_[places, count]
+    first, last = round(places[0]), round(places[-1])  # the fit may run on beyond the points
+    return curve[first : last + 1], np.clip(places, first, last) - first
 
 
-def _widths(units: np.ndarray, curvature: np.ndarray, widest: float) -> np.ndarray:
+def _widths(unit_widths: np.ndarray, curvature: np.ndarray, widest: float) -> np.ndarray:
     """The width of the fit at each row, in rows. It changes slowly, as a sudden narrowing would act as a hinge."""
     factors = np.clip(np.abs(curvature), GENTLEST_BEND, 1.0) ** -0.4
-    for_bends = -_tapered(-np.minimum(units.max() * factors, widest), 0.06)
-    return np.maximum(np.minimum(for_bends, _tapered(units * for_bends / units.max(), 0.2)), 0.5)
+    for_bends = -_tapered(-np.minimum(unit_widths.max() * factors, widest), _BEND_TAPER)
+    widths = np.maximum(
+        np.minimum(for_bends, _tapered(unit_widths * for_bends / unit_widths.max(), _NOISE_TAPER)), _MIN_WIDTH
+    )
+    return np.exp(-_tapered(-np.log(widths), _RELATIVE_TAPER))
 
 
 def _sharpening(curvature: np.ndarray, from_noise: np.ndarray) -> np.ndarray:
@@ -90,7 +103,7 @@ def _derivatives(curve: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return np.gradient(curve, edge_order=2)[rows], np.pad(np.diff(curve, 2), 1, "edge")[rows]
 
 
-def _misses(points: np.ndarray, curve: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _residuals(points: np.ndarray, curve: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """From the curve, a share of a step on from these rows, to the points."""
     first, second = _derivatives(curve, rows)
     return points - curve[rows] - shares * (first + shares / 2 * second)
@@ -100,8 +113,8 @@ def _project(trail: Trail, curve: np.ndarray, places: np.ndarray, margin: int, c
     """Each point's place beside the curve, and its distance from it."""
     nearest = np.rint(places).astype(int)
     tangents, _ = _derivatives(curve, nearest + margin)
-    misses = _misses(trail.points, curve, nearest + margin, places - nearest) / tangents
-    return np.clip(places + np.clip(misses.real, -2, 2), 0, count), np.abs(misses.imag * tangents)
+    residuals = _residuals(trail.points, curve, nearest + margin, places - nearest) / tangents
+    return np.clip(places + np.clip(residuals.real, -2, 2), 0, count), np.abs(residuals.imag * tangents)
 
 
 def _correction(curve: np.ndarray, weights: np.ndarray, pulls: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -55,6 +55,17 @@ class Trail:
         turns = np.angle(self.legs * np.roll(self.legs, 1).conj())
         return turns if self.closed else np.r_[0.0, turns[1:], 0.0]
 
+    @cached_property
+    def steps_beside(self) -> tuple[np.ndarray, np.ndarray]:
+        """The steps before and after each point. An open end has its one step on both sides."""
+        steps = np.r_[self.steps[-1], self.steps] if self.closed else np.r_[self.steps[0], self.steps, self.steps[-1]]
+        return steps[:-1], steps[1:]
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """The length of road that each point stands for."""
+        return np.add(*self.steps_beside) / 2
+
     def at(self, stations: np.ndarray | float) -> np.ndarray:
         return np.asarray(np.interp(stations, self.stations, self.path))
 
