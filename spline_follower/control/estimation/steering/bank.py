@@ -15,7 +15,7 @@ from ....values.single_track import LAG_KNEE, Model, log_lag
 from .history import CommandHistory
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import MOTION, YAW, covariance, vector
+from .state import DISTURBANCE, MOTION, OFFSET, YAW, covariance, vector
 
 # How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
 SPREAD = Model(
@@ -45,7 +45,7 @@ KINDS = (
     {"play": 0.03},
     {"dead_zone": 0.012},
 )
-INHERITED = "offset", "gain", "front", "rear", "load_transfer", "progression"
+INHERITED = "gain", "front", "rear", "load_transfer", "progression"
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
@@ -75,6 +75,7 @@ class FilterBank:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
         self._posterior, self._scores = PRIOR, np.zeros(ROWS)
+        self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
 
@@ -166,6 +167,9 @@ class FilterBank:
             states[row], covariances[row] = states[PROVEN], covariances[PROVEN]
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
         states[row, MOTION:], covariances[row, MOTION:, MOTION:] = self._start_of(row)
+        if row >= GIVEN:  # it takes for an offset what the proven model takes for a passing disturbance
+            states[row, OFFSET] = self.proven.offset + states[row, DISTURBANCE] / self.proven.gain
+            states[row, DISTURBANCE] = 0.0
         self._scores[row] = score
 
     def _start_of(self, row: int) -> tuple[Model, Array | float]:

@@ -15,13 +15,14 @@ from .state import YAW, YAW_BIAS
 
 PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
-MOVING = 0.3  # m/s, for a car; nothing is learned at less
+MOVING = 0.3  # m/s, for a car; at less, the least bias of a yaw rate would pass for a sharp turn
 BEND = 0.1  # m/s^2; a road that asks for less is a straight
 BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 # Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
 STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
+GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
@@ -134,7 +135,9 @@ class SteeringEstimator:
         if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
             self._bend_at = measurement.time
         braking = -bank.filters.speed.acceleration
-        if measurement.speed < MOVING * vehicle.speed_scale or braking > HARD_BRAKING * parameters.grip:
+        if abs(measurement.speed) < MOVING * vehicle.speed_scale:
+            measurement = measurement._replace(yaw_rate=None)
+        if measurement.speed < -vehicle.standstill_speed or braking > HARD_BRAKING * parameters.grip:
             weight = 0.0
         else:
             weight = 1.0 if measurement.time - self._bend_at < BEND_MEMORY else STRAIGHT_WEIGHT
@@ -167,13 +170,13 @@ class SteeringEstimator:
         bank, parameters = self._bank, self._parameters
         model, covariance = prediction.model if prediction else bank.proven, bank.filters.covariances[PROVEN]
         course_variance = covariance[YAW, YAW] + 2 * covariance[YAW, YAW_BIAS] + covariance[YAW_BIAS, YAW_BIAS]
-        timing_deviation = bank.timing_deviation(model, bank.filters.speed.speed)
+        learning, speed = parameters.steering.learning, bank.filters.speed.speed
         return LateralEstimate(
             proven=self._values,
             grip=min(parameters.grip, model.saturation**-0.5 if model.saturation else math.inf),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
-            timing_deviation=timing_deviation,
+            timing_deviation=bank.timing_deviation(model, speed) if learning else GIVEN_TIMING,
             prediction=prediction,
         )

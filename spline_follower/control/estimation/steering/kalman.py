@@ -91,7 +91,8 @@ class KalmanFilters:
             innovations[:, TURN] = 0.0
         else:
             innovations[:, TURN] += measurement.yaw_rate / rate_per_turn
-        self._measurement_noise.update((innovations[best] - self._innovations[best]) * units, dt)
+        change = (innovations[best] - self._innovations[best]) * units
+        self._measurement_noise.update(change, dt, has_yaw_rate=measurement.yaw_rate is not None)
         self._innovations = innovations
         return self._correct(innovations, variances / units**2)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....geometry import Array
 from ....values.single_track import turn_per_acceleration
-from .state import MEASURED, SIZE, covariance, vector
+from .state import MEASURED, SIZE, TURN, covariance, vector
 
 # Standard deviations of x and y in m, of the yaw in rad and of the yaw rate in rad/s. Without the floor, exact odometry
 # would make every error of the model count as evidence.
@@ -51,9 +51,10 @@ class MeasurementNoise:
     def __init__(self) -> None:
         self.variances, self._memory = FIRST_NOISE**2, 0.05
 
-    def update(self, change: Array, dt: float) -> None:
+    def update(self, change: Array, dt: float, *, has_yaw_rate: bool) -> None:
         self._memory = min(self._memory + dt / 2, NOISE_MEMORY)
         direction = np.sign(change**2 + NOISE_FLOOR**2 - self.variances)
+        direction[TURN] *= has_yaw_rate
         self.variances = self.variances * np.exp(direction * min(dt / self._memory, 1.0))
 
 

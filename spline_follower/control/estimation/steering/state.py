@@ -11,7 +11,7 @@ NAMES = Motion._fields + Model._fields
 SIZE, MOTION = len(NAMES), len(Motion._fields)
 X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw rate
 MEASURED = TURN + 1
-YAW_BIAS = NAMES.index("yaw_bias")
+DISTURBANCE, YAW_BIAS, OFFSET = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset"))
 
 
 def vector(**values: float) -> Array:
