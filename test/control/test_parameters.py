@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
+from parameter_pages import pages
 
 from spline_follower import ParameterError, Parameters
 from spline_follower.io.parameter_files import (
@@ -14,7 +15,6 @@ from spline_follower.io.parameter_files import (
     read_parameter_file,
     to_yaml,
 )
-from spline_follower.tools.parameter_pages import pages
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -127,4 +127,4 @@ def test_settings_are_read_by_their_parameters_type():
 
 @pytest.mark.parametrize("path", pages())
 def test_the_generated_files_are_up_to_date(path):
-    assert (ROOT / path).read_text() == pages()[path], "run python -m spline_follower.tools.parameter_pages"
+    assert (ROOT / path).read_text() == pages()[path], "run python scripts/parameter_pages.py"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..io.parameter_files import to_yaml
-from ..parameters import DECLARATIONS, Declaration, Parameters
+from spline_follower.io.parameter_files import to_yaml
+from spline_follower.parameters import DECLARATIONS, Declaration, Parameters
 
 _INTRODUCTION = """\
 # Parameters
@@ -17,7 +17,7 @@ A file may be a ROS parameter file, such as [`config/follower.yaml`](../config/f
 the output of `ros2 param dump`. `--config` and `config:=` take a plain mapping too. ROS cannot load an empty list, so
 write `[""]` for one.
 
-This page is made from the declarations by `python -m spline_follower.tools.parameter_pages`.
+This page is made from the declarations by `python scripts/parameter_pages.py`.
 
 | Name | Default | Range | Meaning |
 |---|---|---|---|
