@@ -58,19 +58,18 @@ class FollowerNode(TunedNode):
             self._transforms.forget()
         self._now, self._ticked_at = now, time.monotonic()
         self._sensors.deliver(conversion.seconds(now), with_odometry=not self._recording.awaited)
-        command = self._step()
+        self._roads.deliver()
+        self._apply(self._pipeline.settings._replace(wiring=self._graph.wiring(), halt=None))
+        command = self._pipeline.step(conversion.seconds(now))
+        awaited = self._recording.awaited
+        self._send(with_status(command, reason=NO_RECORDER) if awaited else self._graph.explained(command))
         self._markers.draw(now, command.status)
 
-    def _step(self, halt: Halt | None = None) -> Command:
-        """A halt comes between ticks, under the last one's stamp."""
-        self._roads.deliver()
-        self._apply(self._pipeline.settings._replace(wiring=self._graph.wiring(), halt=halt))
+    def _halt(self, mode: str, reason: str) -> Command:
+        """A stop between ticks, under the last one's stamp."""
+        self._apply(self._pipeline.settings._replace(halt=Halt(mode=mode, reason=reason)))
         command = self._pipeline.step(conversion.seconds(self._now))
-        if not halt:
-            awaited = self._recording.awaited
-            command = with_status(command, reason=NO_RECORDER) if awaited else self._graph.explained(command)
         self._send(command)
-        self._recording.note_tick(self._now)
         return command
 
     def _send(self, command: Command) -> None:
@@ -85,6 +84,7 @@ class FollowerNode(TunedNode):
             self._pedals.publish(self._pedal_message)
         warnings = self._parameter_warnings + pipeline.roads.warnings + self._graph.warnings
         self._reporter.report(now, pipeline.roads.frame, command.status, pipeline.settings.enabled, warnings)
+        self._recording.note_tick(now)
 
     def _apply(self, settings: Settings) -> None:
         """The one way to change what the pipeline does, so that every change is in the bag."""
@@ -103,7 +103,8 @@ class FollowerNode(TunedNode):
         self._watches += 1
         self._recording.watch()
         if time.monotonic() - self._ticked_at > CLOCK_TIMEOUT and self.get_parameter("use_sim_time").value:
-            self._step(Halt(mode=Mode.FAULT, reason=NO_CLOCK))
+            self._roads.deliver()
+            self._halt(Mode.FAULT, NO_CLOCK)
         on_the_second = self._watches % round(1 / WATCH_PERIOD) == 0
         if on_the_second or not self._pipeline.roads.offered:
             self._roads.look_for_latched()
@@ -112,7 +113,7 @@ class FollowerNode(TunedNode):
             self._reporter.diagnose()
 
     def finish(self) -> None:
-        stop = self._step(Halt(mode=Mode.DISABLED, reason=SHUT_DOWN))
+        stop = self._halt(Mode.DISABLED, SHUT_DOWN)
         flush(self._drive, self._pedals)
         learned = {f"vehicle.{name}": float(f"{value:.4g}") for name, value in stop.status.learned._asdict().items()}
         self.get_logger().info(f"Learned so far; give this as a parameter file to start from it:\n{to_yaml(learned)}")

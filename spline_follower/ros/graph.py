@@ -55,7 +55,9 @@ class GraphMonitor:
             not self._pipeline.is_under_way and self._detectors != self._count_detectors()
         ):
             self.check()
-        return self._wiring
+        topics = {"objects": self._wiring.objects_topic, "scan": self._wiring.scan_topic}
+        silent = (topic for name, topic in topics.items() if topic and not self._pipeline.has_received(name))
+        return self._wiring._replace(silent_topic=next(silent, ""))
 
     def note_sent(self, stamp: int) -> None:
         if self._drive_monitor:

@@ -8,7 +8,7 @@ from ..io.road_files.options import Options
 from ..msg import RoadSpline
 from ..parameters import ParameterError
 from ..runtime.conversion import fill_header, fill_road
-from ..runtime.known_roads import MAX_ROADS
+from ..runtime.known_roads import check_count
 from ..sim import road_file
 from .node import ManagedNode, latched, run
 
@@ -36,8 +36,7 @@ class RoadPublisher(ManagedNode):
         super().__init__("road_publisher")
         frame = self.setting("frame", "map", "The frame that the file's coordinates are in.")
         scene = declared_scene(self)
-        if len(scene.roads) > MAX_ROADS:
-            raise ParameterError(f"the file has {len(scene.roads)} roads, and the follower keeps at most {MAX_ROADS}")
+        check_count(scene.roads)
         for note in scene.notes:
             if note in scene.warnings:
                 self.get_logger().warning(note)

@@ -1,6 +1,7 @@
 """From road and path messages to the set of roads that the follower knows."""
 
 import hashlib
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from .conversion import NEVER, frame_name, stamp_nanoseconds
 from .path_reader import read_path_points
 
 PATH_NAME = "path"  # of the road that a Path gives
-MAX_ROADS = 100  # each one adds to the cost of every search for a road
+MAX_ROADS = 200  # a search through so many still fits in a tick at 100 Hz
 MAX_WARNINGS = 5
 
 
@@ -51,6 +52,12 @@ class RoadRequest(NamedTuple):
             speed_limit=self.speed_limit or None,
             speeds=self.speeds if len(self.speeds) else None,
         )
+
+
+def check_count(roads: Sized) -> None:
+    """For the roads of a file, of which none may be dropped."""
+    if len(roads) > MAX_ROADS:
+        raise ValueError(f"there are {len(roads)} roads, and the node and replay keep at most {MAX_ROADS}")
 
 
 def road_name(message: Any) -> str:

@@ -51,7 +51,7 @@ def _vision(message: Any) -> list[Box]:
     return boxes
 
 
-_AUTOWARE_LABELS = (
+AUTOWARE_LABELS = (
     *("unknown", "car", "truck", "bus", "trailer", "motorcycle", "bicycle", "pedestrian", "animal", "hazard"),
     *("over_drivable", "under_drivable"),
 )
@@ -85,7 +85,7 @@ def _autoware(item: Any, pose: Any, twist: Any) -> Box:
     best = max(item.classification, key=lambda each: each.probability, default=None)
     return Box(
         id=zlib.crc32(bytes(item.object_id.uuid)),
-        label=_label(_AUTOWARE_LABELS, best.label if best else 0),
+        label=_label(AUTOWARE_LABELS, best.label if best else 0),
         pose=pose.pose,
         size=(length, width, height),
         centre=centre,
@@ -93,7 +93,7 @@ def _autoware(item: Any, pose: Any, twist: Any) -> Box:
     )
 
 
-_DERIVED_LABELS = (
+DERIVED_LABELS = (
     *("unknown", "unknown_small", "unknown_medium", "unknown_big", "pedestrian", "bike", "car", "truck"),
     *("motorcycle", "other_vehicle", "barrier", "sign"),
 )
@@ -105,7 +105,7 @@ def _derived(message: Any) -> list[Box]:
     return [
         Box(
             id=item.id,
-            label=_label(_DERIVED_LABELS, item.classification),
+            label=_label(DERIVED_LABELS, item.classification),
             pose=item.pose,
             size=_solid_size(item.shape),
             velocity=xyz(item.twist.linear),

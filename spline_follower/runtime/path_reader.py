@@ -22,7 +22,7 @@ def read_path_points(data: bytes) -> PathPoints:
     try:
         return _read(bytes(data[_ENCAPSULATION:]), "<" if data[1] & 1 else ">")
     except (struct.error, IndexError, ValueError) as error:
-        raise ValueError("it is no valid nav_msgs/Path") from error
+        raise ValueError("a message is no valid nav_msgs/Path") from error
 
 
 def _read(body: bytes, byte_order: str) -> PathPoints:

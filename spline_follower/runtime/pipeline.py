@@ -45,7 +45,7 @@ class Pipeline:
 
     @property
     def has_odometry(self) -> bool:
-        return "odometry" in self._newest
+        return self.has_received("odometry")
 
     @property
     def is_under_way(self) -> bool:
@@ -59,6 +59,10 @@ class Pipeline:
             return stamp_nanoseconds(self._newest[name].message.header.stamp) if name in self._newest else NEVER
 
         return Stamps(odometry=stamp("odometry"), objects=stamp("objects"), scan=stamp("scan"), road=self.roads.stamp)
+
+    def has_received(self, name: str) -> bool:
+        """Any message of odometry, objects or scan."""
+        return name in self._newest
 
     def apply(self, settings: Settings) -> None:
         last, self.settings = self.settings, settings
@@ -165,12 +169,10 @@ class Pipeline:
 
     def _hold_for_detector(self) -> str:
         """A detector that is still starting up does not show a clear road."""
-        wiring = self.settings.wiring
-        topics = {"objects": wiring.objects_topic, "scan": wiring.scan_topic}
-        silent = [topic for name, topic in topics.items() if topic and name not in self._newest]
+        silent = self.settings.wiring.silent_topic
         if self.is_under_way or not (silent and self.state and self.roads.offered):
             return ""
-        return f"Waiting for the first message on {silent[0]}, which has a publisher; stop that to drive without it."
+        return f"Waiting for the first message on {silent}, which has a publisher; stop that to drive without it."
 
     def _halt(self, halt: Halt) -> Command:
         """No further command may follow, so this one holds the wheels and brakes in full."""

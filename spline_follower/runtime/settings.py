@@ -13,6 +13,7 @@ class Wiring(NamedTuple):
     fault: str = ""  # a sentence that stops the vehicle
     objects_topic: str = ""  # the full name, if that detector has a publisher
     scan_topic: str = ""
+    silent_topic: str = ""  # one of those two, until its first message
 
 
 class Halt(NamedTuple):

@@ -18,7 +18,7 @@ from spline_follower.msg import DetectedObjectArray
 from spline_follower import Parameters, Road
 from spline_follower.io import bag_messages as messages
 from spline_follower.io.actors import Actor
-from spline_follower.runtime import conversion
+from spline_follower.runtime import conversion, object_types
 from spline_follower.tools.bags.playback import replay_bag
 from spline_follower.tools.replay import assert_replay_matches
 
@@ -78,6 +78,20 @@ def test_a_vehicle_in_another_stacks_message_is_followed(ros, tmp_path, package,
     assert loop.status.gap == pytest.approx(loop.world.gap, abs=0.3)
     for folder, options in (("mcap", {}), ("humble", {"storage": "sqlite3", "definitions": False})):
         assert assert_replay_matches(write_bag(tmp_path / folder, records, **options)).exact
+
+
+@pytest.mark.parametrize(
+    ("package", "kind", "prefix", "labels"),
+    [
+        ("autoware_perception_msgs", "ObjectClassification", "", object_types.AUTOWARE_LABELS),
+        ("derived_object_msgs", "Object", "CLASSIFICATION_", object_types.DERIVED_LABELS),
+    ],
+)
+def test_the_classes_have_the_numbers_of_the_real_definitions(package, kind, prefix, labels):
+    real = getattr(pytest.importorskip(f"{package}.msg", reason=f"needs {package}"), kind)
+    numbers = {label: getattr(real, prefix + label.upper(), None) for label in labels}  # an older release has fewer
+    assert {label for label, number in numbers.items() if number is not None and labels[number] != label} == set()
+    assert numbers["pedestrian"] is not None
 
 
 def test_a_detector_may_be_replaced_by_one_of_another_type(ros):

@@ -147,25 +147,21 @@ def test_bytes_that_are_no_path_are_named():
             read_path(data)
 
 
-@pytest.mark.parametrize("name", ["objects", "scan"])
-def test_a_detector_with_a_publisher_holds_the_start_until_its_first_message(name):
+def test_a_detector_that_has_not_sent_yet_holds_the_start():
     pipeline = with_road()
-    rewire(pipeline, **{f"{name}_topic": f"/car/{name}"})
+    rewire(pipeline, silent_topic="/car/objects")
     for time in (5, 5.02, 5.04):
         command = tick(pipeline, time)
         assert (command.status.mode, command.speed, command.throttle) == ("waiting", 0, 0)
-        assert f"first message on /car/{name}" in command.status.reason
-    if name == "scan":
-        pipeline.on_scan(scan(5.04, "base_link"), 5.04)
-    else:
-        pipeline.on_objects(objects(5.04, "map"), 5.04)
+        assert "first message on /car/objects" in command.status.reason
+    rewire(pipeline)
     assert tick(pipeline, 5.06).status.mode == "driving"
 
 
 def test_a_detector_that_starts_up_during_the_drive_does_not_brake_the_vehicle():
     pipeline = with_road()
     tick(pipeline, 5, speed=10)
-    rewire(pipeline, objects_topic="/objects")
+    rewire(pipeline, silent_topic="/objects")
     assert tick(pipeline, 5.02, x=10.2, speed=10).status.mode == "driving"
 
 

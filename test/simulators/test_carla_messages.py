@@ -114,6 +114,6 @@ def test_the_fields_and_classes_are_those_of_the_real_messages():
     for name in ("CarlaEgoVehicleControl", "CarlaEgoVehicleInfo", "CarlaEgoVehicleInfoWheel", "Object", "ObjectArray"):
         real = getattr(carla if name.startswith("Carla") else objects, name).get_fields_and_field_types()
         assert {field.name for field in dataclasses.fields(getattr(carla_double, name))} <= set(real)
-    kinds = ("BIKE", "CAR", "TRUCK", "MOTORCYCLE", "OTHER_VEHICLE")
-    assert [getattr(objects.Object, f"CLASSIFICATION_{kind}") for kind in kinds] == list(carla_scene.VEHICLES)
-    assert objects.Object.CLASSIFICATION_PEDESTRIAN == carla_scene.PEDESTRIAN
+    for kind, tag in {"PEDESTRIAN": "Walker", "BIKE": "Car", "OTHER_VEHICLE": "Car", "BARRIER": "Unknown"}.items():
+        item = objects.Object(classification=getattr(objects.Object, f"CLASSIFICATION_{kind}"))
+        assert carla_scene.tagged_objects(objects.ObjectArray(objects=[item]), EGO, "Car")[0].tag == tag

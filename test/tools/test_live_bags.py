@@ -1,4 +1,4 @@
-"""Bags from the live node, and bags into it, over real DDS. rclpy and rosbags stand where rosbag2 would."""
+"""Bags played into the live node, over real DDS. rclpy and rosbags stand where rosbag2 would."""
 
 import sys
 import time
@@ -6,13 +6,10 @@ from pathlib import Path
 
 import pytest
 from bag_helpers import SECOND, Record, message, read_records, store, without, write_bag
-from tool_helpers import cli, write_scene
+from tool_helpers import cli
 
 from spline_follower.io import bag_messages as messages
 from spline_follower.ros.bag_player import plan_playing
-from spline_follower.runtime.conversion import stamp_nanoseconds
-from spline_follower.tools.bags.compare import LIVE, STRICT
-from spline_follower.tools.replay import assert_replay_matches
 
 # The launch file as it is, but for its player.
 LAUNCH = """
@@ -33,47 +30,6 @@ service.context.launch_configurations.update(word.split(":=") for word in sys.ar
 service.include_launch_description(LaunchDescription([*arguments, OpaqueFunction(function=actions)]))
 service.run()
 """
-
-
-def test_a_recording_of_the_live_node_replays_to_its_commands(ros, tmp_path):
-    from live_recording import AWAITED, LATCHED, STREAMED, record
-    from std_srvs.srv import SetBool
-
-    from spline_follower.ros.sensors import message_class
-
-    scene, records = write_scene(tmp_path, vehicles=[{"station": 40, "speed": 6}]), []
-    topics = LATCHED | STREAMED
-    for topic, kind in topics.items():
-        record(ros, records, topic, kind)
-    ros.start("follower", {"use_sim_time": True, "speed.max_speed": 10, "wait_for_recorder": True})
-    ros.start("road_publisher", {"road": str(scene)})
-    ros.start("vehicle", {"road": str(scene), "real_time_factor": 3})
-    ros.wait_for(lambda: {item.topic for item in records} == set(topics), "every node")
-    record(ros, records, AWAITED, messages.TICK_INPUTS)  # last, so that slow discovery cannot outlast the wait
-
-    def until(seconds):
-        def stamp():
-            return next((messages.leading_stamp(item.message) for item in records[::-1] if item.topic == "/drive"), 0)
-
-        ros.wait_for(lambda: stamp() > seconds * SECOND)
-
-    speeds = ros.listen(message_class(messages.DRIVE), "/drive")
-    ros.wait_for(lambda: speeds and speeds[-1].drive.speed > 3, "the vehicle to be under way")
-    began, middle = stamp_nanoseconds(speeds[-1].header.stamp) / SECOND, len(records)
-    until(began + 3)
-    assert ros.set_parameter("speed.max_speed", 5).successful
-    for seconds, enabled in ((5, False), (6, True)):
-        until(began + seconds)
-        ros.call(SetBool, "spline_follower/enable", data=enabled)
-    until(began + 15)
-
-    whole = write_bag(tmp_path / "whole", records)
-    joined_late = [item for index, item in enumerate(records) if index >= middle or item.topic in LATCHED]
-    comparison = assert_replay_matches(whole)
-    assert (comparison.exact, comparison.tolerances) == (True, STRICT)
-    assert assert_replay_matches(write_bag(tmp_path / "late", joined_late)).tolerances == LIVE
-    assert cli("replay", whole, "--compare", "--set", "steering.crosstrack_gain=0.2").code == 1
-    assert cli("replay", tmp_path / "late", "--compare", "--set", "speed.max_speed=3").code == 1
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from tool_helpers import cli, refused, write_scene
 from spline_follower import Parameters, load_roads
 from spline_follower.io import bag_messages as messages
 from spline_follower.runtime import conversion
-from spline_follower.runtime.settings import Settings
+from spline_follower.runtime.settings import Settings, Wiring
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 from spline_follower.tools.bags.playback import replay_bag
@@ -205,10 +205,50 @@ def test_damage_anywhere_in_a_bag_never_gives_a_traceback(opening, tmp_path, sto
         assert cli("replay", file).code in (0, 2)
 
 
-def test_camera_and_lidar_topics_are_not_decoded(opening, tmp_path):
+def test_topics_that_the_follower_was_not_given_are_not_decoded(opening, tmp_path):
     kinds = {"/camera": "sensor_msgs/msg/Image", "/scan": "sensor_msgs/msg/LaserScan", "/tf": messages.TRANSFORMS}
     junk = [Record(topic, kind, opening[50].received, b"not even CDR") for topic, kind in kinds.items()]
     assert assert_replay_matches(write_bag(tmp_path / "bag", opening + junk)).exact
+
+
+def test_a_scan_is_used_if_it_is_named_or_the_bag_is_not_the_followers(opening, tmp_path):
+    def ring_of_returns(odometry):
+        ranges = np.full(720, 6, np.float32)
+        scan = message(messages.SCAN, ranges=ranges, angle_increment=math.pi / 360, range_min=0.1, range_max=30.0)
+        conversion.fill_header(scan.header, conversion.stamp_nanoseconds(odometry.message.header.stamp), "base_link")
+        return Record("/front/scan", messages.SCAN, odometry.received, scan)
+
+    records = [*opening[:60], *(ring_of_returns(record) for record in opening[:60] if record.topic == "/odom")]
+    ours, theirs = write_bag(tmp_path / "ours", records), write_bag(tmp_path / "theirs", without(records, SETTINGS))
+    unnamed = replayed(ours).outcome
+    assert ("--scan-topic" in unnamed.notes[-1], np.isnan(unnamed.trace["gap"]).all()) == (True, True)
+    for outcome in (replayed(ours, topics={"scan": "front/scan"}).outcome, replayed(theirs).outcome):
+        assert 1 < outcome.trace["gap"][-1] < 3
+
+
+def test_a_fault_in_the_graph_replays_and_a_detector_that_was_not_recorded_is_named(opening, tmp_path):
+    wiring = Wiring(fault="Stopped because /odom has a second publisher.", scan_topic="/scan")
+    change = message(messages.SETTINGS, data=Settings(Parameters(), wiring=wiring).to_json(2))
+    records = [*opening[:200], Record(SETTINGS, messages.SETTINGS, opening[100].received, change)]
+    outcome = replayed(write_bag(tmp_path / "bag", records)).outcome
+    assert (outcome.trace.events[-1].mode, outcome.trace.events[-1].reason) == ("fault", wiring.fault)
+    assert "listened to /scan" in outcome.notes[-1]
+
+
+def test_an_interrupted_recording_or_saved_run_leaves_the_old_one_as_it_was(bag, scene, tmp_path, monkeypatch):
+    def interrupted(file, *arguments, **options):
+        file.write_text("half")
+        raise KeyboardInterrupt
+
+    copy, saved = shutil.copytree(bag, tmp_path / "bag"), tmp_path / "run.csv"
+    saved.write_text("the old run")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    with pytest.raises(KeyboardInterrupt), recording(copy, Parameters(), overwrite=True) as recorder:
+        drive(load_roads(scene), [], Parameters(), recorder, duration=0.1)
+        raise KeyboardInterrupt
+    monkeypatch.setattr(np, "savetxt", interrupted)
+    assert cli("replay", bag, "--end", 0.1, "--save", saved, "--overwrite").code == 130
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
 
 
 @pytest.mark.parametrize("left_out", [(), ("/drive",)])

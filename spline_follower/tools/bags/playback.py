@@ -22,6 +22,7 @@ from ...road.spline import Road
 from ...runtime import conversion
 from ...runtime.object_types import CONVERTERS
 from ...runtime.pipeline import Pipeline
+from ...runtime.settings import Wiring
 from ...values import Mode, VehicleState
 from ...wording import counted
 from ..outcome import Column, Outcome
@@ -101,7 +102,7 @@ def replay_bag(
             trace,
             list(dict.fromkeys([*pipeline.roads.offered, *log.roads])),
             pipeline.follower.parameters,
-            notes=[*_notes(bag, found, roads is not None), *receivers.notes],
+            notes=[*_notes(bag, found, pipeline.settings.wiring, roads is not None), *receivers.notes],
             node=found.node,
             replayed=True,
             recorded_steering=recorded[:, 0] if found.drive else None,
@@ -193,10 +194,13 @@ def _steering_shown(state: VehicleState | None, parameters: Parameters) -> float
     return clamp(math.atan(parameters.vehicle.wheelbase * state.yaw_rate / state.speed), -lock, lock)
 
 
-def _notes(bag: Bag, topics: Topics, road_given: bool) -> list[str]:
+def _notes(bag: Bag, topics: Topics, wiring: Wiring, road_given: bool) -> list[str]:
     used = [topics.odom, *topics.roads, topics.objects, topics.scan, topics.drive, topics.settings]
     notes = [OPEN_LOOP if topics.drive else _NO_COMMANDS, f"Read {', '.join(filter(None, used))}."]
-    if not topics.scan and (scans := bag.topics(messages.SCAN)):
+    for theirs, ours in ((wiring.objects_topic, topics.objects), (wiring.scan_topic, topics.scan)):
+        if theirs and not ours:
+            notes.append(f"The recorded follower listened to {theirs}, but the bag has no message on it.")
+    if not (topics.scan or wiring.scan_topic) and (scans := bag.topics(messages.SCAN)):
         notes.append(f"The recorded follower was not given {scans[0]}; name it with --scan-topic to use it.")
     if not topics.roads and not road_given:
         notes.append("The bag has no road, so the follower only waits; give one with --road (the bag itself will do).")

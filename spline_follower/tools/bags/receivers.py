@@ -1,6 +1,6 @@
 """Gives a bag's messages to the node's own pipeline. Recording and replay both run this, so they agree."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...io import bag_messages as messages
@@ -9,7 +9,7 @@ from ...io.bag_topics import parse_settings
 from ...parameters import DECLARATIONS, Parameters
 from ...road.spline import Road
 from ...runtime.conversion import timed
-from ...runtime.known_roads import BuiltRoad, RoadRequest, read_path, read_road
+from ...runtime.known_roads import BuiltRoad, RoadRequest, check_count, read_path, read_road
 from ...runtime.object_types import CONVERTERS
 from ...runtime.pipeline import Pipeline
 from ...runtime.settings import Settings
@@ -53,8 +53,9 @@ class Receivers:
         }[kind]
         return lambda data, now: receive(decode(data), now)
 
-    def set_roads(self, roads: Iterable[Road], frame: str) -> None:
+    def set_roads(self, roads: Sequence[Road], frame: str) -> None:
         """Roads from a file."""
+        check_count(roads)
         for road in roads:
             self.pipeline.on_road(BuiltRoad(stamp=0, name=road.name, frame=frame, road=road))
 

@@ -17,6 +17,7 @@ from ...io.bag import known_types
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...runtime import conversion
+from ...runtime.known_roads import check_count
 from ...runtime.settings import Settings
 from ...values import Command, Detections, VehicleState
 from .receivers import Receivers
@@ -119,7 +120,9 @@ class Recorder:
         self._settings, self._settings_due = self._settings.with_enabled(enabled), True
 
     def set_roads(self, roads: Iterable[Road]) -> None:
-        self._roads = {**dict.fromkeys(self._roads), **{road.name: road for road in roads}}
+        named = {road.name: road for road in roads}
+        check_count(named)
+        self._roads = {**dict.fromkeys(self._roads), **named}
         self._roads_due = True
 
     def step(self, now: float, state: VehicleState | None, detections: Detections | None = None) -> Command:
