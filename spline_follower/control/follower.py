@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -72,10 +73,15 @@ class Follower:
         """What curves, limits and the end allow at each row of the tables of `road`."""
         return self._planner.planned_speeds(self._road) if self._road else np.empty(0)
 
-    def note_applied(self, steering_angle: float) -> None:
-        """After a step: the vehicle was sent this angle instead, so learn from that."""
-        if self._sent and abs(steering_angle) < math.pi:
-            self._sent = self._sent._replace(applied_angle=_as_on_the_wire(steering_angle))
+    def note_applied(self, steering_angle: float, acceleration: float | None = None) -> None:
+        """After a step: the vehicle was sent these instead, so learn from them.
+
+        `acceleration` is signed, as in a command. NaN says that it is not known, so that the pedals teach nothing.
+        """
+        if (sent := self._sent) and abs(steering_angle) < math.pi:
+            applied = sent.applied_acceleration if acceleration is None else acceleration
+            angle, applied = _as_on_the_wire(steering_angle, applied if is_number(applied) else math.nan)
+            self._sent = sent._replace(applied_angle=angle, applied_acceleration=applied)
 
     def step(
         self, now: float, state: VehicleState | None, detections: Detections | None = None, fault: str = ""
@@ -101,11 +107,12 @@ class Follower:
         plan = self._planner.plan(estimate, tracks)
         decision = self._supervisor.decide(estimate, tracks, plan, fault)
         steering = self._lateral.steer(estimate, plan)
-        effort = self._longitudinal.follow(estimate, plan, decision.mode)
+        effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode)
 
         if not math.isfinite(steering.angle + effort.speed + effort.pedal):
             raise FloatingPointError("the command is not finite")
-        self._sent = Sent(now, steering, _as_on_the_wire(steering.angle), effort, decision.mode)
+        angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
+        self._sent = Sent(now, steering, angle, effort, acceleration, decision.mode)
         self._road = estimate.progress.road if estimate.progress else None
         self._learned = Learned(*estimate.lateral.proven, *estimate.longitudinal.model)
         return _command(steering, effort, self._status(estimate, tracks, plan, decision, steering, effort))
@@ -124,7 +131,7 @@ class Follower:
             mode=decision.mode,
             reason=decision.reason,
             limit=decision.limit,
-            limits=Limits({**plan.limits, "stop": 0.0}) if decision.limit == "stop" else plan.limits,
+            limits=Limits({**plan.speeds.limits, "stop": 0.0}) if decision.limit == "stop" else plan.speeds.limits,
             target_speed=effort.reference.speed,
             learned=self._learned,
             road=progress.road.name if progress else None,
@@ -134,7 +141,7 @@ class Follower:
             look_ahead_station=steering.look_ahead_station,
             gap=plan.gap,
             lead_id=plan.lead_id,
-            stop_station=plan.stop_station,
+            stop_station=plan.speeds.stop_station,
             bump_stations=tuple(bump.station for bump in tracks.bumps),
         )
 
@@ -164,6 +171,6 @@ def _command(steering: SteeringCommand, effort: Effort, status: Status) -> Comma
     )
 
 
-def _as_on_the_wire(angle: float) -> float:
-    """So that a replay learns from the very same number."""
-    return float(np.float32(angle))
+def _as_on_the_wire(*values: float) -> Sequence[float]:
+    """Rounded to float32, so that a replay learns from the very same numbers."""
+    return array("f", values)

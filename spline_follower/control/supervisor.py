@@ -40,12 +40,14 @@ class Supervisor:
         if stop := self._stop(estimate, tracks, fault):
             self._stuck_for = 0.0
             return Decision(mode=stop[0], reason=stop[1], limit="stop")
-        if plan.emergency is not None:
-            self._emergency = Decision(mode=Mode.EMERGENCY, reason=plan.emergency.reason, limit=plan.emergency.limit)
+        if plan.speeds.emergency is not None:
+            self._emergency = Decision(
+                mode=Mode.EMERGENCY, reason=plan.speeds.emergency.reason, limit=plan.speeds.emergency.limit
+            )
             self._emergency_at = estimate.time
         if 0.0 <= estimate.time - self._emergency_at < EMERGENCY_SHOWN:
             return self._emergency
-        return Decision(mode=Mode.DRIVING, reason=self._driving_reason(estimate, plan), limit=plan.limit)
+        return Decision(mode=Mode.DRIVING, reason=self._driving_reason(estimate, plan), limit=plan.speeds.limit)
 
     def _stop(self, estimate: Estimate, tracks: Tracks, fault: str) -> tuple[str, str] | None:
         """The mode and reason of a stop, the most basic cause first; None to drive."""
@@ -113,4 +115,4 @@ class Supervisor:
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING
-        return reasons.with_spikes(plan.reason) if estimate.health.twist_spiked else plan.reason
+        return reasons.with_spikes(plan.speeds.reason) if estimate.health.twist_spiked else plan.speeds.reason

@@ -15,6 +15,7 @@ class Sent(NamedTuple):
     steering: SteeringCommand
     applied_angle: float  # what the vehicle got: our angle as a float32, or in a replay the recorded one
     effort: Effort
+    applied_acceleration: float  # likewise; NaN if that is not known
     mode: str
 
 

@@ -13,6 +13,13 @@ class PedalModel(NamedTuple):
     drag: float
 
 
+class Reference(NamedTuple):
+    """The motion that the vehicle should have when the command acts."""
+
+    speed: float
+    acceleration: float
+
+
 class LongitudinalEstimate(NamedTuple):
     """The vehicle now, and at `time`, when this tick's command will act."""
 
@@ -23,6 +30,7 @@ class LongitudinalEstimate(NamedTuple):
     time: float
     predicted_speed: float  # at `time`
     travel: float  # from the place of the last sample to that at `time`
+    reference: Reference  # from which this tick goes on: the last tick's, kept near the vehicle
 
 
 class DriveState(Enum):
@@ -30,13 +38,6 @@ class DriveState(Enum):
     STOPPING = "stopping"  # the mode asks for a stop
     HOLD = "hold"  # at rest, on the brake
     EMERGENCY = "emergency"  # comfortable braking will not do
-
-
-class Reference(NamedTuple):
-    """The motion that the vehicle should have when the command acts."""
-
-    speed: float
-    acceleration: float
 
 
 class Effort(NamedTuple):

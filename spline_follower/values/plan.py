@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ..road.spline import Road
-from .longitudinal import Reference
 from .public import Limits
 
 
@@ -31,21 +30,26 @@ class Emergency(NamedTuple):
     deceleration: float  # the least that meets it
 
 
-class Plan(NamedTuple):
-    line: Line | None  # None while there is no odometry or no road
+class SpeedPlan(NamedTuple):
+    """What the speed rules ask for."""
+
     limits: Limits
     limit: str  # the name of the one that wins
     reason: str  # why it does, as a sentence
     speed: float  # that it allows
-    reference: Reference  # from which this tick goes on
-    jerk: float  # the comfortable limit at that speed
     acceleration: float  # the most that every constraint allows
+    jerk: float  # the comfortable limit
     emergency: Emergency | None
     braking: Braking
     spare_grip: float  # m/s^2 that cornering leaves for braking
-    gap: float | None = None
-    lead_id: int | None = None
     stop_station: float | None = None
+
+
+class Plan(NamedTuple):
+    line: Line | None  # None while there is no odometry or no road
+    speeds: SpeedPlan
+    gap: float | None = None  # to the nearest thing in the lane, at the last sample
+    lead_id: int | None = None
 
 
 class Decision(NamedTuple):

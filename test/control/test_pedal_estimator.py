@@ -26,7 +26,8 @@ def estimates(true, pedal=throttle_and_brake, state=DriveState.DRIVE, noise=0.0,
     for tick in range(1500):
         now = tick * DT
         found.append(estimator.update(now, at(now, speed=rng.gauss(speeds[-1], noise)), sent))
-        sent = Sent(now, SteeringCommand(), 0.0, Effort(state, Reference(0, 0), 0, 0, pedal(now)), "driving")
+        asked = pedal(now) * (3 if pedal(now) > 0 else 8)
+        sent = Sent(now, SteeringCommand(), 0.0, Effort(state, Reference(0, 0), 0, 0, pedal(now)), asked, "driving")
         acting = pedal(now - true.brake_delay) if now >= true.brake_delay else 0.0
         force = acting * (3 * true.throttle_gain if acting > 0 else 8 * true.brake_gain)
         speeds.append(speeds[-1] + (force - true.drag) * DT)

@@ -1,8 +1,8 @@
 """A bank of Kalman filters that learns the pedal model from the measured speed.
 
-With the pedals from 0 to 1, and A and B the stated full acceleration and deceleration:
+With each pedal given as the acceleration that the parameters state for it:
 
-    dv/dt = throttle_gain × A × throttle(t − delay) − brake_gain × B × brake(t − delay) − drag
+    dv/dt = throttle_gain × throttle(t − delay) − brake_gain × brake(t − delay) − drag
 
 For a known delay this is linear in the state (v, throttle_gain, brake_gain, drag). So there is one filter for each of
 several delays, weighted by how well it has predicted. An actuator's lag counts as part of its delay. Drag holds the
@@ -31,9 +31,9 @@ DRAG_SPREAD = 1.0  # m/s^2
 MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
 MAX_DRAG = 4.0  # m/s^2
 
-# Random walks, as standard deviations after one second.
+# Random walks, as standard deviations after one second or one m/s.
 THROTTLE_DRIFT = 0.1  # of the gain, for each m/s by which the speed changes: gears, and falling power
-BRAKE_DRIFT = 0.02  # of the gain, at full brake: load and heat
+BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and heat
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
 
@@ -47,7 +47,6 @@ class PedalFilter:
     """`model` is the weighted mean of the bank. Row i of each array belongs to `delays[i]`."""
 
     def __init__(self, vehicle: Vehicle, start: PedalModel) -> None:
-        self._full = np.array([0.0, vehicle.max_acceleration, -vehicle.max_deceleration, 0.0])
         scale = max(start.brake_delay, SHORTEST_DELAY)
         self.delays: Array = DELAY_RATIOS * scale
         self._log_weights = -0.5 * ((self.delays - start.brake_delay) / (DELAY_SPREAD * scale)) ** 2
@@ -95,8 +94,8 @@ class PedalFilter:
         direction, change = math.copysign(1.0, speed), abs(speed - self._speed)
         self._speed = speed
         transition = np.tile(np.eye(4), (len(self.delays), 1, 1))
-        transition[:, SPEED, THROTTLE_GAIN] = self._full[THROTTLE_GAIN] * throttle
-        transition[:, SPEED, BRAKE_GAIN] = self._full[BRAKE_GAIN] * brake * direction
+        transition[:, SPEED, THROTTLE_GAIN] = throttle
+        transition[:, SPEED, BRAKE_GAIN] = -brake * direction
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)

@@ -5,27 +5,29 @@ from bisect import bisect_right
 
 import numpy as np
 
+from ...geometry import clamp
 from ...parameters import Parameters, Vehicle
 from ...values import Mode, VehicleState
 from ...values.estimate import Sent
-from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel
+from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel, Reference
 from .pedal_filter import PedalFilter
 
 # Seconds that pass at least between two steps of the filter: while its predictions miss, and while they hold.
 BUSY_PERIOD, CALM_PERIOD = 0.095, 0.235
 LONGEST_PERIOD = 0.6  # s; a longer gap between samples teaches nothing
+MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
 HISTORY = 15.0  # s of commands are kept: the longest delay, and the latest odometry
 
 
 class PedalHistory:
-    """The integrals over time of the throttle and of the brake. Each command holds until the next."""
+    """The changes of speed that the throttle and the brake were asked for. Each command holds until the next."""
 
     def __init__(self) -> None:
         self._times = [-1e12]
-        self._rows = [(0.0, 0.0, 0.0)]  # the two integrals, and the pedal from then on
+        self._rows = [(0.0, 0.0, 0.0)]  # the two integrals, and the acceleration from then on
 
-    def record(self, time: float, pedal: float) -> None:
-        self._rows.append((*self.integrals(time), pedal))
+    def record(self, time: float, acceleration: float) -> None:
+        self._rows.append((*self.integrals(time), acceleration))
         self._times.append(time)
         if time - self._times[1] > 2 * HISTORY:
             old = slice(1, bisect_right(self._times, time - HISTORY) - 1)
@@ -34,9 +36,9 @@ class PedalHistory:
 
     def integrals(self, time: float) -> tuple[float, float]:
         row = bisect_right(self._times, time) - 1
-        throttle, brake, pedal = self._rows[row]
-        pressed = pedal * (time - self._times[row])
-        return (throttle + pressed, brake) if pedal > 0 else (throttle, brake - pressed)
+        throttle, brake, acceleration = self._rows[row]
+        pressed = acceleration * (time - self._times[row])
+        return (throttle + pressed, brake) if acceleration > 0 else (throttle, brake - pressed)
 
 
 class PedalEstimator:
@@ -65,6 +67,7 @@ class PedalEstimator:
         self._stepped: VehicleState | None = None  # the sample of the filter's last step
         self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
         self._obeyed_since, self._mode = -math.inf, ""
+        self._running = False  # until it is, the reference starts from the measured speed
 
     def update(self, now: float, sample: VehicleState | None, sent: Sent | None) -> LongitudinalEstimate:
         if sent:
@@ -79,6 +82,13 @@ class PedalEstimator:
         age = max(now - sampled, 0.0)
         speed = self._carried(measured, sampled, age) if age else measured
         predicted = self._carried(speed, now, delay)
+        reference = Reference(max(predicted, 0.0), 0.0)
+        if sent and self._running:
+            last, error = sent.effort.reference, MAX_SPEED_ERROR * self._vehicle.speed_scale
+            reference = Reference(
+                clamp(last.speed, reference.speed - error, reference.speed + error), last.acceleration
+            )
+        self._running = True
         return LongitudinalEstimate(
             model=model,
             least_brake_gain=self._filter.least_brake_gain,
@@ -87,6 +97,7 @@ class PedalEstimator:
             time=now + delay,
             predicted_speed=predicted,
             travel=(measured + speed) / 2 * min(age, LONGEST_PERIOD) + (speed + predicted) / 2 * delay,
+            reference=reference,
         )
 
     def _note(self, sent: Sent, now: float) -> None:
@@ -95,17 +106,18 @@ class PedalEstimator:
             self._history = PedalHistory()  # someone else may have been driving
             self._stepped = None
         self._mode = sent.mode
-        self._history.record(sent.time, sent.effort.pedal)
-        if sent.effort.state in (DriveState.HOLD, DriveState.STOPPING):
+        unknown = math.isnan(sent.applied_acceleration)
+        self._history.record(sent.time, sent.effort.acceleration if unknown else sent.applied_acceleration)
+        if unknown or sent.effort.state in (DriveState.HOLD, DriveState.STOPPING):
             self._obeyed_since = now
 
     def _carried(self, speed: float, time: float, duration: float) -> float:
         """A speed at a time, after some more of it. The brake stops the vehicle, but cannot reverse it."""
-        model, vehicle = self._filter.model, self._vehicle
+        model = self._filter.model
         throttle0, brake0 = self._history.integrals(time - model.brake_delay)
         throttle1, brake1 = self._history.integrals(time - model.brake_delay + duration)
-        free = speed + model.throttle_gain * vehicle.max_acceleration * (throttle1 - throttle0) - model.drag * duration
-        braked = model.brake_gain * vehicle.max_deceleration * (brake1 - brake0)
+        free = speed + model.throttle_gain * (throttle1 - throttle0) - model.drag * duration
+        braked = model.brake_gain * (brake1 - brake0)
         return math.copysign(max(abs(free) - braked, 0.0), free)
 
     def _step(self, sample: VehicleState) -> None:

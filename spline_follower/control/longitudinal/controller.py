@@ -7,7 +7,7 @@ from ...parameters import Parameters
 from ...values import Mode
 from ...values.estimate import Estimate
 from ...values.longitudinal import DriveState, Effort, LongitudinalEstimate, Reference
-from ...values.plan import Plan
+from ...values.plan import SpeedPlan
 from .outputs import acceleration_of, coasts, pedal_for, stated_acceleration, trimmed_speed
 
 TRACTION_SHARE = 0.65  # of the grip that cornering leaves may be used to accelerate
@@ -34,7 +34,7 @@ class LongitudinalController:
         self._parameters, self._vehicle = parameters, parameters.vehicle
         self._speed_lead = SPEED_LEAD * parameters.vehicle.time_scale
 
-    def follow(self, estimate: Estimate, plan: Plan, mode: str) -> Effort:
+    def follow(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> Effort:
         last = estimate.sent.effort if estimate.sent and not estimate.restarted else None
         state = self._state(estimate, plan, mode)
         if state is DriveState.DRIVE:
@@ -47,19 +47,21 @@ class LongitudinalController:
             deceleration = max(deceleration, self._stopping_braking(estimate, plan, mode))
         return self._brake(estimate, plan, state, deceleration, last)
 
-    def _state(self, estimate: Estimate, plan: Plan, mode: str) -> DriveState:
+    def _state(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> DriveState:
         driving, standstill = mode in (Mode.DRIVING, Mode.EMERGENCY), self._vehicle.standstill_speed
-        at_rest = estimate.longitudinal.predicted_speed < standstill
+        motion = estimate.longitudinal
+        at_rest, reference_stopped = motion.predicted_speed < standstill, motion.reference.speed < standstill
         if not driving:
             return DriveState.HOLD if at_rest else DriveState.STOPPING
         # Once the reference has stopped, a vehicle that still rolls is held too: the feedback alone would let it creep.
-        if plan.speed < standstill / 6 and (at_rest or (plan.reference.speed < standstill and not plan.emergency)):
+        if plan.speed < standstill / 6 and (at_rest or (reference_stopped and not plan.emergency)):
             return DriveState.HOLD
         return DriveState.EMERGENCY if plan.emergency else DriveState.DRIVE
 
-    def _drive(self, estimate: Estimate, plan: Plan, last: Effort | None) -> Effort:
+    def _drive(self, estimate: Estimate, plan: SpeedPlan, last: Effort | None) -> Effort:
         rules, vehicle, braking, dt = self._parameters.speed, self._vehicle, plan.braking, estimate.dt
-        motion, model, (speed, acceleration) = estimate.longitudinal, estimate.longitudinal.model, plan.reference
+        motion = estimate.longitudinal
+        model, (speed, acceleration) = motion.model, motion.reference
         if last and last.state is DriveState.EMERGENCY:
             acceleration = clamp(plan.acceleration, -braking.firm, 0.0)  # the danger is over, and so is its braking
         elif last and last.state is not DriveState.DRIVE:
@@ -96,7 +98,7 @@ class LongitudinalController:
             coasting=moving and coasts(pedal, pressed, rules.coast_deadzone),
         )
 
-    def _break_away(self, estimate: Estimate, plan: Plan, effort: float) -> float:
+    def _break_away(self, estimate: Estimate, plan: SpeedPlan, effort: float) -> float:
         """What to add to an effort, in m/s^2, for a vehicle that does not move off.
 
         It may be on a slope, or someone may be holding it. So the effort stays so low that, let go at any moment, the
@@ -112,22 +114,22 @@ class LongitudinalController:
         self._breakaway = max(breakaway, 0.0)
         return self._breakaway
 
-    def _emergency_braking(self, plan: Plan) -> float:
+    def _emergency_braking(self, plan: SpeedPlan) -> float:
         assert plan.emergency
         need, firm = plan.emergency.deceleration, plan.braking.firm
         return max(need + EMERGENCY_EXCESS * max(need - firm, 0.0), min(-plan.acceleration, firm))
 
-    def _stopping_braking(self, estimate: Estimate, plan: Plan, mode: str) -> float:
+    def _stopping_braking(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> float:
         """Brisk after a fault, and otherwise comfortable."""
         braking = plan.braking
         if mode in (Mode.FAULT, Mode.WAITING):
             return max(FAULT_BRAKING * min(plan.spare_grip, self._vehicle.max_deceleration), braking.firm)
-        built_up = max(-plan.reference.acceleration, FIRST_BRAKING) + plan.jerk * estimate.dt
+        built_up = max(-estimate.longitudinal.reference.acceleration, FIRST_BRAKING) + plan.jerk * estimate.dt
         easing = math.sqrt(2 * plan.jerk * max(estimate.longitudinal.speed, 0.0))
         return min(built_up, max(min(braking.comfortable, easing), min(-plan.acceleration, braking.firm)))
 
     def _brake(
-        self, estimate: Estimate, plan: Plan, state: DriveState, deceleration: float, last: Effort | None
+        self, estimate: Estimate, plan: SpeedPlan, state: DriveState, deceleration: float, last: Effort | None
     ) -> Effort:
         """Braking by the model alone, within the grip that cornering leaves, on every interface."""
         motion, vehicle = estimate.longitudinal, self._vehicle
@@ -139,7 +141,7 @@ class LongitudinalController:
         deceleration = min(deceleration, plan.spare_grip)
         pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), self._locking_pedal(estimate, plan))
         # In a bend the reference keeps to its ramp: chasing the prediction down could ask for more than the grip.
-        speed, predicted = plan.reference.speed, max(motion.predicted_speed, 0.0)
+        speed, predicted = motion.reference.speed, max(motion.predicted_speed, 0.0)
         if last is None or last.state is not state:
             speed = predicted
         elif full_is_safe:
@@ -156,7 +158,7 @@ class LongitudinalController:
             pedal=pedal,
         )
 
-    def _locking_pedal(self, estimate: Estimate, plan: Plan) -> float:
+    def _locking_pedal(self, estimate: Estimate, plan: SpeedPlan) -> float:
         """The brake that uses up the spare grip."""
         gain = self._proven_brake_gain(estimate.longitudinal)
         return max(-plan.spare_grip / (gain * self._vehicle.max_deceleration), -1.0)

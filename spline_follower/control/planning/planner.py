@@ -1,24 +1,27 @@
 """Asks every speed rule afresh, and lets the lowest win."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Array, clamp
+from ...geometry import Array
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...values import Limits
 from ...values.estimate import Estimate, Progress
-from ...values.longitudinal import DriveState, Reference
-from ...values.plan import Braking, Emergency, Line, Plan
+from ...values.longitudinal import DriveState
+from ...values.plan import Emergency, Line, Plan, SpeedPlan
 from ...values.tracks import Tracks
 from .braking import available_braking, comfortable_jerk, spare_grip
 from .constraint import Approach, Cause, Constraint
 from .road_speeds import RoadSpeeds
-from .rules import RULES, Scene, carried_forward
+from .rules import RULES, Scene, carried_forward, distance_ahead
 from .steering_limit import SteeringLimit
 
-MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
+# While nothing happens the rules' answer is kept, at most for this time and within these changes.
+STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.3, 0.3  # s, m/s^3, m/s
+
 DELAY_DOUBT = 0.1  # s, for a car
 EMERGENCY_HYSTERESIS = 0.95  # of firm braking, below which an emergency ends
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
@@ -28,6 +31,33 @@ CORNERING_PREVIEW = 0.3  # s
 REACHED = 1 / 3  # of its margin; a vehicle at rest this near a stop stays, so that noise cannot inch it forward
 
 
+class _Answer(NamedTuple):
+    """What the rules last said, and to what."""
+
+    speeds: SpeedPlan
+    estimate: Estimate
+    road: Road
+    tracks: Tracks
+    steady: bool  # it was much the same the time before
+
+    def leads_steadily_to(self, speeds: SpeedPlan, time: float) -> bool:
+        change = abs(speeds.acceleration - self.speeds.acceleration)
+        return speeds.emergency is None and change < STEADY_JERK * (time - self.estimate.time)
+
+    def holds(self, estimate: Estimate, road: Road, tracks: Tracks) -> bool:
+        """Whether the rules would say the same, since nothing has happened."""
+        then = self.estimate
+        return (
+            self.steady
+            and tracks == self.tracks
+            and road is self.road
+            and estimate.time - then.time < STEADY_PERIOD
+            and not estimate.restarted
+            and _state(estimate) is _state(then)
+            and abs(estimate.longitudinal.speed - then.longitudinal.speed) < STEADY_SPEED
+        )
+
+
 class Planner:
     def __init__(self, parameters: Parameters) -> None:
         self._winner = ""
@@ -35,62 +65,24 @@ class Planner:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._steering_limit = parameters, SteeringLimit(parameters)
+        self._last: _Answer | None = None
         self._approach = Approach(parameters)
         self._road_speeds: RoadSpeeds | None = None
 
     def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
-        reference, progress = self._reference(estimate), estimate.progress
-        jerk = comfortable_jerk(self._parameters, reference.speed)
-        braking, grip = (
-            available_braking(self._parameters, estimate.longitudinal, estimate.lateral.grip),
-            estimate.lateral.grip,
-        )
-        if progress is None:
-            return Plan(None, Limits({}), "", "", 0.0, reference, jerk, 0.0, None, braking, grip)
-
-        speed = max(reference.speed, estimate.longitudinal.predicted_speed)  # a vehicle that is ahead of it counts
+        if (progress := estimate.progress) is None:
+            self._last = None
+            return Plan(line=None, speeds=self._without_a_road(estimate))
         line = Line(road=progress.road, station=progress.place.station)
-        scene = self._scene(estimate, progress, tracks, line, speed, jerk, braking)
-        at_rest = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
-        constraints = [constraint for rule in RULES for constraint in rule(scene)]
-        if reference.speed < self._parameters.vehicle.standstill_speed:
-            constraints = [_reached(constraint) for constraint in constraints]
-
-        speeds: dict[str, float] = {}
-        causes: dict[str, Cause] = {}
-        acceleration = math.inf
-        for constraint in constraints:
-            limit, allowed = self._approach.allowed(constraint, speed, jerk)
-            acceleration = min(acceleration, allowed)
-            # A constraint that already asks for slowing allows no more speed than there is.
-            limit = max(min(limit, speed) if allowed < 0 else limit, 0.0)
-            if limit < speeds.get(name := constraint.cause.name, math.inf):
-                speeds[name], causes[name] = limit, constraint.cause
-        lowest = min(speeds, key=speeds.__getitem__)
-        if speeds.get(self._winner, math.inf) > NAMING_HYSTERESIS * speeds[lowest]:
-            self._winner = lowest
-        cause = causes[self._winner]
-
-        curvature = scene.road_speeds.sharpest(scene.in_tables, CORNERING_PREVIEW * reference.speed)
-        cornering = estimate.longitudinal.predicted_speed**2 * max(curvature, abs(progress.place.curvature))
-        gap, lead_id = self._lead(estimate, scene)
-        stops = [c.distance for c in constraints if not c.speed and c.deceleration]
-        return Plan(
-            line=line,
-            limits=Limits(speeds),
-            limit=cause.name,
-            reason=cause.stopped if at_rest and cause.stopped else cause.slowed,
-            speed=speeds[lowest],
-            reference=reference,
-            jerk=jerk,
-            acceleration=acceleration,
-            emergency=self._emergency(estimate, constraints, reference, jerk, braking),
-            braking=braking,
-            spare_grip=spare_grip(grip, cornering),
-            gap=gap,
-            lead_id=lead_id,
-            stop_station=scene.station + max(min(stops), 0.0) if stops else None,
-        )
+        if self._last is None or not self._last.holds(estimate, progress.road, tracks):
+            speeds = self._ask_rules(estimate, self._scene(estimate, progress, tracks, line))
+            steady = self._last is not None and self._last.leads_steadily_to(speeds, estimate.time)
+            self._last = _Answer(speeds, estimate, progress.road, tracks, steady)
+        if not tracks.ahead or estimate.state is None:
+            return Plan(line=line, speeds=self._last.speeds)
+        lead, vehicle = tracks.ahead[0], self._parameters.vehicle
+        gap = distance_ahead(progress, carried_forward(lead, estimate.state.time)[0], vehicle) - vehicle.nose
+        return Plan(line=line, speeds=self._last.speeds, gap=gap, lead_id=lead.id)
 
     def planned_speeds(self, road: Road) -> Array:
         """What curves, limits and the end allow at each row of a road's tables, by the stated grip and brakes."""
@@ -101,36 +93,71 @@ class Planner:
             speeds = np.minimum(speeds, np.sqrt(2 * braking * np.maximum(road.length - tables.stations, 0)))
         return np.minimum(np.interp(road.stations, tables.stations, speeds), parameters.speed.max_speed)
 
-    def _reference(self, estimate: Estimate) -> Reference:
-        """The last tick's, kept near the vehicle. It starts from the measured speed."""
-        speed = max(estimate.longitudinal.predicted_speed, 0.0)
-        if estimate.sent is None or estimate.restarted:
-            return Reference(speed=speed, acceleration=0.0)
-        last, error = estimate.sent.effort.reference, MAX_SPEED_ERROR * self._parameters.vehicle.speed_scale
-        return Reference(speed=clamp(last.speed, speed - error, speed + error), acceleration=last.acceleration)
+    def _without_a_road(self, estimate: Estimate) -> SpeedPlan:
+        motion, grip = estimate.longitudinal, estimate.lateral.grip
+        return SpeedPlan(
+            limits=Limits({}),
+            limit="",
+            reason="",
+            speed=0.0,
+            acceleration=0.0,
+            jerk=comfortable_jerk(self._parameters, motion.reference.speed),
+            emergency=None,
+            braking=available_braking(self._parameters, motion, grip),
+            spare_grip=grip,
+        )
 
-    def _scene(
-        self,
-        estimate: Estimate,
-        progress: Progress,
-        tracks: Tracks,
-        line: Line,
-        speed: float,
-        jerk: float,
-        braking: Braking,
-    ) -> Scene:
+    def _ask_rules(self, estimate: Estimate, scene: Scene) -> SpeedPlan:
         motion = estimate.longitudinal
+        constraints = [constraint for rule in RULES for constraint in rule(scene)]
+        if motion.reference.speed < self._parameters.vehicle.standstill_speed:
+            constraints = [_reached(constraint) for constraint in constraints]
+
+        limits: dict[str, float] = {}
+        causes: dict[str, Cause] = {}
+        acceleration = math.inf
+        for constraint in constraints:
+            limit, allowed = self._approach.allowed(constraint, scene.speed, scene.jerk)
+            acceleration = min(acceleration, allowed)
+            # A constraint that already asks for slowing allows no more speed than there is.
+            limit = max(min(limit, scene.speed) if allowed < 0 else limit, 0.0)
+            if limit < limits.get(name := constraint.cause.name, math.inf):
+                limits[name], causes[name] = limit, constraint.cause
+        lowest = min(limits, key=limits.__getitem__)
+        if limits.get(self._winner, math.inf) > NAMING_HYSTERESIS * limits[lowest]:
+            self._winner = lowest
+
+        cause = causes[self._winner]
+        curvature = scene.road_speeds.sharpest(scene.in_tables, CORNERING_PREVIEW * scene.speed)
+        cornering = motion.predicted_speed**2 * max(curvature, abs(scene.progress.place.curvature))
+        stops = [constraint.distance for constraint in constraints if not constraint.speed and constraint.deceleration]
+        return SpeedPlan(
+            limits=Limits(limits),
+            limit=cause.name,
+            reason=cause.stopped if cause.stopped and _state(estimate) is DriveState.HOLD else cause.slowed,
+            speed=limits[lowest],
+            acceleration=min(acceleration, self._parameters.vehicle.max_acceleration),
+            jerk=scene.jerk,
+            emergency=self._emergency(estimate, scene, constraints),
+            braking=scene.braking,
+            spare_grip=spare_grip(estimate.lateral.grip, cornering),
+            stop_station=scene.station + max(min(stops), 0.0) if stops else None,
+        )
+
+    def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line) -> Scene:
+        motion, grip = estimate.longitudinal, estimate.lateral.grip
         station = progress.place.station + motion.travel
-        tables, in_tables = self._tables(progress.road, station, estimate.lateral.grip, braking.planned)
+        braking = available_braking(self._parameters, motion, grip)
+        tables, in_tables = self._tables(progress.road, station, grip, braking.planned)
         return Scene(
             parameters=self._parameters,
             time=motion.time,
             station=station,
             travel=motion.travel,
-            speed=speed,
+            speed=max(motion.reference.speed, motion.predicted_speed),
             cruise=tables.cruise(in_tables),
             delay=motion.model.brake_delay,
-            jerk=jerk,
+            jerk=comfortable_jerk(self._parameters, motion.reference.speed),
             braking=braking,
             progress=progress,
             tracks=tracks,
@@ -154,18 +181,16 @@ class Planner:
         self._road_speeds = tables = RoadSpeeds(road, station, length, self._parameters, grip, braking)
         return tables, station - tables.origin
 
-    def _emergency(
-        self, estimate: Estimate, constraints: list[Constraint], reference: Reference, jerk: float, braking: Braking
-    ) -> Emergency | None:
+    def _emergency(self, estimate: Estimate, scene: Scene, constraints: list[Constraint]) -> Emergency | None:
         """The constraint that firm braking will not meet, with the time that it takes to build up in comfort."""
+        reference = estimate.longitudinal.reference
         # Brakes that are quicker than we know have less braking still to come than the prediction counts on.
         doubt = DELAY_DOUBT * self._parameters.vehicle.time_scale * max(-reference.acceleration, 0.0)
-        speed, firm = estimate.longitudinal.predicted_speed + doubt, braking.firm
+        speed, firm = estimate.longitudinal.predicted_speed + doubt, scene.braking.firm
         if speed <= 0:
             return None
-        build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * jerk)  # s that are lost by it
-        ongoing = estimate.sent is not None and estimate.sent.effort.state is DriveState.EMERGENCY
-        threshold = EMERGENCY_HYSTERESIS * firm if ongoing else firm
+        build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * scene.jerk)  # s that are lost by it
+        threshold = EMERGENCY_HYSTERESIS * firm if _state(estimate) is DriveState.EMERGENCY else firm
         required = self._approach.required_deceleration
         dangers = [
             (required(constraint, speed, room), constraint)
@@ -183,13 +208,9 @@ class Planner:
             reason = f"Braking hard for {cause.subject}, because comfortable braking will not do."
         return Emergency(limit=cause.name, reason=reason, deceleration=deceleration)
 
-    def _lead(self, estimate: Estimate, scene: Scene) -> tuple[float | None, int | None]:
-        """The gap to the nearest thing in the lane at the last sample, and its id."""
-        if not scene.tracks.ahead or estimate.state is None:
-            return None, None
-        lead = scene.tracks.ahead[0]
-        station, _ = carried_forward(lead, estimate.state.time)
-        return scene.distance_to(station) + scene.travel - self._parameters.vehicle.nose, lead.id
+
+def _state(estimate: Estimate) -> DriveState | None:
+    return estimate.sent.effort.state if estimate.sent else None
 
 
 def _reached(constraint: Constraint) -> Constraint:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...parameters import Parameters
+from ...parameters import Parameters, Vehicle
 from ...values.estimate import Progress
 from ...values.plan import Braking
 from ...values.tracks import Track, Tracks
@@ -34,7 +34,7 @@ class Scene(NamedTuple):
     time: float
     station: float  # of the rear axle
     travel: float  # from `progress.place` to `station`
-    speed: float  # of the reference
+    speed: float  # of the reference, or of the vehicle if that is faster
     cruise: float  # what max_speed and the road allow here
     delay: float  # of the throttle and the brake
     jerk: float
@@ -46,10 +46,14 @@ class Scene(NamedTuple):
     steering_speed: float  # what the steering allows
 
     def distance_to(self, station: float) -> float:
-        """From the rear axle. On a closed road, only what is just behind us is not a lap ahead."""
-        road = self.progress.road
-        behind = min(4 * self.parameters.vehicle.wheelbase, road.length / 4)
-        return road.distance(self.progress.place.station, station, behind) - self.travel
+        """From the rear axle."""
+        return distance_ahead(self.progress, station, self.parameters.vehicle) - self.travel
+
+
+def distance_ahead(progress: Progress, station: float, vehicle: Vehicle) -> float:
+    """On a closed road, only what is just behind us is not a lap ahead."""
+    road = progress.road
+    return road.distance(progress.place.station, station, behind=min(4 * vehicle.wheelbase, road.length / 4))
 
 
 def max_speed(scene: Scene) -> Iterator[Constraint]:

@@ -151,7 +151,9 @@ class SteeringEstimator:
         bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
         motion, model = bank.filters.mean(bank.weights(learning=learning))
         speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
-        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (MAX_TRIM if bank.proven is bank.given else 0.0)
+        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (
+            MAX_TRIM if bank.proven is bank.given else 0.0
+        )
         motion = motion._replace(disturbance=0.0 if bank.ignored else within(motion.disturbance, most))
         self._turn = motion.turn
 
