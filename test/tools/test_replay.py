@@ -214,7 +214,7 @@ def test_topics_that_the_follower_was_not_given_are_not_decoded(opening, tmp_pat
 
 def test_a_scan_is_used_if_it_is_named_or_the_bag_is_not_the_followers(opening, tmp_path):
     def post_ahead(odometry):
-        scan = message(messages.SCAN, ranges=ranges_to([(12, 0)]), range_min=0.1, range_max=30.0)
+        scan = message(messages.SCAN, ranges=ranges_to([(7, 0)]), range_min=0.1, range_max=30.0)
         scan.angle_min, scan.angle_increment = -math.pi / 2, math.pi / 360
         conversion.fill_header(scan.header, conversion.stamp_nanoseconds(odometry.message.header.stamp), "base_link")
         return Record("/front/scan", messages.SCAN, odometry.received, scan)
@@ -224,7 +224,7 @@ def test_a_scan_is_used_if_it_is_named_or_the_bag_is_not_the_followers(opening, 
     unnamed = replayed(ours).outcome
     assert ("--scan-topic" in unnamed.notes[-1], np.isnan(unnamed.trace["gap"]).all()) == (True, True)
     for outcome in (replayed(ours, topics={"scan": "front/scan"}).outcome, replayed(theirs).outcome):
-        assert outcome.trace["gap"][-1] == pytest.approx(12 - 0.3 - 3.6, abs=0.2)
+        assert outcome.trace["gap"][-1] == pytest.approx(7 - 0.3 - 3.6, abs=0.2)
 
 
 def test_a_fault_in_the_graph_replays_and_a_detector_that_was_not_recorded_is_named(opening, tmp_path):
