@@ -37,6 +37,7 @@ BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and h
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
 
+BRAKE_SLACK = 0.8  # m/s^2; so light a brake may do nothing yet, and from twice this on it is in proportion
 NOISE_FLOOR = 0.005  # m/s, of the measured speed
 NOISE_ADAPTION = 0.05  # a step
 SETTLED_STEPS = 5
@@ -99,7 +100,8 @@ class PedalFilter:
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
-        covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt
+        slack = np.maximum(np.minimum(brake, 2 * BRAKE_SLACK * dt - brake), 0.0)
+        covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + slack**2
         covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * change
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt

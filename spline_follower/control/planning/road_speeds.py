@@ -13,7 +13,7 @@ from ...road.spline import Road
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
-SLOPE_PREVIEW = 1.5  # s; a profile is followed upward no more steeply than it rises over this time
+SLOPE_PREVIEW = 1.0  # s; a profile is followed upward no more steeply than it rises over this time
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
