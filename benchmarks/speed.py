@@ -39,19 +39,25 @@ def traffic(count: int) -> list[Actor]:
 
 
 class Tape:
-    """The inputs of 200 s of closed-loop driving, so that the follower alone can be timed on them."""
+    """The inputs of closed-loop driving, so that the follower alone can be timed on them."""
 
-    def __init__(self, road: Road, actors: list[Actor], conditions: Conditions | None = None) -> None:
+    def __init__(
+        self, road: Road, actors: list[Actor], conditions: Conditions | None = None, seconds: float = 200
+    ) -> None:
         self.road, self.calls = road, []
         world, follower = World([road], actors, PARAMETERS, conditions), self._follower()
-        while world.time < 200:
+        while world.time < seconds:
             self.calls.append((world.time, world.odometry(), world.detections()))
             world.obey(follower.step(*self.calls[-1]))
             world.advance(1 / PARAMETERS.control.rate)
-        assert not world.contact and world.distance > 2000
+        assert not world.contact and world.distance > 10 * seconds
 
     def cost(self) -> float:
         return mean_cost(self._follower().step, self.calls)
+
+    def tail_cost(self) -> float:
+        step = self._follower().step
+        return float(np.percentile([mean_cost(step, [call]) for call in self.calls], 99))
 
     def _follower(self) -> Follower:
         follower = Follower(PARAMETERS)
@@ -87,17 +93,21 @@ def mpc_cost() -> Callable[[], float] | None:
 
 def main() -> int:
     short, queue = winding_loop(1000), [Actor(40 + 15 * number, speed=15) for number in range(10)]
-    usual, long, many, hard, peer = "10 objects", "100 km road", "200 objects", "10 in our lane, with noise", "the MPC"
+    usual, long, hard, peer = "10 objects", "100 km road", "10 in our lane, with noise", "the MPC"
+    many, crowd, tail = "200 objects", "2,000 objects", "10 objects, 99th percentile"
+    tape = Tape(short, traffic(10))
     cases = {
-        usual: Tape(short, traffic(10)).cost,
+        usual: tape.cost,
+        tail: tape.tail_cost,
         long: Tape(winding_loop(100_000), traffic(10)).cost,
         many: Tape(short, traffic(200)).cost,
+        crowd: Tape(short, traffic(2000), seconds=30).cost,
         hard: Tape(short, queue, Conditions(pose_noise=0.02, detection_noise=0.1)).cost,
     }
-    rows: list[tuple[str, str, float | None]] = [(long, usual, 1.2), (many, usual, 2)]
+    rows: list[tuple[str, str, float | None]] = [(long, usual, 1.2), (many, usual, 2), (crowd, usual, 10)]
     if mpc := mpc_cost():
         cases[peer] = mpc
-        rows += [(usual, peer, 7), (hard, peer, None)]
+        rows += [(usual, peer, 15), (tail, peer, 100), (hard, peer, None)]
     else:
         print(f"Not measured against the MPC: {GROUND} is absent.")
     # Taking turns, and the best round of each, keeps a busy machine out of the ratios.

@@ -88,14 +88,14 @@ class LongitudinalController:
             travel = PEDAL_RATE / vehicle.speed_scale * dt
             pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
         pressed = last.pedal if last and not last.coasting else 0.0
-        moving = motion.speed > vehicle.standstill_speed  # coasting would never move off
+        moving_off = motion.speed < vehicle.standstill_speed and wanted > 0  # which coasting would never do
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
             speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
-            coasting=moving and coasts(pedal, pressed, rules.coast_deadzone),
+            coasting=not moving_off and coasts(pedal, pressed, rules.coast_deadzone),
         )
 
     def _break_away(self, estimate: Estimate, plan: SpeedPlan, effort: float) -> float:
