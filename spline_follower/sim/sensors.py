@@ -44,10 +44,9 @@ class Localiser:
         if self._link is None or not 0 <= time - self._sampled_at < conditions.odometry_period - EPSILON:
             self._wander(time)
             sample = self._sample(truth, vehicle)
-            self._link = self._link or DelayLine(conditions.odometry_age, sample)
-            if conditions.stamped_on_arrival:
-                sample = sample._replace(time=time + conditions.odometry_age)
-            self._link.send(time, sample)
+            hidden_age = conditions.odometry_age * conditions.stamped_on_arrival
+            self._link = self._link or DelayLine(conditions.odometry_age, _as_it_was(sample, hidden_age))
+            self._link.send(time, sample._replace(time=time + hidden_age) if hidden_age else sample)
         return self._link.at(time)
 
     def _wander(self, time: float) -> None:
@@ -79,6 +78,12 @@ class Localiser:
         if conditions.twist == "spiky" and self._rng.random() < SPIKE_SHARE:
             return self._rng.choice((SPIKE_SPEED, -SPIKE_SPEED, 0.0, 3 * speed))
         return speed
+
+
+def _as_it_was(sample: VehicleState, age: float) -> VehicleState:
+    """Its pose this long ago, on a straight."""
+    way = cmath.rect(sample.speed * age, sample.yaw)
+    return sample._replace(x=sample.x - way.real, y=sample.y - way.imag)
 
 
 class Frame(NamedTuple):

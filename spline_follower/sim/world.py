@@ -10,6 +10,7 @@ from ..parameters import Parameters
 from ..road.spline import Road, RoadError
 from ..values import Command, DetectedObject, Detections, VehicleState
 from .conditions import Conditions
+from .delay import EPSILON
 from .sensors import Detector, Localiser
 from .traffic import ScriptedActor, height, scripted_actors, touch
 from .vehicle import Chassis, Vehicle
@@ -176,7 +177,7 @@ class World:
         if conditions.sees_itself:
             yield self.box()
         yield from self._gantries(reach)
-        if conditions.ghost_period and self.time >= (self._ghosts + 1) * conditions.ghost_period:
+        if conditions.ghost_period and self.time + EPSILON >= (self._ghosts + 1) * conditions.ghost_period:
             self._ghosts += 1
             yield self._ghost()
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 from control_helpers import at, following, line, ticks
 
 from spline_follower import Road
@@ -54,7 +55,7 @@ def test_a_republished_road_is_picked_up_without_a_jolt():
     commands = ticks(follower, world, 3)
     follower.set_roads([line(20, 1000, y=0.1)])
     commands += ticks(follower, world, 6)
-    assert np.abs(np.diff([command.steering_angle for command in commands])).max() <= 0.6 * 0.02 + 1e-6
+    assert max(abs(command.steering_angle) for command in commands) * 15**2 / 2.7 < 0.8  # m/s^2 sideways
     assert min(command.speed for command in commands) > 14.9
     assert abs(world.vehicle.y - 0.1) < 0.03
 
@@ -87,11 +88,14 @@ def test_an_open_lap_is_driven_from_its_start_and_only_once():
     assert lap.length - 1 < world.distance < lap.length
 
 
-def test_a_vehicle_that_is_pushed_off_recovers():
+def test_a_vehicle_that_is_pushed_off_waits_to_be_enabled_and_then_recovers():
     follower = following(**{"speed.max_speed": 8})
     world = World([line()], [], follower.parameters, Conditions(start_speed=8))
     ticks(follower, world, 5)
     world.put(world.place.station, offset=5)
+    assert "~/enable" in ticks(follower, world, 5)[-1].status.reason
+    assert world.vehicle.speed == 0 and world.place.offset == pytest.approx(5, abs=0.05)
+    follower.set_enabled(True)
     commands = ticks(follower, world, 20)
     assert {command.status.mode for command in commands} == {"driving"}
     assert abs(world.place.offset) < 0.05

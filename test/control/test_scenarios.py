@@ -120,6 +120,10 @@ def _verdict(seed):
     return episodes.judge(episodes.invent(seed))
 
 
+def _flawed_verdict(seed):
+    return episodes.judge(episodes.with_flaws(episodes.invent(seed)))
+
+
 def test_random_episodes():
     verdicts = on_all_cores(_verdict, range(300), "")
     bad = {
@@ -129,6 +133,13 @@ def test_random_episodes():
     }
     assert bad == {}
     assert sum(verdict.bumps for verdict in verdicts) > 50
+
+
+def test_random_episodes_with_flaws():
+    verdicts = on_all_cores(_flawed_verdict, range(40), "")
+    bad = {seed: v for seed, v in enumerate(verdicts) if v.avoidable_contact or v.fast_bump or v.left_lane or v.fault}
+    assert bad == {}
+    assert sum(verdict.phantom_braking or verdict.crawled for verdict in verdicts) <= 1
 
 
 class _Blind(Follower):
@@ -144,3 +155,7 @@ def test_the_episodes_catch_a_blind_follower_and_a_timid_one():
     blind, timid = ([episodes.judge(episodes.invent(seed), make) for seed in range(12)] for make in (_Blind, _timid))
     assert any(verdict.avoidable_contact for verdict in blind) and any(verdict.fast_bump for verdict in blind)
     assert any(verdict.phantom_braking for verdict in timid)
+    assert any(
+        episodes.judge(episodes.with_flaws(episodes.invent(seed)), _Blind).avoidable_contact for seed in range(12)
+    )
+    assert any(episodes.judge(episodes.with_flaws(episodes.invent(seed)), _timid).crawled for seed in range(12))

@@ -10,10 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, VehicleState
+from spline_follower.control.estimation import Estimator
+from spline_follower.control.planning import Planner
+from spline_follower.control.supervisor import Supervisor
 from spline_follower.io.actors import Actor, Move
 from spline_follower.parameters import DECLARATIONS, ParameterError
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
+from spline_follower.values.estimate import OdometryHealth, Progress, Sent
+from spline_follower.values.lateral import SteeringCommand
+from spline_follower.values.longitudinal import DriveState, Effort, Reference
+from spline_follower.values.plan import Emergency
+from spline_follower.values.tracks import Tracks
 
 ROAD = drawn(30, (120, 20), 60)
 plausible = st.floats(-40, 40)
@@ -34,8 +42,8 @@ def assert_in_range(command, parameters):
     assert -vehicle.max_deceleration - 1e-9 <= command.acceleration <= vehicle.max_acceleration + 1e-9
     assert 0 <= command.throttle <= 1 and 0 <= command.brake <= 1 and not (command.throttle and command.brake)
     numbers = [value for value in (*status, *status.learned, *status.bump_stations) if isinstance(value, float)]
-    assert all(abs(value) < 1e30 for value in numbers) and all(limit >= 0 for limit in status.limits)
-    assert status.reason.endswith(".") and "a tick failed" not in status.reason
+    assert all(abs(value) < 1e30 for value in numbers) and all(limit >= 0 for limit in status.limits.values())
+    assert status.reason.endswith(".") and "a bug" not in status.reason
     assert status.mode in ("driving", "emergency") or (command.speed, command.throttle) == (0, 0)
 
 
@@ -191,3 +199,52 @@ def test_log_commands_logs_every_tick(caplog):
             for tick in range(3):
                 follower.step(tick / 50, at(tick / 50))
             assert len(caplog.records) == 3 * logged
+
+
+def decisions(*steps):
+    """The supervisor alone. Each step is some seconds, and what differs in them from a calm cruise."""
+    supervisor, estimator, now, decided = Supervisor(Parameters()), Estimator(Parameters()), 0.0, []
+    estimator.set_roads([line()])
+    calm = estimator.update(now, at(speed=10.0), None)
+    plan = Planner(Parameters()).plan(calm, Tracks())
+    held = Sent(now, SteeringCommand(), 0.0, Effort(DriveState.HOLD, Reference(0, 0), 0, -1, -0.2), "fault")
+    for seconds, changes in steps:
+        now += seconds
+        health = OdometryHealth(**{name: changes[name] for name in OdometryHealth._fields if name in changes})
+        progress = calm.progress._replace(**{name: changes[name] for name in Progress._fields if name in changes})
+        estimate = calm._replace(time=now, dt=seconds, health=health, progress=progress)
+        estimate = estimate._replace(state=at(now), sent=held) if changes.get("at_rest") else estimate
+        decided.append(supervisor.decide(estimate, Tracks(), plan._replace(emergency=changes.get("emergency"))))
+    return decided
+
+
+STRAY_AND_STOP = (1, {"strayed": True}), (1, {}), (1, {"at_rest": True})
+
+
+def test_straying_is_retried_at_rest_twice_and_forgiven_after_a_long_calm():
+    modes = [decision.mode for decision in decisions(*STRAY_AND_STOP * 3)]
+    assert modes == ["fault", "fault", "driving"] * 2 + ["fault"] * 3
+    assert decisions(*STRAY_AND_STOP * 2, (31, {}), *STRAY_AND_STOP)[-1].mode == "driving"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"beside": True}, "gets no closer"),
+        ({"strayed": True, "interval": 0.8}, "too seldom to steer by (every 0.8 s"),
+        ({"too_seldom": True}, "control.odometry_timeout"),
+        ({"twist_contradicted": True, "wrong_heading": True}, "heading"),
+        ({"wrong_heading": True}, "max_speed"),
+    ],
+)
+def test_the_reason_names_the_cause(changes, words):
+    assert words in decisions((1, changes))[0].reason
+
+
+def test_a_wrong_heading_is_not_tried_again():
+    assert "~/enable" in decisions((1, {"beside": True, "wrong_heading": True}), (1, {"at_rest": True}))[-1].reason
+
+
+def test_an_emergency_of_one_tick_is_shown_for_long_enough_to_read():
+    shown = decisions((1, {"emergency": Emergency("curve", "Braking hard.", 5.0)}), (0.4, {}), (0.2, {}))
+    assert [decision.reason == "Braking hard." for decision in shown] == [True, True, False]

@@ -166,8 +166,8 @@ class Estimator:
     def _health(self, now: float) -> OdometryHealth:
         odometry = self._odometry
         return OdometryHealth(
-            twist_contradicted=odometry.twist.contradicted,
-            twist_spiked=now - odometry.twist.spiked_at < SPIKE_SHOWN,
+            twist_contradicted=odometry.twist_check.contradicted,
+            twist_spiked=now - odometry.twist_check.spiked_at < SPIKE_SHOWN,
             wrong_heading=odometry.wrong_heading,
             too_seldom=odometry.too_seldom,
             interval=odometry.interval,

@@ -16,7 +16,7 @@ BESIDE_SHARE = 0.5  # of path.max_deviation; a steady offset beyond it is beside
 WRONG_HEADING_SHARE = 0.15  # the same, where a wrong heading is known to be the cause
 CLOSING_SHARE = 0.2  # of its offset, by which a vehicle beside the road must get closer
 CLOSING_WHEELBASES = 25.0  # within this way beyond the offset itself,
-CLOSING_TIME = 10.0  # or within this many seconds, which outlast a gust
+CLOSING_TIME = 10.0  # or within this many seconds for a car, which outlast a gust
 
 
 class LaneMonitor:
@@ -28,7 +28,8 @@ class LaneMonitor:
         vehicle = parameters.vehicle
         self._wheelbase, self._max_deviation = vehicle.wheelbase, parameters.path.max_deviation
         self._turning_radius = 1 / full_lock(vehicle)
-        self._filter_time = FILTER_TIME * min(vehicle.speed_scale, 1.0)
+        time_scale = min(vehicle.speed_scale, 1.0)
+        self._filter_time, self._closing_time = FILTER_TIME * time_scale, CLOSING_TIME * time_scale
         self._joining_offset = min(self._max_deviation, vehicle.width)
 
     def restart(self) -> None:
@@ -53,7 +54,7 @@ class LaneMonitor:
     @property
     def beside(self) -> bool:
         way = CLOSING_WHEELBASES * self._wheelbase + self._closest
-        return self._way_since > way and self._time_since > CLOSING_TIME
+        return self._way_since > way and self._time_since > self._closing_time
 
     def update(self, state: VehicleState, place: Place, wrong_heading: bool) -> None:
         dt, self._time = state.time - self._time, state.time

@@ -37,14 +37,14 @@ class OdometryCheck:
     """Gives each sample at the rear axle, with a speed that never lies far below what the pose shows."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self.twist = TwistCheck(parameters)
+        self.twist_check = TwistCheck(parameters)
         self.configure(parameters)
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
         self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
         self._min_jump = min(parameters.path.max_deviation, parameters.vehicle.wheelbase)
-        self.twist.configure(parameters)
+        self.twist_check.configure(parameters)
 
     def restart(self) -> None:
         self.jumped_from: VehicleState | None = None  # where the last sample should have been, if it has jumped
@@ -52,10 +52,11 @@ class OdometryCheck:
         self.interval = 0.0  # s between the last two poses
         self._last: VehicleState | None = None
         self._last_position = (math.nan, math.nan)  # as it was reported
-        self._scatter = INITIAL_SCATTER * self._vehicle.scale  # mean distance from a pose to where it was expected
+        self._scatter = 0.0  # the mean distance from a pose to where it was expected
+        self._prior_scatter = INITIAL_SCATTER * self._vehicle.scale  # gives way to that
         self._travel = 0j  # lately, in the vehicle's frame: forward + i × left
         self._resumed_at = -math.inf  # when the pose last came back from being stale
-        self.twist.restart()
+        self.twist_check.restart()
 
     def update(self, sample: VehicleState, was_stale: bool) -> VehicleState | None:
         """Take a sound sample that is newer than the last. None if it only repeats the position of a moving vehicle."""
@@ -67,7 +68,7 @@ class OdometryCheck:
         self._last_position = position
         state, self.jumped_from = self._at_rear_axle(sample), None
         if last is None:
-            speed = self.twist.start(state.time, state.speed)
+            speed = self.twist_check.start(state.time, state.speed)
         else:
             self._watch_rate(last.time, state.time, was_stale)
             speed = self._compare(last, state)
@@ -95,14 +96,22 @@ class OdometryCheck:
         """Compare the pose's motion since the last sample with the twist's, and give the speed to use."""
         dt, turn = state.time - last.time, angle_between(last.yaw, state.yaw)
         moved = complex(state.x - last.x, state.y - last.y) * cmath.rect(1.0, -last.yaw - turn / 2)
-        innovation, noise = moved - last.speed * dt, OUTLIER_SCATTERS * self._scatter
+        innovation, noise = (
+            moved - self.twist_check.twist * dt,
+            OUTLIER_SCATTERS * (self._scatter + self._prior_scatter),
+        )
         if self._is_jump(innovation, noise, turn, last.speed, dt):
             self.jumped_from = _extrapolated(last, state.time)
-            return self.twist.start(state.time, state.speed)
-        outlier = MIN_OUTLIER * self._vehicle.scale + noise
-        self._scatter += (min(abs(innovation), outlier) - self._scatter) * min(dt / SCATTER_TIME, MAX_SCATTER_WEIGHT)
+            return self.twist_check.start(state.time, state.speed)
+        floor, weight = MIN_OUTLIER * self._vehicle.scale, min(dt / SCATTER_TIME, MAX_SCATTER_WEIGHT)
+        # One correction of the pose is no evidence against the twist, so it counts only as far as measured noise goes.
+        speed = self.twist_check.update(
+            state.time, state.speed, moved.real, dt, floor + OUTLIER_SCATTERS * self._scatter
+        )
+        self._scatter += (min(abs(innovation), floor + noise) - self._scatter) * weight
+        self._prior_scatter *= 1 - weight
         self._watch_course(moved, abs(last.speed) * dt, noise)
-        return self.twist.update(state.time, state.speed, moved.real, dt, outlier)
+        return speed
 
     def _watch_course(self, moved: complex, way: float, noise: float) -> None:
         wheelbase = self._vehicle.wheelbase

@@ -38,19 +38,19 @@ class TwistCheck:
 
     def start(self, time: float, twist: float) -> float:
         """Take a twist that has nothing to be compared with, and give the speed to use."""
-        self._twist = twist if abs(twist) < MAX_SPEED else 0.0
+        self.twist = twist if abs(twist) < MAX_SPEED else 0.0  # the last that was no spike
         self._accepted_at = time
         self._fast_mismatch = self._mismatch = 0.0
-        return self._twist
+        return self.twist
 
     def update(self, time: float, twist: float, moved: float, dt: float, outlier: float) -> float:
         """The speed to use, given how far the pose has moved forward in `dt`, and the most that noise adds to that."""
         if self._is_spike(time, twist, moved / dt):
-            twist, self.spiked_at = self._twist, time
+            twist, self.spiked_at = self.twist, time
         else:
             self._accepted_at = time
-        unexplained = moved - (twist + self._twist) / 2 * dt
-        self._twist = twist
+        unexplained = moved - (twist + self.twist) / 2 * dt
+        self.twist = twist
         self._filter(clamp(unexplained, -outlier, outlier) / dt, dt)
         self._weigh(dt)
         if self.contradicted:
@@ -59,7 +59,7 @@ class TwistCheck:
         return twist + 2 * max(self._mismatch - DEAD_BAND * self._speed_scale - 2 * self._noise, 0.0)
 
     def _is_spike(self, time: float, twist: float, pose_speed: float) -> bool:
-        since, step = time - self._accepted_at, abs(twist - self._twist)
+        since, step = time - self._accepted_at, abs(twist - self.twist)
         sudden = step > SPIKE_STEP * self._speed_scale + SPIKE_ACCELERATION * min(since, SPIKE_TIME / 3)
         supported = abs(twist - pose_speed) < (1 - SPIKE_SUPPORT) * step
         return abs(twist) > MAX_SPEED or (sudden and not supported and since < SPIKE_TIME)
@@ -72,7 +72,7 @@ class TwistCheck:
 
     def _weigh(self, dt: float) -> None:
         """Evidence runs from 0 to 1, and the verdict changes only at those ends."""
-        tolerance = SPEED_TOLERANCE * self._speed_scale + RELATIVE_TOLERANCE * abs(self._twist) + self._noise
+        tolerance = SPEED_TOLERANCE * self._speed_scale + RELATIVE_TOLERANCE * abs(self.twist) + self._noise
         change = dt / CONFIRM_TIME if abs(self._mismatch) > tolerance else -dt / CLEAR_TIME
         self._evidence = clamp(self._evidence + change, 0.0, 1.0)
         self.contradicted = self._evidence == 1.0 or (self.contradicted and self._evidence > 0.0)

@@ -43,7 +43,7 @@ scenarios:
     expect: [{of: gap, min: 2}, {of: speed, min: 10, when: ever}, {of: speed, max: 0.1, when: finally}]
   - name: disabled at 25 m/s in a bend that takes most of the grip
     speed: 25
-    duration: 14
+    duration: 16
     conditions: {chassis: {friction: 0.8}}
     roads: [{segments: [{straight: 60}, {arc: 170, radius: 140}]}]
     events: [{at: 5, enabled: false}]

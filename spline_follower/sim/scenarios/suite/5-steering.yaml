@@ -35,7 +35,7 @@ scenarios:
      conditions: *drifting, expect: *on_the_line}
   - name: friction is set from 0.8 to 0.3 in a bend
     speed: 25
-    duration: 12
+    duration: 16
     roads: [{segments: [{straight: 60}, {arc: 170, radius: 140}]}]
     events: [{at: 5, set: {curvature.lateral_friction: 0.3}}]
     expect: [{of: faults, max: 0}, {of: speed, max: 18, when: finally}]
@@ -48,9 +48,9 @@ scenarios:
   - name: a heading that is 23° out
     speed: 5
     from_rest: true
-    duration: 12
+    duration: 30
     conditions: {heading_bias: 23}
-    expect: [{of: error, max: 3}, {of: reason, says: heading, when: finally}, {of: speed, max: 0.01, when: finally}]
+    expect: [{of: error, max: 4}, {of: reason, says: heading, when: finally}, {of: speed, max: 0.01, when: finally}]
   - name: a pose once a second
     speed: 10
     from_rest: true

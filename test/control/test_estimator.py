@@ -1,0 +1,163 @@
+"""The estimator alone, on made-up odometry."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from control_helpers import at, line
+
+from spline_follower import Parameters, Road
+from spline_follower.control.estimation import Estimator
+from spline_follower.values.estimate import Sent
+from spline_follower.values.freshness import Watchdog
+from spline_follower.values.lateral import SteeringCommand
+from spline_follower.values.longitudinal import DriveState, Effort, Reference
+
+
+def estimator_on(*roads, **settings):
+    estimator = Estimator(Parameters.from_mapping(settings))
+    estimator.set_roads(roads or [line()])
+    return estimator
+
+
+def cruising(now):
+    return Sent(now - 0.02, SteeringCommand(), 0.0, Effort(DriveState.DRIVE, Reference(10, 0), 10, 0, 0), "driving")
+
+
+def estimates(sample, seconds, estimator=None):
+    """At 50 Hz, with `sample(time)` for odometry."""
+    estimator = estimator or estimator_on()
+    times = [tick / 50 for tick in range(round(seconds * 50))]
+    return [estimator.update(now, sample(now), cruising(now)) for now in times]
+
+
+def cruise(time, **changes):
+    return at(time, x=10 * time, speed=10.0)._replace(**changes)
+
+
+def test_the_watchdog_takes_only_newer_messages_and_names_silence_and_another_clock():
+    watchdog = Watchdog("odometry", "the timeout", "Unsound.")
+    assert watchdog.fault(5.0, 0.5) == ""
+    accepted = []
+    for stamp in (10.0, 9.9, 10.1):
+        watchdog = watchdog.offer(object(), stamp, 10.1, 0.5)
+        accepted.append(watchdog.accepted)
+    assert accepted == [True, False, True]
+    assert watchdog.fault(10.5, 0.5) == "" and "newer than the timeout (0.5 s)" in watchdog.fault(10.7, 0.5)
+    assert "another clock" in watchdog.offer(object(), 2e9, 10.2, 0.5).fault(10.2, 0.5)
+    assert watchdog.offer(object(), None, 10.2, 0.5).fault(10.2, 0.5) == "Unsound."
+    assert watchdog.rewind(1.0, 0.5).offer(object(), 1.0, 1.0, 0.5).accepted
+
+
+def test_the_state_is_at_the_rear_axle():
+    estimate = estimator_on(**{"vehicle.odometry_offset": 2}).update(0.0, at(x=10, yaw=math.pi / 6), None)
+    assert estimate.state[1:3] == pytest.approx((10 - math.sqrt(3), -1))
+    assert estimate.progress.remaining == pytest.approx(1000 - estimate.state.x - 2)
+
+
+@pytest.mark.parametrize("sample", [lambda time: cruise(min(time, 1.0)), lambda time: cruise(time - 0.7)])
+def test_silent_or_late_odometry_is_reckoned_along_the_road(sample):
+    last = estimates(sample, 3)[-1]
+    assert "control.odometry_timeout" in last.fault and not last.health.too_seldom
+    assert (last.state.time, last.state.x) == pytest.approx((last.time, 10 * last.time), abs=0.6)
+
+
+def test_noise_and_single_corrections_of_the_pose_are_no_fault():
+    rng = random.Random(1)
+    noisy = estimates(lambda time: cruise(time, x=rng.gauss(10 * time, 0.3), y=rng.gauss(0, 0.3)), 20)
+    corrected = estimates(lambda time: cruise(time, x=10 * time + 2 * (time > 0) + 2 * (time > 2)), 4)
+    for estimate in noisy + corrected:
+        assert not (estimate.restarted or estimate.health.twist_contradicted or estimate.progress.strayed)
+        assert 10 <= estimate.state.speed < 11
+
+
+def test_a_twist_that_reads_low_is_contradicted_and_the_pose_gives_the_speed():
+    last = estimates(lambda time: cruise(time, speed=5.0), 2)[-1]
+    assert last.health.twist_contradicted and last.state.speed == pytest.approx(10, abs=0.2)
+
+
+@pytest.mark.parametrize(("yaw", "wrong"), [(0.05, False), (0.12, True), (-1.57, True)])
+def test_a_heading_is_wrong_if_it_is_farther_from_the_course_than_tyres_slip(yaw, wrong):
+    assert estimates(lambda time: cruise(time, yaw=yaw), 5)[-1].health.wrong_heading is wrong
+
+
+def test_poses_that_keep_going_stale_come_too_seldom_but_one_outage_does_not():
+    assert estimates(lambda time: cruise(float(int(time))), 3)[-1].health.too_seldom
+    assert estimates(lambda time: cruise(time, x=10.0 * int(time)), 3)[-1].health.too_seldom
+    outage = estimates(lambda time: cruise(1.0 if 1 < time < 2 else time), 4)
+    assert not any(estimate.health.too_seldom for estimate in outage)
+
+
+def test_a_jump_along_the_road_is_a_fresh_start():
+    found = estimates(lambda time: cruise(time, x=10 * time + 100 * (time >= 2)), 3)
+    assert [estimate.time for estimate in found if estimate.restarted] == [2]
+    assert not found[-1].health.jumped_off_road and found[-1].progress.place.station > 129
+
+
+@pytest.mark.parametrize("y", [1.6, -8, 500])
+def test_a_jump_off_the_road_is_undone_until_enabled(y):
+    estimator = estimator_on()
+    last = estimates(lambda time: cruise(time, y=y * (time >= 2)), 3, estimator)[-1]
+    assert last.health.jumped_off_road and last.state[1:3] == pytest.approx((29.8, 0))
+    estimator.set_enabled(True)
+    after = estimator.update(3.0, cruise(3.0, y=y), cruising(3.0))
+    assert (after.health.jumped_off_road, after.restarted, after.state.y) == (False, True, y)
+
+
+@pytest.mark.parametrize(
+    ("offset", "strayed", "beside"),
+    [
+        (lambda time: 0.6, False, False),
+        (lambda time: 1.2, False, True),
+        (lambda time: 10.0, False, True),
+        (lambda time: 10 - time / 2, False, False),
+        (lambda time: time / 9, True, False),
+    ],
+)
+def test_a_vehicle_must_keep_to_the_road_or_get_closer(offset, strayed, beside):
+    progress = estimates(lambda time: cruise(time, y=offset(time)), 15)[-1].progress
+    assert (progress.strayed, progress.beside) == (strayed, beside)
+
+
+RADIUS = 40.0
+
+
+def on_circle(station, offset=0.0):
+    return (RADIUS - offset) * np.sin(station / RADIUS), RADIUS - (RADIUS - offset) * np.cos(station / RADIUS)
+
+
+def planned(speed, seconds, offset, path_offset=lambda time: 0.0):
+    """The progress of a vehicle beside a circle, with a new path from the vehicle ten times a second."""
+    estimator = estimator_on(Road(np.column_stack(on_circle(np.arange(-5.0, 60))), name="path"))
+    for tick in range(round(seconds * 10)):
+        now, station = tick / 10, speed * tick / 10
+        x, y = on_circle(station, offset)
+        if tick:
+            ahead = np.column_stack(on_circle(station + np.arange(1.0, 60) + 1e-6 * tick, path_offset(now)))
+            estimator.set_roads([Road(np.r_[[(x, y)], ahead], name="path")])
+        progress = estimator.update(now, at(now, x, y, station / RADIUS, speed), None).progress
+    return progress
+
+
+@pytest.mark.parametrize("speed", [0.0, 2.0, 15.0])
+def test_paths_from_the_vehicle_are_stitched_into_the_line_that_they_lead_to(speed):
+    progress = planned(speed, 5, offset=0.1)
+    shape = progress.road.shape(progress.place.station + np.arange(-4.0, 30, 0.5))
+    assert progress.place.offset == pytest.approx(0.1, abs=0.01)
+    assert np.hypot(shape.x, shape.y - RADIUS) == pytest.approx(RADIUS, abs=0.01)
+    assert shape.curvature == pytest.approx(1 / RADIUS, abs=0.01)
+
+
+def test_a_path_that_steps_aside_is_followed_at_once_and_makes_no_bend():
+    progress = planned(15.0, 2.1, offset=0.0, path_offset=lambda time: 0.8 * (time > 1.95))
+    assert progress.place.offset < -0.6
+    assert progress.road.curvature == pytest.approx(1 / RADIUS, abs=0.006)
+
+
+def test_a_new_plan_that_bends_away_is_taken_as_it_is():
+    estimator = estimator_on(line(name="path"))
+    estimator.update(0.0, at(), None)
+    turn = Road(np.column_stack(on_circle(np.arange(0.0, 100, 2))) / 5, name="path")
+    estimator.set_roads([turn])
+    assert estimator.update(0.02, at(0.02), None).progress.road is turn
