@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from spline_follower.control.planning.road_speeds import braking_curve, grip_speeds
 from vehiclemodels.init_std import init_std
 from vehiclemodels.vehicle_dynamics_ks import vehicle_dynamics_ks
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
@@ -17,6 +16,7 @@ from vehiclemodels.vehicle_dynamics_std import vehicle_dynamics_std
 from vehiclemodels.vehicle_parameters import setup_vehicle_parameters
 
 from spline_follower import Parameters, Road, VehicleState
+from spline_follower.control.planning.road_speeds import braking_curve, grip_speeds
 
 TICK = 0.02  # s
 LOCK, RATE = 0.6, 0.4  # rad and rad/s; the rate is that of CommonRoad's cars

@@ -13,7 +13,8 @@ or centre of gravity to know. With the speed v, the wheelbase L and the command 
     slip       = rear compliance  × (v² × turn / L − v × d(slip)/dt)
     compliance² = (compliance in gentle cornering)² + saturation × (that axle's slip)²
 
-    d(yaw)/dt = v × turn / L                         the rear axle travels toward yaw + yaw_bias − slip
+    d(yaw)/dt = v × turn / L
+    course    = yaw + yaw_bias − slip − pivot × turn        in which the rear axle travels
 
 An axle's compliance is its slip angle for each m/s² that it carries. No axle carries more than 1/√saturation.
 `advance` takes floats, or arrays that hold many vehicles at once.
@@ -62,6 +63,7 @@ class Model(NamedTuple):
     saturation: Real  # 1 / (m/s^2)^2
     load_transfer: Real  # share of an axle's load that each m/s^2 of acceleration moves to the rear
     progression: Real  # 1/3 makes the aim the tangent of the wheel angle
+    pivot: Real  # wheelbases ahead of the rear axle, about which the vehicle yaws at a crawl; 0 unless its wheels skid
 
     @property
     def lag(self) -> Real:
@@ -128,11 +130,10 @@ def advance(
     turn = (direction + slip) / np.maximum(1 - direction_per_turn - slip_per_turn, 1 - MAX_OVERSTEER)
     slip = slip + slip_per_turn * turn
 
-    travel = speed * dt
-    turned = (motion.turn + turn) * (travel / wheelbase / 2)
-    course = (
-        motion.yaw + motion.yaw_bias + (2 * motion.turn + turn) * (travel / wheelbase / 6) - (motion.slip + slip) / 2
-    )
+    travel, mean_turn = speed * dt, (motion.turn + turn) / 2
+    turned = mean_turn * (travel / wheelbase)
+    mean_yaw = motion.yaw + (2 * motion.turn + turn) * (travel / wheelbase / 6)
+    course = mean_yaw + motion.yaw_bias - (motion.slip + slip) / 2 - model.pivot * mean_turn
     return Motion(
         x=motion.x + travel * np.cos(course),
         y=motion.y + travel * np.sin(course),

@@ -12,6 +12,7 @@ from spline_follower.io.parameter_files import load_parameters
 from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 from spline_follower.sim.world import Conditions, World
+from spline_follower.values.lateral import SteeringValues
 
 WORN = {"steering_delay": 0.2, "steering_lag": 0.25, "steering_gain": 0.85, "steering_offset": 0.02}
 RIGID = {"front_stiffness": 1e5, "rear_stiffness": 1e5}
@@ -62,7 +63,8 @@ class Trip:
 
     @property
     def learned(self):
-        return self.commands[-1].status.learned
+        learned = self.commands[-1].status.learned
+        return SteeringValues(*(getattr(learned, name) for name in SteeringValues._fields))
 
     def go(self, seconds, steer=None, past_the_end=False):
         """`steer` is someone else at the wheel: it gives the angle that the vehicle gets instead of ours."""

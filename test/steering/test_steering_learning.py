@@ -11,7 +11,7 @@ from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 from spline_follower import Parameters
 from spline_follower.io.actors import Actor
 from spline_follower.sim.drawing import drawn
-from spline_follower.values import Learned
+from spline_follower.values.lateral import SteeringValues
 
 BRISK = {"speed.max_speed": 20, "path.max_deviation": 20}
 BENDS = (60, (60, 40), 30, (-90, 25), 40, (45, 80), (-45, 60), 30, (100, 30), 40, (-70, 45))
@@ -25,8 +25,8 @@ def taught(road=LONG, seconds=25, **settings):
 
 
 def near(learned):
-    sizes = 0.001, 0.03, 0.0006, 0.0003, 0.01, 0.015
-    return Learned(*(approx(value, abs=size) for value, size in zip(learned, sizes, strict=True)))
+    sizes = 0.001, 0.03, 0.0006, 0.0003, 0.01, 0.015, 0.001
+    return SteeringValues(*(approx(value, abs=size) for value, size in zip(learned, sizes, strict=True)))
 
 
 def person(world, command):
@@ -39,14 +39,14 @@ def person(world, command):
 
 
 def test_every_value_is_learned():
-    assert taught(seconds=40).learned == near((0.02, 0.85, 1 / 150 - 1 / 200, 1 / 200, 0.2, 0.25))
+    assert taught(seconds=40).learned == near((0.02, 0.85, 1 / 150 - 1 / 200, 1 / 200, 0.2, 0.25, 0))
 
 
 def test_learning_off_keeps_the_given_values_and_tracks_worse():
     chassis = {"steering_gain": 0.85, "steering_delay": 0.16}
     on, off = (Trip(WINDING, BRISK | {"steering.learning": value}, chassis=chassis) for value in (True, False))
     assert on.go(30).rms_error < off.go(30).rms_error / 5
-    assert off.learned == (0, 1, 0, 0.004, 0.1, 0.1)
+    assert off.learned == (0, 1, 0, 0.004, 0.1, 0.1, 0)
 
 
 def test_what_was_learned_is_a_better_start_next_time():

@@ -46,8 +46,16 @@ def test_the_command_keeps_to_the_angle_the_rate_and_the_grip():
     slow = angles(Trip(STRAIGHT, settings, start_offset=10, start_angle=60).go(10))
     assert np.abs(slow).max() == approx(0.3) and np.abs(np.diff(slow)).max() == approx(0.3 * 0.02, rel=1e-3)
     icy = {"curvature.lateral_friction": 0.2, "steering.learning": False, "path.max_deviation": 30}
-    fast = Trip(drawn((90, 60)), icy, start_speed=25, chassis=RIGID).go(1)
-    assert np.max(angles(fast) * fast.trace["speed"] ** 2 / 2.7) == approx(0.2 * 9.81, rel=0.25)
+    aside = Trip(STRAIGHT, icy, start_speed=25, start_angle=10, chassis=RIGID).go(1)
+    assert np.min(angles(aside) * aside.trace["speed"] ** 2 / 2.7) == approx(-0.2 * 9.81, rel=0.25)
+
+
+def test_a_low_stated_grip_never_steers_less_than_the_bend_needs():
+    trip = Trip(drawn(100, (120, 150)), {"speed.max_speed": 25}, start_speed=25)
+    trip.go(7)
+    trip.follower.set_parameters(trip.parameters.updated({"curvature.lateral_friction": 0.2}))
+    run = trip.go(8)
+    assert run.max_error < 0.05 and run.trace["speed"][-1] < 18
 
 
 def test_a_mirrored_road_gets_mirrored_steering_and_a_distant_one_the_same():
@@ -93,7 +101,5 @@ def test_heavy_pose_noise_is_filtered_and_not_steered_after():
     assert run.rms_error < 0.12 and run.max_error < 0.4 and busyness(run) < 0.25
 
 
-def test_the_only_steering_before_the_first_bend_is_one_small_wiggle():
-    assert not angles(Trip(STRAIGHT, SLOW).go(15)).any()
-    run = Trip(drawn(200, (45, 60), 50), SLOW).go(13)
-    assert run.distance < 180 and 0.005 < run.max_error < 0.03
+def test_the_vehicle_is_not_steered_unasked():
+    assert np.abs(angles(Trip(drawn(200, (45, 60), 50), SLOW).go(13))).max() < 1e-6

@@ -14,6 +14,7 @@ TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharp
 BANDWIDTH = 8.0  # 1/s at which the default gains take out a heading error, once they are softened
 CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
 FIRMEST = 3.0  # the factor on the gains at low speed, for a steering whose timing is known exactly
+SMALL_ERROR = 0.05  # m, for a car; larger errors would meet the limits of the steering
 UNKNOWN_TIMING = 0.15  # s of deviation, from which there is no such factor
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
@@ -42,24 +43,26 @@ def blend(steering: Steering, position: float, heading: float, offset: float, sh
     return clamp(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), -1.0, 1.0)
 
 
-def softening(vehicle: Vehicle, speed: float, timing_deviation: float) -> float:
+def softening(vehicle: Vehicle, speed: float, timing_deviation: float, error: float = 0.0) -> float:
     """The factor on the gains. It falls with speed, so that the feedback stays equally quick in time.
 
-    At low speed it is 1 while the steering's timing is unknown, and rises to FIRMEST once that is known.
+    At low speed it is 1, and rises to FIRMEST for a small error in metres once the steering's timing is known.
     """
-    firmest = 1.0 + (FIRMEST - 1.0) * max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
+    known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
+    firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + error / (SMALL_ERROR * vehicle.scale)))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     return min(firmest, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
 
 
 class Feedback:
-    """The blend, with its gains scheduled for one speed and place. `turn` is the road's over the next TURN_LENGTH."""
+    """The blend, with its gains scheduled for one speed and place."""
 
-    def __init__(self, parameters: Parameters, inverse: InverseModel, turn: float, timing_deviation: float) -> None:
+    def __init__(self, parameters: Parameters, inverse: InverseModel, turn: float, soft: float) -> None:
+        """`turn` is the road's over the next TURN_LENGTH, and `soft` is from `softening`."""
         steering, vehicle, speed = parameters.steering, parameters.vehicle, inverse.speed
         self._steering, self._sharp = steering, sharpness(steering, turn)
         self.look_ahead = look_ahead(steering, speed, self._sharp)
-        self._soft = softening(vehicle, speed, timing_deviation)
+        self._soft = soft
         self._full_lock = vehicle.max_steering_angle * inverse.effective_wheelbase / vehicle.wheelbase
 
         # A car's cross-track gain, softened for a short vehicle at speed, would hardly hold it to the line at all.

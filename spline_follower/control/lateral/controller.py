@@ -10,13 +10,13 @@ from ...values.estimate import Estimate
 from ...values.lateral import LateralEstimate, Prediction, SteeringCommand
 from ...values.plan import Line, Plan
 from ...values.single_track import CRAWL, Model
-from .blend import TURN_LENGTH, Feedback
+from .blend import TURN_LENGTH, Feedback, softening
 from .inverse_model import InverseModel
 from .preview import line_at
 from .smoothing import Smoothing
 
 KNOT_PERIOD = 0.09  # s
-SWAP_FADING = 1.0  # s over which the step between a road and its replacement is let in
+SWAP_FADING = 1.1  # s over which the step between a road and its replacement is let in
 MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
@@ -29,7 +29,7 @@ class Course(NamedTuple):
     road: Road
     station: float
     inverse: InverseModel
-    feedback: Feedback
+    feedback: Feedback, softening
     heading_error: float
     curvature: float
     progress: float  # along the road, for each metre driven
@@ -120,27 +120,30 @@ class LateralController:
 
         point = line_at(road, place.station, self._smoothing.width(speed))
         perfect = inverse.perfect_car(point, speed)
-        heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip, place.heading)
+        heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip - model.pivot * motion.turn, place.heading)
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)  # for each metre driven
         slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
         wheel = model.gain * (motion.linkage + model.offset)
+        turn = motion.turn - progress * perfect.turn
+        yaw = slip + model.pivot * turn - heading_error - point.angle - self._swap_angle
         self._offset, self._direction = inverse.without_lags(
-            offset=place.offset - point.offset - self._swap_offset,
-            yaw=slip - heading_error - point.angle - self._swap_angle,
-            turn=motion.turn - progress * perfect.turn,
+            offset=place.offset - point.offset - self._swap_offset + model.pivot * vehicle.wheelbase * math.sin(yaw),
+            yaw=yaw,
+            turn=turn,
             slip=slip,
             aim=wheel + model.progression * wheel**3 - trim - progress * perfect.aim,
         )
 
         request = progress * perfect.request
         self._ramp = Ramp(start=prediction.time, end=prediction.time, first=request, last=request)
-        turn = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
+        bend = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
+        error = abs(self._offset) + vehicle.wheelbase * abs(self._direction)
         return Course(
             prediction=prediction,
             road=road,
             station=place.station,
             inverse=inverse,
-            feedback=Feedback(self._parameters, inverse, turn, lateral.timing_deviation),
+            feedback=Feedback(self._parameters, inverse, bend, softening(vehicle, speed, lateral.timing_deviation, error)),
             heading_error=heading_error,
             curvature=progress * point.curvature,
             progress=progress,
@@ -156,14 +159,16 @@ class LateralController:
 
     def _fade_swap(self, prediction: Prediction, road: Road, place: Place, dt: float) -> None:
         """Go on along a road that has been replaced, and move over to the new one gradually."""
-        course, scale = self._course, self._parameters.vehicle.scale
+        course, vehicle = self._course, self._parameters.vehicle
+        length, travel = max(SWAP_FADING * prediction.speed, vehicle.wheelbase), abs(prediction.speed) * dt
+        kept, slope = math.exp(-travel / length), self._swap_angle + self._swap_offset / length  # critically damped
+        self._swap_offset = kept * (self._swap_offset + slope * travel)
+        self._swap_angle = kept * (self._swap_angle - slope * travel / length)
         if course and course.road is not road:
             old = course.road.project(prediction.motion.x, prediction.motion.y, course.station)
-            self._swap_offset = clamp(self._swap_offset + place.offset - old.offset, -scale, scale)
+            self._swap_offset = clamp(self._swap_offset + place.offset - old.offset, -vehicle.scale, vehicle.scale)
             turned = self._swap_angle + angle_between(place.heading, old.heading)
             self._swap_angle = clamp(turned, -MAX_SWAP_ANGLE, MAX_SWAP_ANGLE)
-        kept = math.exp(-dt / SWAP_FADING)
-        self._swap_offset, self._swap_angle = kept * self._swap_offset, kept * self._swap_angle
 
     def _carry_errors(self, course: Course, dt: float) -> None:
         """Between two predictions, the car without lags turns by what was sent beyond the line's need."""

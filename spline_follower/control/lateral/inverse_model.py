@@ -43,8 +43,11 @@ class InverseModel:
         load3 = speed**4 * line.curvature3
 
         slip, slip_per_load = self._tyre(self._rear, load)
-        turn = wheelbase * (line.curvature + slip_per_load * load1)
-        turn1 = wheelbase * (curvature1 + slip_per_load * load2)
+        # To keep the rear axle on the line, the pivot turns as the line does that far ahead.
+        ahead = self.model.pivot * wheelbase
+        curvature = line.curvature + ahead * (line.curvature1 + ahead * line.curvature2 / 2)
+        turn = wheelbase * (curvature + slip_per_load * load1)
+        turn1 = wheelbase * (curvature1 + ahead * speed * line.curvature2 + slip_per_load * load2)
         turn2 = wheelbase * (curvature2 + slip_per_load * load3)
 
         front_slip, front_slip_per_load = self._tyre(self._front, load + speed * turn1)

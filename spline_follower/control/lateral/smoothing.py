@@ -11,6 +11,7 @@ from .preview import SURVEY_REACH, survey
 # The width is this many seconds of travel, plus shares of the steering's lag and of the tyres' settling time.
 SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
 LEAST_WIDTH = 0.1  # wheelbases
+PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
 # Shares of the steering rate and of the lock that the line may ask for: to clip a brief peak costs less than smoothing.
 RATE_USAGE, LOCK_USAGE = 1.15, 1.1
 NOTICE = 2.0  # s before a place that needs more width, at which the line begins to widen
@@ -29,7 +30,7 @@ class Smoothing:
     def update(self, vehicle: Vehicle, inverse: InverseModel, road: Road, station: float, dt: float) -> None:
         speed = inverse.speed
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
-        self._least = LEAST_WIDTH * vehicle.wheelbase
+        self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
         width = self.width(speed)
         # A survey reaches only a few widths, so one is sent ahead. What it finds is then watched all the way in.
         farthest = max(NOTICE * speed + 3 * vehicle.wheelbase - SURVEY_REACH * width, 0.0)

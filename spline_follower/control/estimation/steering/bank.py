@@ -30,6 +30,7 @@ SPREAD = Model(
     saturation=0.005,
     load_transfer=0.03,
     progression=0.15,
+    pivot=0.02,
 )
 PRIOR = np.diag(np.square(SPREAD)) + covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
 
@@ -44,8 +45,11 @@ KINDS = (
     {"play": 0.01},
     {"play": 0.03},
     {"dead_zone": 0.012},
+    {"pivot": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
-INHERITED = "gain", "front", "rear", "load_transfer", "progression"
+INHERITED = "gain", "front", "rear", "load_transfer", "progression", "pivot"
+# The spread that is added for a kind that names one of these.
+WIDER = {"play": 0.004, "dead_zone": 0.004, "pivot": 0.4}
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
@@ -59,6 +63,7 @@ MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anythi
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 30.0  # the scale of its process noise from which a hypothesis fits too badly to win
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
+LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
 
 _LEARNS = 1.0 * (np.arange(ROWS) != PROVEN)
 
@@ -100,6 +105,7 @@ class FilterBank:
             return 1.0 - _LEARNS
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
+        weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
         return weights / weights.sum()
 
     def timing_deviation(self, model: Model, speed: float) -> float:
@@ -179,5 +185,6 @@ class FilterBank:
             return self.proven, self._posterior
         if row <= GIVEN:
             return self.given, PRIOR
-        inherited = {name: getattr(self.proven, name) for name in INHERITED}
-        return self.given._replace(**inherited | KINDS[row - GIVEN - 1]), PRIOR
+        kind, inherited = KINDS[row - GIVEN - 1], {name: getattr(self.proven, name) for name in INHERITED}
+        wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
+        return self.given._replace(**inherited | kind), PRIOR + np.diag(wider**2)

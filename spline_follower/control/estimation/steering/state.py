@@ -49,5 +49,6 @@ _TABLE = {
     "saturation": (0, 1, 1e-4),
     "load_transfer": (0, 0.12, 1e-3),
     "progression": (0, 1, 1e-3),
+    "pivot": (-1, 1, 1e-3),
 }
 LOWEST, HIGHEST, STEPS = np.array([_TABLE[name] for name in NAMES]).T
