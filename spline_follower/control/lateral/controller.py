@@ -29,7 +29,7 @@ class Course(NamedTuple):
     road: Road
     station: float
     inverse: InverseModel
-    feedback: Feedback, softening
+    feedback: Feedback
     heading_error: float
     curvature: float
     progress: float  # along the road, for each metre driven
@@ -120,7 +120,9 @@ class LateralController:
 
         point = line_at(road, place.station, self._smoothing.width(speed))
         perfect = inverse.perfect_car(point, speed)
-        heading_error = angle_between(motion.yaw + motion.yaw_bias - motion.slip - model.pivot * motion.turn, place.heading)
+        heading_error = angle_between(
+            motion.yaw + motion.yaw_bias - motion.slip - model.pivot * motion.turn, place.heading
+        )
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)  # for each metre driven
         slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
         wheel = model.gain * (motion.linkage + model.offset)
@@ -143,7 +145,9 @@ class LateralController:
             road=road,
             station=place.station,
             inverse=inverse,
-            feedback=Feedback(self._parameters, inverse, bend, softening(vehicle, speed, lateral.timing_deviation, error)),
+            feedback=Feedback(
+                self._parameters, inverse, bend, softening(vehicle, speed, lateral.timing_deviation, error)
+            ),
             heading_error=heading_error,
             curvature=progress * point.curvature,
             progress=progress,
