@@ -48,7 +48,8 @@ class Trace:
 
     `speed`, `x`, `y`, `yaw` and `yaw_rate` are the state's, and `commanded_speed` the command's. The other columns
     have the names that `Command` and `Status` give them, such as `brake`, `gap` and `learned.steering_gain`.
-    A limit's column, such as `limits.curve`, holds NO_LIMIT where that limit did not apply.
+    `bump_distance` is signed, to the nearest bump. A limit's column, such as `limits.curve`, holds NO_LIMIT where
+    that limit did not apply.
     """
 
     def __init__(self) -> None:
@@ -57,6 +58,7 @@ class Trace:
         # Commands are float32 on the wire, and the rest is only ever drawn.
         self._commands = _Table("f", *_COMMAND)
         self._statuses = _Table("f", "target_speed", "cross_track_error", "heading_error", "gap", *_LEARNED)
+        self._ahead = _Table("d", "lead_id", "bump_distance")
         self._limits: dict[str, array] = {}  # each ends at the last tick on which its limit applied
         self._last_labels: tuple[str, str, str, str | None] | None = None
 
@@ -74,6 +76,8 @@ class Trace:
         self._statuses.append(
             status.target_speed, status.cross_track_error, status.heading_error, status.gap, *status.learned
         )
+        to_bumps = [bump - (status.station or 0.0) for bump in status.bump_stations]
+        self._ahead.append(status.lead_id, min(to_bumps, key=abs, default=None))
         for name, speed in status.limits.items():
             if name not in self._limits:
                 self._limits[name] = array("f")
@@ -89,7 +93,7 @@ class Trace:
         if column.startswith("limits."):
             speeds = np.array(self._limits.get(column.removeprefix("limits."), ()), dtype=float)
             return np.pad(speeds, (0, len(self) - len(speeds)), constant_values=NO_LIMIT)
-        for table in (self._states, self._commands, self._statuses):
+        for table in (self._states, self._commands, self._statuses, self._ahead):
             if column in table.names:
                 return table[column]
         raise KeyError(column)

@@ -1,15 +1,18 @@
-"""Says which parameters to turn for each symptom that a run shows. The directions are those of the tuning guide."""
+"""Says which parameters to change for each symptom that a run shows, after trying the change on a second run."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..parameters import DECLARATIONS, Parameters
+from ..parameters import DECLARATIONS, ParameterError, Parameters
 from . import symptoms
-from .outcome import Outcome
+from .outcome import Outcome, Settings
 from .symptoms import Signals
 
 _HIGH, _LOW = 1.3, 0.77  # times the usual value
+_IMPROVEMENT = 0.8  # a change helps if it leaves at most this share of the symptom
+_MIN_TICKS = 10
 
 
 class Advice(NamedTuple):
@@ -17,7 +20,7 @@ class Advice(NamedTuple):
 
     symptom: str
     evidence: str
-    settings: dict[str, float | bool]
+    settings: Settings
 
     def commands(self, node: str) -> list[str]:
         """The lines to paste into a shell."""
@@ -29,44 +32,59 @@ class Advice(NamedTuple):
 class _Remedy(NamedTuple):
     symptom: str
     find: Callable[[Signals], str | None]
+    measure: Callable[[Signals], float]
     suspects: dict[str, float]  # each goes back to its usual value, if it lies beyond this factor of it
-    otherwise: dict[str, float]  # factors, for when no suspect is far from its usual value
+    alternatives: dict[str, float]  # factors, tried one at a time if that does not help
+    needs_learning: bool = False
 
 
 _REMEDIES = (
     _Remedy(
+        "running wide",
+        symptoms.running_wide,
+        symptoms.largest_error,
+        {"curvature.grip_usage": _HIGH, "curvature.lateral_friction": _HIGH, "curvature.sample_span": 10},
+        {"curvature.lateral_friction": 0.4, "steering.crosstrack_gain": 2, "speed.max_speed": 0.7},
+        needs_learning=True,
+    ),
+    _Remedy(
         "weaving",
         symptoms.weaving,
+        symptoms.steering_activity,
         {
             "steering.crosstrack_gain": _HIGH,
             "steering.look_ahead_base": _LOW,
             "steering.max_yaw_delta": _LOW,
             "steering.heading_weight": _LOW,
         },
-        {"steering.crosstrack_gain": 0.5},
+        {"steering.crosstrack_gain": 0.5, "speed.max_speed": 0.7},
+        needs_learning=True,
     ),
     _Remedy(
         "corner cutting",
         symptoms.corner_cutting,
+        symptoms.largest_error,
         {"steering.crosstrack_gain": _LOW, "steering.look_ahead_base": _HIGH, "steering.max_yaw_delta": _HIGH},
-        {"curvature.grip_usage": 0.6},
+        {"curvature.grip_usage": 0.6, "steering.crosstrack_gain": 2},
+        needs_learning=True,
     ),
     _Remedy(
-        "running wide",
-        symptoms.running_wide,
-        {"curvature.grip_usage": _HIGH, "curvature.lateral_friction": _HIGH, "curvature.sample_span": 10},
-        {"curvature.lateral_friction": 0.6},
+        "pedal chatter",
+        symptoms.pedal_chatter,
+        symptoms.pedal_activity,
+        {"speed.throttle_gain": _HIGH},
+        {"speed.throttle_gain": 0.5},
     ),
-    _Remedy("pedal chatter", symptoms.pedal_chatter, {"speed.throttle_gain": _HIGH}, {"speed.throttle_gain": 0.5}),
     _Remedy(
         "late braking",
         symptoms.late_braking,
+        symptoms.hardest_foreseen_braking,
         {"speed.decel_rate": _HIGH, "speed.throttle_gain": _HIGH},
-        {"speed.decel_rate": 0.7},
+        {"speed.decel_rate": 0.7, "vehicle.brake_delay": 2},
     ),
 )
 # How a car's default scales with the size of the vehicle, as a power of that.
-_POWERS = {
+_SCALING_POWERS = {
     "steering.crosstrack_gain": -1,
     "steering.look_ahead_base": 1,
     "curvature.sample_span": 1,
@@ -74,37 +92,64 @@ _POWERS = {
 }
 
 
+def symptoms_of(outcome: Outcome) -> dict[str, str]:
+    """The evidence for each. There is none for a good run, or for one that other parameters drove."""
+    if len(outcome.trace) < _MIN_TICKS or not outcome.obeyed:
+        return {}
+    signals = Signals(outcome)
+    return {remedy.symptom: evidence for remedy in _REMEDIES if (evidence := remedy.find(signals))}
+
+
+@lru_cache(maxsize=1)  # the summary and the report both ask, and each trial is a whole run
 def advise(outcome: Outcome) -> list[Advice]:
-    """Nothing for a good run, or for one that other parameters drove. No parameter is named twice."""
-    if len(outcome.trace) < 10 or not outcome.obeyed:
-        return []
-    signals, advice = Signals(outcome), list[Advice]()
+    """For each symptom, the first change that passes its trial, with the earlier advice applied."""
+    shown, advice, latest = symptoms_of(outcome), list[Advice](), outcome
+    remaining, applied = shown, Settings()
     for remedy in _REMEDIES:
-        if evidence := remedy.find(signals):
-            taken = {name for item in advice for name in item.settings}
-            settings = _settings(remedy, signals, outcome.parameters, explained=bool(advice))
-            if settings := {name: value for name, value in settings.items() if name not in taken}:
-                advice.append(Advice(remedy.symptom, evidence, settings))
+        if outcome.rerun is None or remedy.symptom not in shown or remedy.symptom not in remaining:
+            continue
+        for settings in _changes(remedy, latest):
+            if not applied.keys().isdisjoint(settings):
+                continue
+            trial = outcome.rerun(applied | settings)
+            if _helps(latest, trial, remedy):
+                advice.append(Advice(remedy.symptom, shown[remedy.symptom], settings))
+                # In a replay the vehicle does not respond, so later symptoms may be mere effects of this one.
+                remaining = {} if outcome.replayed else symptoms_of(trial)
+                latest, applied = trial, applied | settings
+                break
     return advice
 
 
-def _settings(remedy: _Remedy, signals: Signals, parameters: Parameters, explained: bool) -> dict[str, float | bool]:
-    """`explained`: an earlier symptom may well be the cause of this one, so only a clear suspect is named."""
-    values, settings, mended = parameters.as_mapping(), {}, {}
+def _helps(before: Outcome, after: Outcome, remedy: _Remedy) -> bool:
+    """A simulated drive must get better. A replay can show only that the commands change."""
+    if before.replayed:
+        return after.trace.digest() != before.trace.digest()
+    milder = remedy.measure(Signals(after)) <= _IMPROVEMENT * remedy.measure(Signals(before))
+    return milder and len(after.problems) <= len(before.problems)
+
+
+def _changes(remedy: _Remedy, outcome: Outcome) -> Iterator[Settings]:
+    """The changes to try, in order: first back to the usual values, then each alternative."""
+    parameters = outcome.parameters
+    values, usual_values = parameters.as_mapping(), Settings()
+    if remedy.needs_learning and not parameters.steering.learning:
+        usual_values["steering.learning"] = True
     for name, factor in remedy.suspects.items():
-        usual = DECLARATIONS[name].default * parameters.vehicle.scale ** _POWERS.get(name, 0)
+        usual = DECLARATIONS[name].default * parameters.vehicle.scale ** _SCALING_POWERS.get(name, 0)
         if values[name] > usual * factor if factor > 1 else values[name] < usual * factor:
-            settings[name] = usual
-    if remedy.find is symptoms.late_braking:
-        delay = symptoms.brake_delay_shown(signals)
-        if delay > 1.3 * parameters.vehicle.brake_delay + 0.15:
-            settings["vehicle.brake_delay"] = delay
-    if remedy.symptom in ("weaving", "corner cutting", "running wide") and not parameters.steering.learning:
-        mended["steering.learning"] = True
-    if not (settings or mended or explained):
-        settings = {name: values[name] * factor for name, factor in remedy.otherwise.items()}
-    rounded = {
-        name: min(max(float(f"{value:.2g}"), DECLARATIONS[name].low), DECLARATIONS[name].high)
-        for name, value in settings.items()
-    }
-    return mended | {name: value for name, value in rounded.items() if value != values[name]}
+            usual_values[name] = _rounded(name, usual)
+    values["speed.max_speed"] = min(values["speed.max_speed"], outcome.top_speed)  # a higher one never applied
+    alternatives = [{name: _rounded(name, values[name] * factor)} for name, factor in remedy.alternatives.items()]
+    return (settings for settings in (usual_values, *alternatives) if _is_a_valid_change(parameters, settings))
+
+
+def _rounded(name: str, value: float) -> float:
+    return min(max(float(f"{value:.2g}"), DECLARATIONS[name].low), DECLARATIONS[name].high)
+
+
+def _is_a_valid_change(parameters: Parameters, settings: Settings) -> bool:
+    try:
+        return parameters.updated(settings) != parameters
+    except ParameterError:
+        return False

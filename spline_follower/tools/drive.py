@@ -11,7 +11,7 @@ from ..road import drivable
 from ..sim import DEMO_ROAD
 from ..sim.run import Run, drive
 from ..sim.world import Conditions
-from .outcome import Outcome
+from .outcome import Outcome, Settings
 from .present import check_outputs, present
 from .road_options import road_options
 from .terminal import progress_bar
@@ -56,7 +56,13 @@ def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
     parameters = result.world.parameters
     undrivable = drivable.problems(result.world.road, parameters.vehicle)
     notes = [*scene.notes, *undrivable, *parameters.warnings()]
-    return Outcome(title, result.trace, scene.roads, parameters, result.problems, notes, result.errors, result.gaps)
+    outcome = Outcome(title, result.trace, scene.roads, parameters, result.problems, notes, result.errors, result.gaps)
+
+    def rerun(settings: Settings) -> Outcome:
+        again = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=result.world.conditions)
+        return outcome_of(again, title, scene)
+
+    return outcome.with_rerun(rerun)
 
 
 def measures(result: Run) -> dict[str, Any]:

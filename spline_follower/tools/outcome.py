@@ -1,6 +1,6 @@
 """A finished drive or replay, with all that its summary, picture and report need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,9 +13,10 @@ from ..road.spline import Road
 from ..wording import counted
 
 Column = NDArray[np.float64]
+Settings = dict[str, float | bool]  # parameter values, by name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """`errors` and `gaps` are ground truth for each tick, where there is any; else the follower's own are used."""
 
@@ -33,7 +34,9 @@ class Outcome:
     curvatures: ArrayLike | None = None  # of the road at each tick, where it may have changed on the way
     obeyed: bool = True  # the vehicle was driven by these commands, or by much the same
     start: float = 0.0  # s into the bag
-    headline: str = ""  # in place of the usual verdict
+    comparison: str = ""  # whether a replay's commands match others, which says nothing of how good the drive was
+    commands_differ: bool = False
+    rerun: Callable[[Settings], "Outcome"] | None = None  # the same run with other parameters, to try advice on
 
     def with_problems(self, problems: Sequence[str]) -> "Outcome":
         return replace(self, problems=[*problems, *self.problems])
@@ -41,14 +44,15 @@ class Outcome:
     def with_notes(self, notes: Sequence[str]) -> "Outcome":
         return replace(self, notes=[*self.notes, *notes])
 
-    def with_headline(self, headline: str) -> "Outcome":
-        return replace(self, headline=headline.rstrip("."))
+    def with_comparison(self, sentence: str, passed: bool) -> "Outcome":
+        return replace(self, comparison=sentence, commands_differ=not passed)
+
+    def with_rerun(self, rerun: Callable[[Settings], "Outcome"]) -> "Outcome":
+        return replace(self, rerun=rerun)
 
     @property
     def verdict(self) -> str:
         """The run in a few words."""
-        if self.headline:
-            return self.headline
         count = len(self.problems)
         found = counted(count, "problem")
         if self.replayed:
@@ -72,6 +76,15 @@ class Outcome:
         """Metres to the nearest thing in the lane, or NaN."""
         return finite(self.trace["gap"] if self.gaps is None else self.gaps)
 
+    @cached_property
+    def travelled(self) -> Column:
+        """Metres since the first tick."""
+        return np.nancumsum(np.abs(finite(self.trace["speed"])) * np.diff(self.elapsed, prepend=self.start))
+
+    @property
+    def top_speed(self) -> float:
+        return float(np.fmax.reduce(finite(self.trace["speed"]), initial=0))
+
     @property
     def steering_sent(self) -> Column:
         """The angle that the vehicle was told to steer: in a replay, the recorded one."""
@@ -80,8 +93,7 @@ class Outcome:
     def figures(self) -> list[tuple[str, str]]:
         """The headline figures that apply, each with its unit."""
         speed = finite(self.trace["speed"])
-        distance = np.nansum(np.abs(speed) * np.diff(self.elapsed, prepend=self.start))
-        figures = [("Time", f"{self.elapsed[-1] - self.start:.1f} s"), ("Distance", f"{distance:.1f} m")]
+        figures = [("Time", f"{self.elapsed[-1] - self.start:.1f} s"), ("Distance", f"{self.travelled[-1]:.1f} m")]
         for label, values, measure, form in (
             ("Top speed", speed, np.max, "{:.1f} m/s"),
             ("RMS error", self.error, lambda error: np.sqrt(np.mean(error**2)), "{:.3f} m"),

@@ -14,12 +14,15 @@ from matplotlib.figure import Figure
 
 from ..io.atomic import atomic_output
 from ..io.trace import Trace
+from ..parameters import DECLARATIONS
+from .landmarks import landmarks
 from .outcome import Column, Outcome, finite
 from .outputs import MAKER
 
 INK, FAINT, BLUE, RED, GREEN = "#1c2430", "#c9ced6", "#2563c9", "#d1332e", "#1f9254"
 _PALETTE = ("#8a94a3", "#2f8fdd", "#18a7a0", "#8c5a3c", "#eb9b13", "#9b51d0", "#e0529c", "#7aa11c", "#3446a8", RED)
 _ERROR_COLOURS = LinearSegmentedColormap.from_list("error", [BLUE, "#18a7a0", "#eb9b13", RED], N=12)
+_LANDMARK_STYLES = (("^", "#8c5a3c"), ("s", "#9b51d0"), ("X", RED), ("o", INK), ("o", "#eb9b13"), ("o", GREEN))
 _BUCKETS = 1500  # finer than a screen, and small whatever the length of the run
 _STYLE = {
     "font.size": 9,
@@ -96,6 +99,7 @@ def draw_map(axes: Axes, outcome: Outcome) -> None:
     if (known := np.flatnonzero(np.isfinite(x + y))).size:
         axes.plot(x[known[0]], y[known[0]], "o", color=INK, markerfacecolor="white")
         axes.annotate("start", (x[known[0]], y[known[0]]), (6, 6), textcoords="offset points")
+    _draw_landmarks(axes, outcome)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
     if (shades >= 0).any():
@@ -103,12 +107,25 @@ def draw_map(axes: Axes, outcome: Outcome) -> None:
         axes.figure.colorbar(key, ax=axes, label="distance from the road (m)", fraction=0.03, pad=0.02)
 
 
+def _draw_landmarks(axes: Axes, outcome: Outcome) -> None:
+    found = landmarks(outcome)
+    for (label, places), (marker, colour) in zip(found.items(), cycle(_LANDMARK_STYLES)):
+        if len(places):
+            axes.plot(
+                places.real, places.imag, marker, color=colour, markeredgecolor="white", markersize=8, label=label
+            )
+    if any(map(len, found.values())):
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=4, borderpad=0, columnspacing=1, handletextpad=0.1)
+
+
 def draw_speed(axes: Axes, outcome: Outcome) -> None:
     """Speed against each limit, which is drawn bold where it wins."""
     trace, speed = outcome.trace, finite(outcome.trace["speed"])
     winners, top = trace.labels("limit"), np.fmax.reduce(speed, initial=0.1)
+    # A limit is worked out for when its command takes effect, so that is where it is drawn.
+    decided = np.searchsorted(outcome.elapsed, outcome.elapsed - trace["learned.brake_delay"])
     for name, colour in limit_colours(trace).items():
-        limit, wins = finite(trace[f"limits.{name}"]), winners == name
+        limit, wins = finite(trace[f"limits.{name}"])[decided], winners[decided] == name
         if not np.isnan(limit).all():
             line(axes, outcome, limit, color=colour, linewidth=0.6, alpha=0.7, label=None if wins.any() else name)
         if wins.any():
@@ -150,6 +167,12 @@ def draw_gap(axes: Axes, outcome: Outcome) -> None:
         axes.axhline(stop_gap, color=RED, linewidth=0.8, linestyle="--", label="stop_gap")
         nearest = np.nanmin(outcome.gap)
         axes.set_ylim(min(nearest, 0), 1.1 * max(min(np.nanmax(outcome.gap), nearest + 15 * stop_gap), stop_gap))
+
+
+def draw_learned(name: str, axes: Axes, outcome: Outcome) -> None:
+    """One field of `Learned`."""
+    line(axes, outcome, finite(outcome.trace[f"learned.{name}"]), color=BLUE)
+    axes.set_ylabel(DECLARATIONS[f"vehicle.{name}"].unit)
 
 
 def line(axes: Axes, outcome: Outcome, values: Column, **style: object) -> None:

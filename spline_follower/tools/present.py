@@ -34,7 +34,8 @@ def present(
         figures.append(("Report", str(arguments.report)))
     if arguments.json:
         advice = [item._asdict() for item in advise(outcome)]
-        print_json({**result, "problems": list(outcome.problems), "notes": list(outcome.notes), "advice": advice})
+        problems = [outcome.comparison] * outcome.commands_differ + list(outcome.problems)
+        print_json({**result, "problems": problems, "notes": list(outcome.notes), "advice": advice})
     else:
         print_summary(outcome, figures)
 
@@ -46,6 +47,8 @@ def print_summary(outcome: Outcome, figures: Sequence[tuple[str, str]] = ()) -> 
     say(f"{outcome.title}: {outcome.verdict}", "bold red" if outcome.problems else "bold green")
     for problem in outcome.problems:
         say(f"  {problem}", "red")
+    if outcome.comparison:
+        say(outcome.comparison, "bold red" if outcome.commands_differ else "bold green")
     print_figures([*outcome.figures(), *figures])
     for item in advise(outcome):
         say(f"{item.symptom.capitalize()}. {item.evidence} Try:", "yellow")

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,18 +65,20 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     check_output(arguments.save, (".csv",), arguments.overwrite, remade=False)
     saved = read_run(arguments.compare) if isinstance(arguments.compare, Path) else None
     scene = load_scene(arguments.road, **road_options(arguments)) if arguments.road else None
+    overrides = _overrides(arguments.config, settings_of(arguments))
+    play = partial(
+        replay_bag,
+        arguments.bag,
+        parameters,
+        roads=scene.roads if scene else None,
+        topics={role: getattr(arguments, f"{role}_topic") for role in ROLES},
+        start=arguments.start,
+        end=arguments.end,
+    )
     with progress_bar("Replaying") as progress:
-        replay = replay_bag(
-            arguments.bag,
-            parameters,
-            _overrides(arguments.config, settings_of(arguments)),
-            roads=scene.roads if scene else None,
-            topics={role: getattr(arguments, f"{role}_topic") for role in ROLES},
-            start=arguments.start,
-            end=arguments.end,
-            progress=progress,
-        )
+        replay = play(overrides, progress=progress)
     outcome = replay.outcome.with_notes(scene.notes if scene else [])
+    outcome = outcome.with_rerun(lambda settings: play(overrides | settings).outcome)
     if scene and scene.actors:
         outcome = outcome.with_notes(["The road file's bumps and vehicles are left out: objects come from the bag."])
     result: dict[str, Any] = {"ticks": len(outcome.trace), "digest": outcome.trace.digest()}
@@ -85,10 +88,8 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
         tolerances = {name: getattr(arguments, f"{name}_tolerance") for name in ("steering", "speed", "acceleration")}
         comparison = compare(replay, saved, {**tolerances, "settling": arguments.settling})
         result["comparison"] = {**comparison._asdict(), "tolerances": comparison.tolerances._asdict()}
-        if passed := comparison.passed:
-            outcome = outcome.with_headline(comparison.sentence)
-        else:
-            outcome = outcome.with_headline("The commands differ").with_problems([comparison.sentence])
+        passed = comparison.passed
+        outcome = outcome.with_comparison(comparison.sentence, passed)
     if arguments.save:
         save_run(outcome, arguments.save)
         figures.append(("Saved run", str(arguments.save)))

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections import Counter
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +15,13 @@ from ..io.atomic import atomic_output
 from ..parameters import DECLARATIONS
 from ..values import Learned, Mode
 from . import plots
-from .advice import advise
+from .advice import advise, symptoms_of
 from .outcome import Outcome, finite
 from .outputs import MAKER
 
-_MOST_EVENTS = 400
+_MAX_EVENTS = 400
 _CURSOR_SAMPLES = 4000
+_MIN_LEARNED_CHANGE = 1e-4  # the last digit of the table
 _LEFT, _WIDTH = 0.07, 0.915  # of every chart's time axis, as shares of the picture; the cursor relies on them
 _CHARTS = (
     ("Speed against each limit; the winner is bold", plots.draw_speed, 3.0),
@@ -48,11 +50,12 @@ def write_report(outcome: Outcome, path: str | Path) -> None:
         maker=MAKER,
         outcome=outcome,
         advice=advise(outcome),
+        symptoms=list(symptoms_of(outcome)),
         map=map_image,
         shares=_limit_shares(events),
         colours=plots.limit_colours(outcome.trace),
-        charts=[(title, _chart(outcome, panel, height)) for title, panel, height in _CHARTS],
-        events=_most_telling(events),
+        charts=[(title, _chart(outcome, panel, height)) for title, panel, height in _CHARTS] + _learning(outcome),
+        events=_most_important(events),
         event_count=len(events),
         learned=_learned(outcome),
         changed=_changed_parameters(outcome),
@@ -74,6 +77,15 @@ def _chart(outcome: Outcome, panel: plots.Panel, height: float) -> str:
         plots.draw_over_time(axes, panel, outcome)
         axes.xaxis.set_major_formatter("{x:g} s")
         return _image(figure)
+
+
+def _learning(outcome: Outcome) -> list[tuple[str, str]]:
+    """A title and a chart for each learned value that changed."""
+    return [
+        (f"Learned: vehicle.{name}", _chart(outcome, partial(plots.draw_learned, name), 1.1))
+        for name in Learned._fields
+        if np.ptp(outcome.trace[f"learned.{name}"]) > _MIN_LEARNED_CHANGE
+    ]
 
 
 def _map(outcome: Outcome) -> tuple[str, dict[str, Any]]:
@@ -104,9 +116,9 @@ def _events(outcome: Outcome) -> list[_Row]:
     ]
 
 
-def _most_telling(events: list[_Row]) -> list[_Row]:
+def _most_important(events: list[_Row]) -> list[_Row]:
     """All, or of too many: first those that are not plain driving, then the longest."""
-    return sorted(sorted(events, key=lambda row: (row.mode == Mode.DRIVING, -row.duration))[:_MOST_EVENTS])
+    return sorted(sorted(events, key=lambda row: (row.mode == Mode.DRIVING, -row.duration))[:_MAX_EVENTS])
 
 
 def _limit_shares(events: list[_Row]) -> list[tuple[str, float]]:

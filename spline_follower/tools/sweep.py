@@ -16,7 +16,7 @@ from ..io.road_files import Scene
 from ..parameters import Parameters
 from ..sim.run import drive
 from ..sim.world import Conditions
-from .advice import advise
+from .advice import symptoms_of
 from .drive import conditions_of, measures, outcome_of, scene_of, title_of
 from .outcome import Column
 from .outputs import check_output
@@ -24,8 +24,8 @@ from .road_options import road_options
 from .terminal import console, print_json, printable, say
 from .workers import on_all_cores
 
-MOST_RUNS = 1000
-_MOST_LINES = 10  # as many as there are colours to tell apart
+MAX_RUNS = 1000
+_MAX_LINES = 10  # as many as there are colours to tell apart
 _COLUMNS = {"rms_error": "RMS error (m)", "max_error": "largest error (m)", "time": "time (s)"}
 
 
@@ -81,8 +81,8 @@ def combinations_of(texts: Sequence[str]) -> list[dict[str, Any]]:
         axes[name] = [parse_setting(f"{name}={value}")[1] for value in values.rstrip(",").split(",")]
     if not axes:
         raise ValueError("give the values to try, as in steering.crosstrack_gain=0.05,0.15,0.3")
-    if (count := math.prod(map(len, axes.values()))) > MOST_RUNS:
-        raise ValueError(f"that makes {count} drives, and the most is {MOST_RUNS}")
+    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
+        raise ValueError(f"that makes {count} drives, and the most is {MAX_RUNS}")
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
@@ -90,7 +90,7 @@ def _trial(scene: Scene, parameters: Parameters, conditions: Conditions, setting
     result = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=conditions)
     speed, every = result.trace["speed"], len(result.trace) // 2000 + 1
     distance = np.cumsum(speed) / result.world.parameters.control.rate
-    symptoms = [item.symptom for item in advise(outcome_of(result, "", scene))]
+    symptoms = list(symptoms_of(outcome_of(result, "", scene)))
     profile = np.column_stack([distance, result.errors, speed])[::every]
     return Trial(settings, measures(result), result.problems, symptoms, profile)
 
@@ -115,7 +115,7 @@ def _draw(trials: Sequence[Trial], title: str, path: Path) -> None:
     from . import plots
 
     rows = np.arange(len(trials))
-    lined = np.unique(np.linspace(0, len(trials) - 1, _MOST_LINES).round()).astype(int).tolist()
+    lined = np.unique(np.linspace(0, len(trials) - 1, _MAX_LINES).round()).astype(int).tolist()
     colours = [f"C{lined.index(row)}" if row in lined else plots.FAINT for row in rows]
     labels = [", ".join(t.values).replace("$", r"\$") + " (failed)" * bool(t.problems) for t in trials]
     height = min(0.8 + 0.2 * len(trials), 12)

@@ -1,4 +1,7 @@
-"""Finds weaving, corner cutting and the like in a run. Each finder gives a sentence of evidence, or None."""
+"""Finds weaving, corner cutting and the like in a run, and measures them so that two runs can be compared.
+
+Each finder gives a sentence of evidence, or None.
+"""
 
 from functools import cached_property
 
@@ -43,24 +46,35 @@ class Signals:
         change = np.diff(self.trace["target_speed"], prepend=0) / np.maximum(np.diff(self.time, prepend=-np.inf), 1e-3)
         return np.clip(change, -self.vehicle.max_deceleration, self.vehicle.max_acceleration)
 
+    @cached_property
+    def braking(self) -> Column:
+        """The deceleration that was planned or commanded, whichever is greater. Odometry may spike, so it is unused."""
+        return -np.minimum(
+            self.smoothed(self.planned_acceleration, 0.2), self.smoothed(self.trace["acceleration"], 0.2)
+        )
+
+    @cached_property
+    def is_foreseen(self) -> NDArray[np.bool_]:
+        return self.under_way & np.isin(self.limits, list(_FORESEEN))
+
     def smoothed(self, values: Column, seconds: float) -> Column:
         count = max(round(seconds / self.period), 1)
         padded = np.pad(np.nan_to_num(values), (count // 2, (count - 1) // 2), mode="edge")
         return np.convolve(padded, np.full(count, 1 / count), mode="valid")
 
-    def swings(self, values: Column, size: float, slowest: float, fewest: int) -> list[NDArray[np.intp]]:
-        """The turning points of each long train of swings over this size, each taking under `slowest` seconds."""
+    def swings(self, values: Column, size: float, max_interval: float, min_count: int) -> list[NDArray[np.intp]]:
+        """The turning points of each long train of swings over this size, each taking under `max_interval` seconds."""
         turns = np.array(_turning_points(values, size), dtype=int)
         interrupted = np.diff(np.cumsum(~self.under_way)[turns]) > 0
-        trains = spans((np.diff(self.time[turns]) < slowest) & ~interrupted)
-        return [turns[first : last + 1] for first, last in trains if last - first >= fewest]
+        trains = spans((np.diff(self.time[turns]) < max_interval) & ~interrupted)
+        return [turns[first : last + 1] for first, last in trains if last - first >= min_count]
 
     def between(self, ticks: NDArray[np.intp]) -> str:
         return f"From {self.time[ticks[0]]:.1f} to {self.time[ticks[-1]]:.1f} s"
 
 
 def _turning_points(values: Column, size: float) -> list[int]:
-    """Peaks and troughs in turn, each at least `size` from the one before."""
+    """Local maxima and minima in turn, each at least `size` from the one before."""
     slopes = np.sign(np.diff(values))
     candidates = np.r_[0, np.flatnonzero(slopes[1:] != slopes[:-1]) + 1, len(values) - 1]
     turns, direction, extreme, at = [], 0, float(values[0]), 0
@@ -122,13 +136,11 @@ def _off_line(signals: Signals, side: str, sign: int, allowed: float) -> str | N
 
 def late_braking(signals: Signals) -> str | None:
     """Hard braking for something that was known in good time, or a stop beyond the road's end."""
-    # Odometry may spike, so this goes by the plan, and by the command where that is far more than a slope explains.
-    planned = -signals.smoothed(signals.planned_acceleration, 0.2)
-    braking = np.maximum(planned, -signals.smoothed(signals.trace["acceleration"], 0.2))
-    hard = (planned > HARD_BRAKING) | (braking > HARD_BRAKING + 1)
+    planned, braking = -signals.smoothed(signals.planned_acceleration, 0.2), signals.braking
+    hard = (planned > HARD_BRAKING) | (braking > HARD_BRAKING + 1)  # a slope may add to the command
     found = [
         first + int(np.argmax(braking[first:last]))
-        for first, last in spans(hard & signals.under_way & np.isin(signals.limits, list(_FORESEEN)))
+        for first, last in spans(hard & signals.is_foreseen)
         if (last - first) * signals.period > 0.2
     ]
     if not found:
@@ -168,9 +180,22 @@ def _swing(values: Column, turns: NDArray[np.intp]) -> float:
     return float(np.median(np.abs(np.diff(values[turns]))))
 
 
-def brake_delay_shown(signals: Signals) -> float:
-    """The seconds by which the vehicle's acceleration trails the commanded one."""
-    asked = np.where(signals.under_way, signals.trace["acceleration"], 0)
-    done = np.clip(np.diff(signals.speed, prepend=0) / signals.period, -30, 30)
-    lags = np.arange(min(round(2 / signals.period), len(asked)))
-    return float(np.argmax([asked[: len(asked) - lag] @ done[lag:] for lag in lags]) * signals.period)
+def largest_error(signals: Signals) -> float:
+    return float(np.fmax.reduce(np.abs(signals.outcome.error), initial=0))
+
+
+def steering_activity(signals: Signals) -> float:
+    """Radians of steering for each metre."""
+    return _travel_per_metre(signals.outcome.steering_sent, signals)
+
+
+def pedal_activity(signals: Signals) -> float:
+    return _travel_per_metre(signals.trace["throttle"] - signals.trace["brake"], signals)
+
+
+def hardest_foreseen_braking(signals: Signals) -> float:
+    return float(signals.braking.max(where=signals.is_foreseen, initial=0))
+
+
+def _travel_per_metre(values: Column, signals: Signals) -> float:
+    return float(np.nansum(np.abs(np.diff(values))) / max(signals.outcome.travelled[-1], 1e-3))

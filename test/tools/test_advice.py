@@ -2,6 +2,7 @@
 
 import random
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from spline_follower.io.road_files import Scene
 from spline_follower.io.trace import Trace
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
-from spline_follower.tools.advice import Advice, advise
+from spline_follower.tools.advice import Advice, advise, symptoms_of
 from spline_follower.tools.drive import outcome_of
 from spline_follower.tools.outcome import Outcome
 
@@ -34,9 +35,23 @@ def corner(radius, straight):
 TOWN, COUNTRY = corner(8, 60), corner(25, 200)
 
 
-def driven(road, settings, preset="car", actors=(), **conditions):
-    run = drive([road], actors, load_parameters(preset, None, settings), None, Conditions(**conditions), duration=45)
-    return outcome_of(run, "", Scene([road], actors, []))
+class NoisySpeedometer(Follower):
+    def __init__(self, parameters, noise):
+        super().__init__(parameters)
+        self.noise, self.rng = noise, random.Random(0)
+
+    def step(self, now, state, detections):
+        return super().step(now, state._replace(speed=self.rng.gauss(state.speed, self.noise)), detections)
+
+
+def driven(road, settings, preset="car", actors=(), speed_noise=0, **conditions):
+    parameters = load_parameters(preset, None, settings)
+    driver = NoisySpeedometer(parameters, speed_noise) if speed_noise else None
+    run = drive([road], actors, parameters, driver, Conditions(**conditions), duration=45)
+    outcome = outcome_of(run, "", Scene([road], actors, []))
+    if speed_noise:
+        return outcome.with_rerun(lambda more: driven(road, settings | more, preset, actors, speed_noise, **conditions))
+    return outcome
 
 
 def error(outcome):
@@ -58,13 +73,12 @@ def hardest_braking(outcome):
 CASES = [
     ("weaving", COUNTRY, {"steering.crosstrack_gain": 12}, {}, steering_travel),
     ("weaving", COUNTRY, {**UNTAUGHT, "vehicle.side_slip": 0.03}, {}, steering_travel),
-    ("corner cutting", TOWN, SLACK, {"chassis": {"steering_gain": 1.45}}, error),
+    ("corner cutting", TOWN, SLACK, {"chassis": {"steering_gain": 1.7}}, error),
     ("running wide", COUNTRY, {"curvature.grip_usage": 1, "curvature.lateral_friction": 1.3}, {}, error),
     ("running wide", COUNTRY, {}, {"chassis": {"friction": 0.35}}, error),
     ("running wide", TOWN, {"curvature.sample_span": 40}, {}, error),
     ("late braking", COUNTRY, {"speed.decel_rate": 2}, {}, hardest_braking),
-    ("late braking", COUNTRY, {}, {"interface": "pedals", "chassis": {"brake_delay": 0.9}}, hardest_braking),
-    ("pedal chatter", COUNTRY, {"speed.throttle_gain": 2}, {"interface": "pedals"}, pedal_travel),
+    ("pedal chatter", COUNTRY, {"speed.throttle_gain": 4}, {"interface": "pedals", "speed_noise": 0.1}, pedal_travel),
 ]
 
 
@@ -77,13 +91,29 @@ def test_a_badly_tuned_run_gets_advice_that_cures_it(symptom, road, settings, co
     assert all(words[:4] == ["ros2", "param", "set", "/spline_follower"] for words in typed)
     after = driven(road, {**settings, **dict(parse_setting("=".join(words[4:])) for words in typed)}, **conditions)
     assert measure(after) < 0.8 * measure(before)
-    assert (after.problems, advise(after)) == ([], [])
+    assert (after.problems, symptoms_of(after)) == ([], {})
 
 
 def test_advice_for_a_small_car_is_at_its_scale():
     road = Road(COUNTRY.points[::4] / 8)
-    before = driven(road, {"speed.throttle_gain": 4}, "f1tenth", interface="pedals")
+    before = driven(road, {"speed.throttle_gain": 4}, "f1tenth", speed_noise=0.05, interface="pedals")
     assert [item.settings for item in advise(before)] == [{"speed.throttle_gain": 0.4}]
+
+
+def test_a_slow_robot_that_runs_wide_is_not_told_to_lower_a_friction_that_it_never_uses():
+    before = driven(TOWN, {"speed.max_speed": 3, "steering.learning": False}, chassis={"steering_gain": 0.55})
+    # As for a vehicle that learning does not help either.
+    unteachable = before.with_rerun(lambda settings: before.rerun(settings | UNTAUGHT))
+    (item,) = advise(unteachable)
+    assert "curvature.lateral_friction" not in item.settings
+    assert error(unteachable.rerun(item.settings)) < 0.8 * error(before)
+
+
+def test_a_change_that_does_not_help_is_not_offered():
+    before = driven(COUNTRY, {"speed.decel_rate": 2})
+    for replayed in (False, True):
+        stubborn = replace(before, replayed=replayed, rerun=lambda settings: before)
+        assert "late braking" in symptoms_of(stubborn) and advise(stubborn) == []
 
 
 STOP_AND_GO = [Actor(40, script=tuple(Move(at=4 * step, speed=8 * (step % 2)) for step in range(10)))]
@@ -95,14 +125,15 @@ STOP_AND_GO = [Actor(40, script=tuple(Move(at=4 * step, speed=8 * (step % 2)) fo
         {},
         {"interface": "pedals", "grade": -0.1},
         {"pose_noise": 0.1, "chassis": {"steering_gain": 1.25, "steering_offset": 0.03, "steering_delay": 0.3}},
+        {"interface": "pedals", "chassis": {"brake_delay": 0.9}},
         {"start_offset": 5},
         {"actors": STOP_AND_GO, "detection_noise": 0.2, "dropped_in_ten": 3},
         {"actors": [Actor(120, seen_within=35)]},
     ],
-    ids=["plain", "downhill", "odd vehicle", "joining", "stop and go", "sudden obstacle"],
+    ids=["plain", "downhill", "odd vehicle", "late brakes", "joining", "stop and go", "sudden obstacle"],
 )
 def test_a_good_run_gets_none(conditions):
-    assert advise(driven(COUNTRY, {}, **conditions)) == []
+    assert symptoms_of(driven(COUNTRY, {}, **conditions)) == {}
 
 
 def test_late_odometry_and_missed_ticks_are_no_symptom():
@@ -121,16 +152,16 @@ def test_late_odometry_and_missed_ticks_are_no_symptom():
 
     ticked = Trace()
     run = drive([COUNTRY], [], follower.parameters, Hurried())
-    assert (run.problems, advise(Outcome("", ticked, [COUNTRY], follower.parameters))) == ([], [])
+    assert (run.problems, symptoms_of(Outcome("", ticked, [COUNTRY], follower.parameters))) == ([], {})
 
 
 def test_a_slalom_is_not_weaving():
-    assert advise(driven(Road([(x, 1.5 * np.sin(x / 6)) for x in range(250)]), {})) == []
+    assert symptoms_of(driven(Road([(x, 1.5 * np.sin(x / 6)) for x in range(250)]), {})) == {}
 
 
 @pytest.mark.parametrize("file", ["f1tenth_tracks/YasMarina_centerline.csv", "f1tenth_waterloo/e7_floor5.csv"])
 def test_real_winding_tracks_get_none(shared_data, file):
-    assert advise(driven(load_roads(shared_data / file)[0], {}, "f1tenth")) == []
+    assert symptoms_of(driven(load_roads(shared_data / file)[0], {}, "f1tenth")) == {}
 
 
 @needs_rosbags

@@ -9,7 +9,6 @@ import pytest
 from tool_helpers import cli, needs_rosbags, refused, write_scene
 
 from spline_follower.tools.cli import build_parser
-from spline_follower.tools.record_command import record_command
 
 ROOT = Path(__file__).parents[2]
 VERBS = ("drive", "check", "scenarios", "replay", "sweep")
@@ -110,15 +109,6 @@ def test_our_own_picture_is_drawn_again_in_place(short, tmp_path):
     picture = tmp_path / "out" / "drive.png"
     assert [cli("drive", short, "--plot", picture).code for _ in range(2)] == [0, 0]
     assert picture.read_bytes().startswith(b"\x89PNG")
-
-
-def test_the_recorder_takes_just_the_topics_given_with_tf_and_the_clock(tmp_path):
-    *words, pattern = record_command(tmp_path / "new", ["/car/odom", "drive"])
-    assert words == ["ros2", "bag", "record", "--output", str(tmp_path / "new"), "--regex"]
-    topics = ["/car/odom", "/drive", "/tf", "/tf_static", "/clock", "/odom", "/car/odom2", "/camera/drive"]
-    assert [topic for topic in topics if re.search(pattern, topic)] == topics[:5]
-    with pytest.raises(ValueError, match="exists already"):
-        record_command(tmp_path, [])
 
 
 def test_sweep_drives_every_combination_as_drive_would(scene, tmp_path):

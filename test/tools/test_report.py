@@ -13,10 +13,15 @@ import numpy as np
 import pytest
 from tool_helpers import cli, needs_rosbags, write_scene
 
-from spline_follower import Follower, Parameters, VehicleState
+from spline_follower import Follower, Parameters, Road, VehicleState
+from spline_follower.io.actors import Actor
+from spline_follower.io.road_files import Scene
 from spline_follower.io.trace import Trace
+from spline_follower.sim.run import drive
 from spline_follower.tools import plots
 from spline_follower.tools.bags.odometry_health import OdometryHealth
+from spline_follower.tools.drive import outcome_of
+from spline_follower.tools.landmarks import landmarks
 from spline_follower.tools.outcome import Outcome
 from spline_follower.tools.report import write_report
 
@@ -52,7 +57,7 @@ def report(tmp_path_factory):
 def test_the_report_stands_alone_and_has_every_part(report):
     page = Page(report.read_text())
     links = [value for _, about in page.elements for name, value in about.items() if name in ("src", "href")]
-    assert len(links) == 6
+    assert len(links) == 6 + sum(text.startswith("Learned: ") for text in page.texts) > 6
     assert all(link.startswith("data:image/svg+xml") for link in links)
     parts = {"Replayed, with no problem found", "RMS error", "Smallest gap", "Advice", "Map", "Steering", "Events"}
     assert parts | {"speed_bump", "obstacle", "arrived", "vehicle.steering_lag"} <= set(page.texts)
@@ -88,10 +93,47 @@ def test_in_a_real_browser_every_picture_loads_and_pointing_shows_the_reason(rep
     command = [browser, *flags, "--window-size=500,900", "--dump-dom", copy.as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(re.search("<title>(.*?)</title>", shown)[1])
-    assert (len(seen["widths"]), min(seen["widths"]) > 500, seen["planted"]) == (6, True, False)
+    assert len(seen["widths"]) > 6 and min(seen["widths"]) > 500 and not seen["planted"]
     assert "Arrived at the end of the road" in seen["readout"]
     assert 0.7 < seen["placed"] < 0.9
     assert seen["overflow"] <= 0
+
+
+@pytest.fixture(scope="module")
+def bumps_and_a_parked_car():
+    scene = Scene(
+        [Road([(0, 0), (300, 0)])],
+        [Actor(110, "SpeedBump", length=0.6), Actor(130, "SpeedBump", length=0.6), Actor(170)],
+        [],
+    )
+    return outcome_of(drive(scene.roads, scene.actors, Parameters(), duration=30), "", scene)
+
+
+def test_the_map_shows_bumps_objects_and_stops_where_they_were(bumps_and_a_parked_car):
+    found = {label: places.real.tolist() for label, places in landmarks(bumps_and_a_parked_car).items()}
+    assert found == {
+        "bump": pytest.approx([110, 130], abs=0.5),
+        "object, at its nearest": pytest.approx([170 - 4.5 / 2], abs=0.5),
+        "emergency": [],
+        "stop: following": pytest.approx([170 - 4.5 / 2 - 4 - 3.6], abs=1),
+    }
+
+
+def test_the_limit_of_a_bump_is_drawn_where_the_speed_keeps_to_it(bumps_and_a_parked_car):
+    with plots.drawing(4, 3) as figure:
+        plots.draw_speed(axes := figure.add_subplot(), bumps_and_a_parked_car)
+    drawn = {line.get_label(): line.get_ydata() for line in axes.lines}
+    assert np.nanmax(drawn["speed"] - drawn["speed_bump"]) < 0.4
+
+
+def test_matching_commands_do_not_hide_a_bad_drive(tmp_path):
+    trace = Trace()
+    trace.add(0.0, None, idle_command())
+    outcome = Outcome("bag", trace, [], Parameters(), ["It left the road."], replayed=True)
+    write_report(outcome.with_comparison("The commands match.", passed=True), tmp_path / "report.html")
+    assert {"Replayed, with 1 problem", "The commands match."} <= set(
+        Page((tmp_path / "report.html").read_text()).texts
+    )
 
 
 def idle_command():

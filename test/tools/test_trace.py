@@ -28,7 +28,7 @@ def test_a_limit_has_a_column_for_the_ticks_on_which_it_applied():
 
 
 def test_a_new_limit_appears_in_the_plot_and_the_report(tmp_path):
-    outcome = Outcome("run", trace_of({"top": 9}, *[{"top": 9, "school": 2}] * 3), [], Parameters())
+    outcome = Outcome("run", trace_of({"top": 9}, *[{"top": 9, "school": 2}] * 50), [], Parameters())
     with drawing(4, 3) as figure:
         draw_speed(axes := figure.add_subplot(), outcome)
     assert "school" in axes.get_legend_handles_labels()[1]
