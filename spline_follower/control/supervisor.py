@@ -59,7 +59,7 @@ class Supervisor:
             return Mode.FAULT, fault
         if state is None:
             return Mode.WAITING, reasons.NO_ODOMETRY
-        if health.jumped_off_road:
+        if estimate.jumped_off_road:
             return Mode.FAULT, reasons.jumped_off_road(self._parameters)
         if progress is None or progress.withdrawn:
             return Mode.WAITING, reasons.no_road(estimate.roads, self._parameters)

@@ -41,7 +41,6 @@ class OdometryHealth(NamedTuple):
     wrong_heading: bool = False  # the pose moves at an angle to its yaw, by more than any tyre's slip
     too_seldom: bool = False  # the pose keeps getting older than the timeout
     interval: float = 0.0  # s between the last two poses
-    jumped_off_road: bool = False  # since the follower was last enabled
 
 
 class Estimate(NamedTuple):
@@ -55,4 +54,5 @@ class Estimate(NamedTuple):
     longitudinal: LongitudinalEstimate
     fault: str  # what is wrong with odometry, as a sentence; empty if nothing
     health: OdometryHealth = OdometryHealth()
+    jumped_off_road: bool = False  # the pose has, since the follower was last enabled
     roads: tuple[Road, ...] = ()  # all that are known

@@ -92,17 +92,17 @@ def test_poses_that_keep_going_stale_come_too_seldom_but_one_outage_does_not():
 def test_a_jump_along_the_road_is_a_fresh_start():
     found = estimates(lambda time: cruise(time, x=10 * time + 100 * (time >= 2)), 3)
     assert [estimate.time for estimate in found if estimate.restarted] == [2]
-    assert not found[-1].health.jumped_off_road and found[-1].progress.place.station > 129
+    assert not found[-1].jumped_off_road and found[-1].progress.place.station > 129
 
 
 @pytest.mark.parametrize("y", [1.6, -8, 500])
 def test_a_jump_off_the_road_is_undone_until_enabled(y):
     estimator = estimator_on()
     last = estimates(lambda time: cruise(time, y=y * (time >= 2)), 3, estimator)[-1]
-    assert last.health.jumped_off_road and last.state[1:3] == pytest.approx((29.8, 0))
+    assert last.jumped_off_road and last.state[1:3] == pytest.approx((29.8, 0))
     estimator.set_enabled(True)
     after = estimator.update(3.0, cruise(3.0, y=y), cruising(3.0))
-    assert (after.health.jumped_off_road, after.restarted, after.state.y) == (False, True, y)
+    assert (after.jumped_off_road, after.restarted, after.state.y) == (False, True, y)
 
 
 @pytest.mark.parametrize(

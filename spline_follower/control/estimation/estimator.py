@@ -20,7 +20,7 @@ from .stitching import Stitcher
 MAX_TICK = 1.0  # s; a longer one is a jump of the clock
 MAX_RECKONING_STEP = 2.0  # s; the vehicle did not move while the clock jumped
 SAME_LINE = 0.1  # wheelbases aside plus radians turned, within which a new road is the old one sent again
-SPIKE_SHOWN = 3.0  # s, long enough to be read
+REVIEW_PERIOD = 0.099  # s for a car, between the checks that need not be made on every tick
 
 UNSOUND = "Stopped because odometry holds NaN or an impossible value; driving resumes when it is sound."
 
@@ -40,18 +40,19 @@ class Estimator:
         self._progress: Progress | None = None
         self._reckoning = False  # `_state` is a dead reckoning
         self._restarted = False  # since the last estimate
-        self._roads_changed = False  # likewise
+        self._review_at = -math.inf  # anything that must show at once brings it forward
+        self._health = OdometryHealth()
         self._jumped_off_road = False
         self._undo_jump: tuple[VehicleState, VehicleState] | None = None  # from and to, until the vehicle rests
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters, self._roads_changed = parameters, True
+        self._parameters, self._review_at = parameters, -math.inf
         for part in (self._odometry, self._roads, self._stitcher, self._lane, self._steering, self._pedals):
             part.configure(parameters)
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         self._roads.set_roads(roads)
-        self._roads_changed = True
+        self._review_at = -math.inf
 
     def set_enabled(self, enabled: bool) -> None:
         """Enabling clears the faults that wait for a person."""
@@ -61,7 +62,7 @@ class Estimator:
 
     def restart(self) -> None:
         """The clock or the vehicle has jumped, so every place is found afresh. What was learned stays."""
-        self._progress, self._undo_jump, self._restarted = None, None, True
+        self._progress, self._undo_jump, self._restarted, self._review_at = None, None, True, -math.inf
         for part in (self._roads, self._stitcher, self._lane, self._steering, self._pedals):
             part.restart()
 
@@ -82,11 +83,11 @@ class Estimator:
             self._state, self._reckoning = _reckoned(self._state, self._progress, now, longitudinal.speed), True
         lateral = self._steering.update(now, sample, self._state, sent)
 
-        if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
-            self._lane.rejoin()
-        if self._state is not None and (sample or self._reckoning or self._roads_changed or self._restarted):
-            self._progress = self._locate(self._state)
-        restarted, self._restarted, self._roads_changed = self._restarted, False, False
+        if now >= self._review_at:
+            self._review(now, sent)
+        elif self._state and self._progress and (sample or self._reckoning):
+            self._progress = _advanced(self._progress, self._state)
+        restarted, self._restarted = self._restarted, False
         return Estimate(
             time=now,
             dt=dt,
@@ -97,7 +98,8 @@ class Estimator:
             lateral=lateral,
             longitudinal=longitudinal,
             fault=self._watchdog.fault(now, timeout),
-            health=self._health(now),
+            health=self._health,
+            jumped_off_road=self._jumped_off_road,
             roads=self._roads.roads,
         )
 
@@ -117,6 +119,8 @@ class Estimator:
             return None
         resumed = self._reckoning and self._watchdog.is_fresh(now, timeout)
         sample = self._odometry.update(odometry, was_stale=resumed)
+        if resumed or self._state is None:
+            self._review_at = -math.inf
         return sample and self._across_jumps(sample, self._odometry.jumped_from)
 
     def _across_jumps(self, state: VehicleState, expected: VehicleState | None) -> VehicleState:
@@ -135,6 +139,14 @@ class Estimator:
         self.restart()
         return state
 
+    def _review(self, now: float, sent: Sent | None) -> None:
+        """Check the odometry, the choice of road and the lane."""
+        self._review_at = now + REVIEW_PERIOD * min(self._parameters.vehicle.speed_scale, 1.0)
+        self._health = self._odometry.review(now)
+        if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
+            self._lane.rejoin()
+        self._progress = self._state and self._locate(self._state)
+
     def _locate(self, state: VehicleState) -> Progress | None:
         location, lane = self._roads.update(state), self._lane
         if location is None:
@@ -143,7 +155,7 @@ class Estimator:
         location = self._stitcher.update(location, state)
         if self._has_moved(location):
             lane.restart()
-        lane.update(state, location.place, self._odometry.wrong_heading)
+        lane.update(state, location.place, self._health.wrong_heading)
         return Progress(
             road=location.road,
             place=location.place,
@@ -163,16 +175,12 @@ class Estimator:
         shift = abs(location.place.offset - last.place.offset) / self._parameters.vehicle.wheelbase
         return shift + abs(angle_between(last.place.heading, location.place.heading)) > SAME_LINE
 
-    def _health(self, now: float) -> OdometryHealth:
-        odometry = self._odometry
-        return OdometryHealth(
-            twist_contradicted=odometry.twist_check.contradicted,
-            twist_spiked=now - odometry.twist_check.spiked_at < SPIKE_SHOWN,
-            wrong_heading=odometry.wrong_heading,
-            too_seldom=odometry.too_seldom,
-            interval=odometry.interval,
-            jumped_off_road=self._jumped_off_road,
-        )
+
+def _advanced(progress: Progress, state: VehicleState) -> Progress:
+    """Between reviews only the place moves on."""
+    road, before, remaining, *verdicts = progress
+    place = road.project(state.x, state.y, before.station)
+    return Progress(road, place, remaining + before.station - place.station, *verdicts)  # type: ignore[arg-type]
 
 
 def _reckoned(state: VehicleState, progress: Progress | None, now: float, speed: float) -> VehicleState:

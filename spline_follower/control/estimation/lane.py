@@ -8,7 +8,7 @@ from ...road.drivable import full_lock
 from ...road.spline import Place
 from ...values import VehicleState
 
-FILTER_TIME = 0.15  # s for a car; takes the edge off pose noise
+FILTER_TIME = 0.2  # s for a car; takes the edge off pose noise
 JOINING_ANGLE = 0.5  # rad to the road that calls for the joining speed
 TURNING_RADII = 3.0  # a vehicle turns towards the road on an arc this much wider than its tightest,
 REACTION_TIME = 1.0  # and begins to after this many seconds

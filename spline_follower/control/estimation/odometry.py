@@ -3,16 +3,16 @@
 import cmath
 import math
 
-from ...geometry import angle_between
+from ...geometry import angle_between, clamp
 from ...parameters import Parameters
 from ...values import VehicleState
+from ...values.estimate import OdometryHealth
 from ...values.freshness import is_number
 from .twist import SPEED_TOLERANCE, TwistCheck
 
 # Lengths are a car's, and scale with the vehicle.
 INITIAL_SCATTER = 0.4  # m; a pose is taken to be this noisy until its noise has been measured
-SCATTER_TIME = 0.5  # s over which it is measured
-MAX_SCATTER_WEIGHT = 0.2  # of one sample in that average, however seldom they come
+SCATTER_WEIGHT = 0.15  # of one review in that measure
 OUTLIER_SCATTERS = 6.0  # Gaussian noise is over six times its mean magnitude in under one sample in 100,000
 MIN_OUTLIER = 0.05  # m; lets the measured noise grow from 0
 STAMP_JITTER = 0.15  # s by which a pose may be older or newer than its stamp
@@ -22,6 +22,7 @@ MAX_YAW_RATE = 3.0  # rad/s, of a small car at full lock
 COURSE_WHEELBASES = 5.0  # the direction of travel is averaged over this way
 MAX_SLIP_ANGLE = 0.08  # rad; a rear axle that has grip slips by less
 STEADY_TIMEOUTS = 2.0  # odometry that stays fresh for this many timeouts comes often enough
+SPIKE_SHOWN = 3.0  # s, long enough to be read
 
 
 def is_sound(sample: object) -> bool:
@@ -34,97 +35,105 @@ def is_sound(sample: object) -> bool:
 
 
 class OdometryCheck:
-    """Gives each sample at the rear axle, with a speed that never lies far below what the pose shows."""
+    """`update` takes every sample, and checks what cannot wait. `review` checks the rest, over the samples since."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self.twist_check = TwistCheck(parameters)
+        self._twist = TwistCheck(parameters)
         self.configure(parameters)
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
         self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
         self._min_jump = min(parameters.path.max_deviation, parameters.vehicle.wheelbase)
-        self.twist_check.configure(parameters)
+        self._twist.configure(parameters)
 
     def restart(self) -> None:
         self.jumped_from: VehicleState | None = None  # where the last sample should have been, if it has jumped
-        self.wrong_heading = self.too_seldom = False
-        self.interval = 0.0  # s between the last two poses
         self._last: VehicleState | None = None
+        self._reviewed: VehicleState | None = None  # the last at the last review
         self._last_position = (math.nan, math.nan)  # as it was reported
         self._scatter = 0.0  # the mean distance from a pose to where it was expected
         self._prior_scatter = INITIAL_SCATTER * self._vehicle.scale  # gives way to that
-        self._travel = 0j  # lately, in the vehicle's frame: forward + i × left
-        self._resumed_at = -math.inf  # when the pose last came back from being stale
-        self.twist_check.restart()
+        self._travel = 0j  # lately, in the vehicle's frame
+        self._interval, self._too_seldom = 0.0, False
+        self._steady_at = -math.inf  # when the pose will have been fresh for long enough
+        self._twist.restart()
 
     def update(self, sample: VehicleState, was_stale: bool) -> VehicleState | None:
-        """Take a sound sample that is newer than the last. None if it only repeats the position of a moving vehicle."""
-        last, position = self._last, (sample.x, sample.y)
-        moving = abs(sample.speed) > SPEED_TOLERANCE * self._vehicle.speed_scale
-        if last is not None and position == self._last_position and moving:
-            self.too_seldom |= sample.time - last.time > self._timeout
+        """A sound, newer sample at the rear axle, with a speed that never lies far below what the pose shows.
+
+        None if it only repeats the position of a moving vehicle.
+        """
+        # NumPy's floats would slow every later stage, and its float32 would coarsen them.
+        time, x, y, yaw, twist = map(float, sample[:5])
+        last, vehicle = self._last, self._vehicle
+        if last and (x, y) == self._last_position and abs(twist) > SPEED_TOLERANCE * vehicle.speed_scale:
+            self._too_seldom |= time - last.time > self._timeout
             return None
-        self._last_position = position
-        state, self.jumped_from = self._at_rear_axle(sample), None
-        if last is None:
-            speed = self.twist_check.start(state.time, state.speed)
-        else:
-            self._watch_rate(last.time, state.time, was_stale)
-            speed = self._compare(last, state)
-        self._last = state if speed == state.speed else state._replace(speed=speed)
+        self._last_position, self.jumped_from = (x, y), None
+        x, y = x - vehicle.odometry_offset * math.cos(yaw), y - vehicle.odometry_offset * math.sin(yaw)
+
+        if last is not None:
+            if was_stale:  # one lapse is an outage; another straight after it is a source that is too slow
+                self._too_seldom |= last.time < self._steady_at
+                self._steady_at = time + STEADY_TIMEOUTS * self._timeout
+            self._interval = dt = time - last.time
+            moved, turn = _motion(last, x, y, yaw)
+            if self._is_jump(moved - last.speed * dt, turn, last.speed, dt):
+                self.jumped_from = _extrapolated(last, time)
+        afresh = last is None or self.jumped_from is not None
+        speed = self._twist.start(time, twist) if afresh else self._twist.update(time, twist, moved.real, dt)
+        yaw_rate = None if sample.yaw_rate is None else float(sample.yaw_rate)
+        z = None if sample.z is None or not is_number(sample.z) else sample.z
+        self._last = VehicleState(time, x, y, yaw, speed, yaw_rate, z)
+        if afresh:
+            self._reviewed = self._last
         return self._last
 
-    def _at_rear_axle(self, sample: VehicleState) -> VehicleState:
-        """And in plain floats, since NumPy's would slow every later stage, and its float32 would coarsen them."""
-        time, x, y, yaw, speed = map(float, sample[:5])
-        yaw_rate = None if sample.yaw_rate is None else float(sample.yaw_rate)
-        z = sample.z if sample.z is not None and is_number(sample.z) else None
-        offset = self._vehicle.odometry_offset
-        return VehicleState(time, x - offset * math.cos(yaw), y - offset * math.sin(yaw), yaw, speed, yaw_rate, z)
-
-    def _watch_rate(self, last_time: float, time: float, was_stale: bool) -> None:
-        """One lapse is an outage. Another straight after it is a source that is too slow."""
-        self.interval, steady_at = time - last_time, self._resumed_at + STEADY_TIMEOUTS * self._timeout
-        if was_stale:
-            self.too_seldom |= last_time < steady_at
-            self._resumed_at = time
-        elif time > steady_at:
-            self.too_seldom = False
-
-    def _compare(self, last: VehicleState, state: VehicleState) -> float:
-        """Compare the pose's motion since the last sample with the twist's, and give the speed to use."""
-        dt, turn = state.time - last.time, angle_between(last.yaw, state.yaw)
-        moved = complex(state.x - last.x, state.y - last.y) * cmath.rect(1.0, -last.yaw - turn / 2)
-        innovation, noise = (
-            moved - self.twist_check.twist * dt,
-            OUTLIER_SCATTERS * (self._scatter + self._prior_scatter),
+    def review(self, now: float) -> OdometryHealth:
+        if self._last and self._reviewed and self._last is not self._reviewed:
+            self._compare(self._reviewed, self._last)
+            self._too_seldom &= self._last.time < self._steady_at
+            self._reviewed = self._last
+        forward, sideways = max(abs(self._travel.real), self._vehicle.wheelbase), abs(self._travel.imag)
+        return OdometryHealth(
+            twist_contradicted=self._twist.contradicted,
+            twist_spiked=now - self._twist.spiked_at < SPIKE_SHOWN,
+            wrong_heading=sideways > MAX_SLIP_ANGLE * forward + self._noise_bound / 2,
+            too_seldom=self._too_seldom,
+            interval=self._interval,
         )
-        if self._is_jump(innovation, noise, turn, last.speed, dt):
-            self.jumped_from = _extrapolated(last, state.time)
-            return self.twist_check.start(state.time, state.speed)
-        floor, weight = MIN_OUTLIER * self._vehicle.scale, min(dt / SCATTER_TIME, MAX_SCATTER_WEIGHT)
+
+    @property
+    def _noise_bound(self) -> float:
+        return OUTLIER_SCATTERS * (self._scatter + self._prior_scatter)
+
+    def _compare(self, before: VehicleState, state: VehicleState) -> None:
+        """Compare the pose's motion with the twist's."""
+        dt, way, floor = state.time - before.time, self._twist.way, MIN_OUTLIER * self._vehicle.scale
+        moved, _ = _motion(before, state.x, state.y, state.yaw)
         # One correction of the pose is no evidence against the twist, so it counts only as far as measured noise goes.
-        speed = self.twist_check.update(
-            state.time, state.speed, moved.real, dt, floor + OUTLIER_SCATTERS * self._scatter
-        )
-        self._scatter += (min(abs(innovation), floor + noise) - self._scatter) * weight
-        self._prior_scatter *= 1 - weight
-        self._watch_course(moved, abs(last.speed) * dt, noise)
-        return speed
+        outlier = floor + OUTLIER_SCATTERS * self._scatter
+        self._twist.compare(clamp(moved.real - way, -outlier, outlier), dt)
+        self._scatter += (min(abs(moved - way), floor + self._noise_bound) - self._scatter) * SCATTER_WEIGHT
+        self._prior_scatter *= 1 - SCATTER_WEIGHT
+        self._travel = self._travel * math.exp(-abs(way) / (COURSE_WHEELBASES * self._vehicle.wheelbase)) + moved
 
-    def _watch_course(self, moved: complex, way: float, noise: float) -> None:
-        wheelbase = self._vehicle.wheelbase
-        self._travel = travel = self._travel * math.exp(-way / (COURSE_WHEELBASES * wheelbase)) + moved
-        self.wrong_heading = abs(travel.imag) > MAX_SLIP_ANGLE * max(abs(travel.real), wheelbase) + noise / 2
-
-    def _is_jump(self, innovation: complex, noise: float, turn: float, speed: float, dt: float) -> bool:
-        tolerance = max(self._min_jump, noise) + MAX_ACCELERATION * dt * dt / 2
+    def _is_jump(self, innovation: complex, turn: float, speed: float, dt: float) -> bool:
+        if abs(innovation) < self._min_jump and abs(turn) < YAW_JUMP:
+            return False
+        tolerance = max(self._min_jump, self._noise_bound) + MAX_ACCELERATION * dt * dt / 2
         return (
             abs(innovation.imag) > tolerance
             or abs(innovation.real) > tolerance + abs(speed) * STAMP_JITTER
             or abs(turn) > YAW_JUMP + MAX_YAW_RATE * dt
         )
+
+
+def _motion(start: VehicleState, x: float, y: float, yaw: float) -> tuple[complex, float]:
+    """The way to a pose in the vehicle's frame, as forward + i × left, and the turn."""
+    turn = angle_between(start.yaw, yaw)
+    return complex(x - start.x, y - start.y) * cmath.rect(1.0, -start.yaw - turn / 2), turn
 
 
 def _extrapolated(state: VehicleState, time: float) -> VehicleState:

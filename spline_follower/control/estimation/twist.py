@@ -38,41 +38,42 @@ class TwistCheck:
 
     def start(self, time: float, twist: float) -> float:
         """Take a twist that has nothing to be compared with, and give the speed to use."""
-        self.twist = twist if abs(twist) < MAX_SPEED else 0.0  # the last that was no spike
+        self._twist = twist if abs(twist) < MAX_SPEED else 0.0  # the last that was no spike
         self._accepted_at = time
-        self._fast_mismatch = self._mismatch = 0.0
-        return self.twist
+        self.way = 0.0  # that the twist has covered since the last comparison
+        self._fast_mismatch = self._mismatch = self._correction = 0.0
+        return self._twist
 
-    def update(self, time: float, twist: float, moved: float, dt: float, outlier: float) -> float:
-        """The speed to use, given how far the pose has moved forward in `dt`, and the most that noise adds to that."""
-        if self._is_spike(time, twist, moved / dt):
-            twist, self.spiked_at = self.twist, time
+    def update(self, time: float, twist: float, moved: float, dt: float) -> float:
+        """The speed to use, given how far the pose has moved forward in `dt`."""
+        step = abs(twist - self._twist)
+        if step > SPIKE_STEP * self._speed_scale and self._is_spike(time, twist, step, moved / dt):
+            twist, self.spiked_at = self._twist, time
         else:
             self._accepted_at = time
-        unexplained = moved - (twist + self.twist) / 2 * dt
-        self.twist = twist
-        self._filter(clamp(unexplained, -outlier, outlier) / dt, dt)
-        self._weigh(dt)
-        if self.contradicted:
-            return twist + self._mismatch
-        # A twist that reads low must not make the vehicle speed up. Doubled, since the filters lag a growing error.
-        return twist + 2 * max(self._mismatch - DEAD_BAND * self._speed_scale - 2 * self._noise, 0.0)
+        self.way += (twist + self._twist) / 2 * dt
+        self._twist = twist
+        return twist + self._correction
 
-    def _is_spike(self, time: float, twist: float, pose_speed: float) -> bool:
-        since, step = time - self._accepted_at, abs(twist - self.twist)
-        sudden = step > SPIKE_STEP * self._speed_scale + SPIKE_ACCELERATION * min(since, SPIKE_TIME / 3)
-        supported = abs(twist - pose_speed) < (1 - SPIKE_SUPPORT) * step
-        return abs(twist) > MAX_SPEED or (sudden and not supported and since < SPIKE_TIME)
-
-    def _filter(self, mismatch: float, dt: float) -> None:
-        weight = min(dt / FILTER_TIME, 1.0)
-        self._fast_mismatch += (mismatch - self._fast_mismatch) * weight
+    def compare(self, excess: float, dt: float) -> None:
+        """In `dt` the pose has moved this much farther than `way`."""
+        weight, self.way = min(dt / FILTER_TIME, 1.0), 0.0
+        self._fast_mismatch += (excess / dt - self._fast_mismatch) * weight
         self._mismatch += (self._fast_mismatch - self._mismatch) * weight
         self._noise += (abs(self._fast_mismatch - self._mismatch) - self._noise) * min(dt / NOISE_TIME, 1.0)
 
-    def _weigh(self, dt: float) -> None:
-        """Evidence runs from 0 to 1, and the verdict changes only at those ends."""
-        tolerance = SPEED_TOLERANCE * self._speed_scale + RELATIVE_TOLERANCE * abs(self.twist) + self._noise
+        # Evidence runs from 0 to 1, and the verdict changes only at those ends.
+        tolerance = SPEED_TOLERANCE * self._speed_scale + RELATIVE_TOLERANCE * abs(self._twist) + self._noise
         change = dt / CONFIRM_TIME if abs(self._mismatch) > tolerance else -dt / CLEAR_TIME
         self._evidence = clamp(self._evidence + change, 0.0, 1.0)
         self.contradicted = self._evidence == 1.0 or (self.contradicted and self._evidence > 0.0)
+
+        # A twist that reads low must not make the vehicle speed up. Doubled, since the filters lag a growing error.
+        shortfall = 2 * max(self._mismatch - DEAD_BAND * self._speed_scale - 2 * self._noise, 0.0)
+        self._correction = self._mismatch if self.contradicted else shortfall
+
+    def _is_spike(self, time: float, twist: float, step: float, pose_speed: float) -> bool:
+        since = time - self._accepted_at
+        sudden = step > SPIKE_STEP * self._speed_scale + SPIKE_ACCELERATION * min(since, SPIKE_TIME / 3)
+        supported = abs(twist - pose_speed) < (1 - SPIKE_SUPPORT) * step
+        return abs(twist) > MAX_SPEED or (sudden and not supported and since < SPIKE_TIME)
