@@ -67,6 +67,7 @@ class GraphMonitor:
         sensors, pipeline = self._sensors, self._pipeline
         self._listeners, self._detectors = self._count_listeners(), self._count_detectors()
         sensors.objects.match_publishers()
+        sensors.scan.match_publishers()
         odometry, objects, scan = map(self._publishers, (sensors.odometry, sensors.objects, sensors.scan))
         roads = [self._publishers(subscription) for subscription in self._roads]
         findings = [

@@ -12,7 +12,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
-from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -21,6 +20,7 @@ from rclpy.timer import Timer
 
 from ..io.parameter_files import OF_ROS
 from ..parameters import ParameterError, unknown_parameter
+from .rclpy_internals import PollingNode, skip_inspection
 
 try:
     from rclpy.experimental import EventsExecutor as Executor  # half the CPU of the default
@@ -45,7 +45,7 @@ def flush(*publishers: Publisher) -> None:
         publisher.wait_for_all_acked(Duration(seconds=0.15))
 
 
-class ManagedNode(Node):
+class ManagedNode(PollingNode):
     """A node for `run`. Setting `exit_code` ends it."""
 
     exit_code: int | None = None
@@ -74,6 +74,7 @@ class ManagedNode(Node):
             else:
                 callback()
 
+        skip_inspection(call)
         timer = self.create_timer(period, call, clock=clock)
         nanoseconds = timer.timer_period_ns
         return timer

@@ -15,7 +15,7 @@ from ..geometry import Array, clamp
 from ..parameters import Parameters
 from ..road.spline import Road
 from ..values import Command, DetectedObject, Learned, Status, VehicleState
-from .frames import heading, transform_of, xyz, yaw_of
+from .frames import heading, quiet, transform_of, xyz, yaw_of
 
 NEVER = -1_000_000_000  # ns; the stamp of an input that has not come
 _UNLIMITED = 1000.0  # m/s; stands for infinity among a road's speeds
@@ -57,7 +57,8 @@ def read_odometry(message: Any, time: float, to_road: Array | None = None) -> Ve
     if to_road is None:
         (x, y, z), yaw = xyz(pose.position), yaw_of(pose.orientation)
     else:
-        placed = to_road @ transform_of(pose.position, pose.orientation)
+        with quiet():
+            placed = to_road @ transform_of(pose.position, pose.orientation)
         (x, y, z), yaw = placed[:3, 3].tolist(), heading(placed)
     return VehicleState(
         time=time, x=x, y=y, yaw=yaw, speed=twist.linear.x, yaw_rate=twist.angular.z, z=z if pose.position.z else None

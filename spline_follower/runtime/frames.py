@@ -13,6 +13,11 @@ Vector = tuple[float, float, float]
 _MIN_NORM, _MAX_NORM = 1e-6, 1e6  # of a quaternion that can be normalised
 
 
+def quiet() -> np.errstate:
+    """NaN and infinity in a message pass through without a warning, for the follower to refuse."""
+    return np.errstate(all="ignore")
+
+
 def xyz(vector: Any) -> Vector:
     return vector.x, vector.y, vector.z
 
@@ -37,7 +42,9 @@ def heading(matrix: Array) -> float:
 
 
 def yaw_of(quaternion: Any) -> float:
-    return heading(rotation_matrix(quaternion))
+    """The `heading` of its rotation. Every odometry message needs it, and scipy would add a tenth to the node's CPU."""
+    x, y, z, w = values = xyzw(quaternion)
+    return math.atan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z) if is_rotation(values) else math.nan
 
 
 def transform(rotation: Array, translation: Array | Vector) -> Array:

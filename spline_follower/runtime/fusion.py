@@ -6,6 +6,7 @@ import numpy as np
 
 from ..parameters import Parameters
 from ..values import DetectedObject, Detections
+from .frames import quiet
 
 FRAMES_KEPT = 20  # half a second of a fast scanner, to match a detector that answers late
 MAX_WAIT = 0.15  # s that one source waits for the other; just over the period of most detectors
@@ -34,7 +35,8 @@ class Fusion:
         if self._fresh and (len(self._fresh) == 2 or not 0 <= now - self._fused_at < MAX_WAIT):
             time = min(self._frames[source][-1].time for source in self._fresh)
             if self._fused is None or time > self._fused.time or now < self._fused_at:
-                self._fused = _fuse(self._nearest("objects", time), self._nearest("scan", time), time, parameters)
+                with quiet():
+                    self._fused = _fuse(self._nearest("objects", time), self._nearest("scan", time), time, parameters)
                 self._fused_at, self._fresh = now, set()
         return self._fused
 

@@ -9,6 +9,7 @@ from ..geometry import Array
 from ..values import Command, Detections, Limits, Mode, VehicleState
 from . import objects
 from .conversion import NEVER, Sample, frame_name, stamp_nanoseconds, timed
+from .frames import quiet
 from .fusion import Fusion
 from .known_roads import BuiltRoad, KnownRoads
 from .object_types import CONVERTERS, OWN_TYPE
@@ -95,7 +96,7 @@ class Pipeline:
     def step(self, now: float) -> Command:
         if self.settings.halt:
             return self._halt(self.settings.halt)
-        input_fault = self._read_inputs(now) or self._fusion.fault(now, self.settings.parameters)
+        input_fault = self._read_inputs(now)
         fault = self.settings.wiring.fault or self.roads.fault(self.follower.road) or input_fault
         hold = "" if fault else self._hold_for_detector()
         command = self.follower.step(now, self.state, self.detections, fault or hold)
@@ -117,24 +118,24 @@ class Pipeline:
         self._unread.add(name)
 
     def _read_inputs(self, now: float) -> str:
-        """Brings the new ones into the road's frame. One whose transform is missing is tried again on the next tick."""
+        """Brings the new ones into the road's frame, and gives any fault. One that has no transform stays new."""
         if not self.has_odometry:
             return ""
         if self.placement.frame != self.roads.frame:
             self.placement.frame, self._unread, self._fusion = self.roads.frame, set(self._newest), Fusion()
         try:
-            with np.errstate(all="ignore"):  # NaN and infinity pass through, for the follower to refuse
-                if "odometry" in self._unread:
-                    self.state = self.placement.state()
-                    self._unread.remove("odometry")
-                for name, read in (("objects", self._read_objects), ("scan", self._read_scan)):
-                    if name in self._unread:
+            if "odometry" in self._unread:
+                self.state = self.placement.state()
+                self._unread.remove("odometry")
+            for name, read in (("objects", self._read_objects), ("scan", self._read_scan)):
+                if name in self._unread:
+                    with quiet():
                         self._fusion.add(name, read(self._newest[name]))
-                        self._unread.remove(name)
-                self.detections = self._fusion.latest(now, self.settings.parameters)
+                    self._unread.remove(name)
         except MissingTransform as missing:
             return str(missing)
-        return ""
+        self.detections = self._fusion.latest(now, self.settings.parameters)
+        return self._fusion.fault(now, self.settings.parameters)
 
     def _read_objects(self, sample: Sample) -> Detections:
         converter = CONVERTERS[self._objects_type]

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_messages import Message, header, objects, odometry, quaternion, road, scan, send_road, vector, with_road
+from scipy.spatial.transform import Rotation
 from status_reader import read_status
 
 from spline_follower import DetectedObject, Parameters, VehicleState
 from spline_follower.runtime import conversion
-from spline_follower.runtime.frames import transform_of
+from spline_follower.runtime.frames import transform_of, yaw_of
 from spline_follower.runtime.known_roads import MAX_ROADS, read_path
 from spline_follower.runtime.pipeline import Pipeline
 from spline_follower.runtime.placement import StampedTransform
@@ -34,6 +35,12 @@ def broken_road(name="main"):
     message = road(name)
     message.y = message.y[:-1]
     return message
+
+
+def test_the_yaw_of_any_quaternion_is_scipys():
+    for values in np.random.default_rng(0).normal(size=(20, 4)):
+        assert yaw_of(quaternion(*values)) == pytest.approx(Rotation.from_quat(values).as_euler("ZYX")[0])
+    assert math.isnan(yaw_of(quaternion(w=0.0)))
 
 
 def test_a_late_detection_in_the_vehicles_frame_is_placed_from_where_the_vehicle_was():

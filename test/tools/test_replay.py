@@ -270,7 +270,7 @@ def test_with_no_recorded_commands_nothing_is_learned_and_silence_is_a_stop(open
     path = write_bag(tmp_path / "bag", records)
     outcome = replayed(path).outcome
     assert len(outcome.trace) == pytest.approx(300, abs=6)
-    assert np.ptp(outcome.trace["learned.steering_gain"]) == 0
+    assert [np.ptp(outcome.trace[f"learned.{name}"]) for name in ("steering_gain", "drag")] == [0, 0]
     assert [problem[:8] for problem in outcome.problems if "no odometry" in problem] == ["At 4.5 s"]
     assert "no commands to compare" in refused("replay", path, "--compare")
 
@@ -280,6 +280,13 @@ def test_learning_uses_the_recorded_steering_not_the_replayed(bag):
     assert np.abs(usual["steering_angle"] - other["steering_angle"]).max() > 0.003
     assert np.ptp(usual["learned.steering_lag"]) > 0
     assert other["learned.steering_lag"] == pytest.approx(usual["learned.steering_lag"], abs=1e-6)
+
+
+def test_the_pedals_are_learned_from_the_recorded_commands_not_the_replayed(bag):
+    usual, other = (replayed(bag, overrides, end=10).outcome.trace for overrides in ({}, {"speed.max_speed": 5}))
+    assert np.abs(usual["acceleration"] - other["acceleration"]).max() > 2
+    for name in ("throttle_gain", "brake_gain", "drag"):
+        assert other[f"learned.{name}"][-1] == pytest.approx(usual[f"learned.{name}"][-1], abs=0.1)
 
 
 def test_replayed_steering_is_free_to_leave_the_recorded(bag, scene, tmp_path):

@@ -33,7 +33,7 @@ from .ticks import SECOND, SteadyTicks, Tick
 
 OPEN_LOOP = (
     "Replay is open loop: the recorded vehicle obeyed the recorded commands, so other parameters change the commands "
-    "but not the path, and learning uses the recorded steering."
+    "but not the path, and learning uses the recorded commands."
 )
 _NO_COMMANDS = (
     "Replay is open loop: the recorded vehicle did not obey these commands. The bag has none of its own to learn "
@@ -124,15 +124,18 @@ class _Log:
         self.roads: deque[Road] = deque(maxlen=_MAX_ROADS)  # a planner may send a new one every second
         self.ticks = 0
         self.first_on_road: int | None = None
+        self._speed_sent = 0.0
 
     def run(self, pipeline: Pipeline, tick: Tick, traced: bool) -> None:
         follower, sent, now = pipeline.follower, tick.recorded, conversion.seconds(tick.now)
         if sent and sent.speed > 0 and not pipeline.has_odometry:
             return  # the node was driving by odometry that the recorder had not found yet
         command = pipeline.step(now)
-        applied = sent.steering_angle if sent else _steering_shown(pipeline.state, follower.parameters)
-        if applied != command.steering_angle and not pipeline.settings.halt:
-            follower.note_applied(applied)
+        if sent is None:
+            follower.note_applied(_steering_shown(pipeline.state, follower.parameters), math.nan)
+        elif not pipeline.settings.halt:
+            follower.note_applied(sent.steering_angle, self._acceleration_sent(sent, command.acceleration))
+            self._speed_sent = sent.speed
         road, station = follower.road, command.status.station
         if self.first_on_road is None and road:
             self.first_on_road = self.ticks
@@ -143,6 +146,13 @@ class _Log:
             self.curvatures.append(road.pose(station)[3] if road and station is not None else 0.0)
             if road and not (self.roads and self.roads[-1] is road):
                 self.roads.append(road)
+
+    def _acceleration_sent(self, sent: Any, ours: float) -> float | None:
+        """None if it was ours, and NaN if it was left unset. The message has no sign, so its speed's trend gives it."""
+        if sent.acceleration == float(np.float32(abs(ours))):
+            return None
+        trend = sent.speed - self._speed_sent if sent.speed else -1.0
+        return math.copysign(sent.acceleration or math.nan, trend or ours)
 
 
 def _tick_source(bag: Bag, topics: Topics, inputs: Receivers, rate_is_set: bool) -> RecordedTicks | SteadyTicks:
