@@ -105,7 +105,7 @@ class Follower:
         estimate = self._estimator.update(now, odometry, self._sent)
         tracks = self._tracker.update(detections, estimate)
         plan = self._planner.plan(estimate, tracks)
-        decision = self._supervisor.decide(estimate, tracks, plan, fault)
+        decision = self._supervisor.decide(estimate, tracks, plan.speeds, fault)
         steering = self._lateral.steer(estimate, plan)
         effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode)
 

@@ -4,9 +4,9 @@ import math
 
 from ..parameters import Parameters
 from ..values import Mode, VehicleState, reasons
-from ..values.estimate import Estimate, OdometryHealth, Progress
+from ..values.estimate import Estimate, OdometryHealth, Progress, Sent
 from ..values.longitudinal import DriveState
-from ..values.plan import Decision, Plan
+from ..values.plan import Decision, SpeedPlan
 from ..values.tracks import Tracks
 
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
@@ -35,19 +35,17 @@ class Supervisor:
         self._halts = 0
         self._in_lane_for = self._stuck_for = 0.0
 
-    def decide(self, estimate: Estimate, tracks: Tracks, plan: Plan, fault: str = "") -> Decision:
+    def decide(self, estimate: Estimate, tracks: Tracks, plan: SpeedPlan, fault: str = "") -> Decision:
         """`fault` is a sentence from outside, which stops the vehicle while it is given."""
         if stop := self._stop(estimate, tracks, fault):
             self._stuck_for = 0.0
             return Decision(mode=stop[0], reason=stop[1], limit="stop")
-        if plan.speeds.emergency is not None:
-            self._emergency = Decision(
-                mode=Mode.EMERGENCY, reason=plan.speeds.emergency.reason, limit=plan.speeds.emergency.limit
-            )
+        if plan.emergency is not None:
+            self._emergency = Decision(mode=Mode.EMERGENCY, reason=plan.emergency.reason, limit=plan.emergency.limit)
             self._emergency_at = estimate.time
         if 0.0 <= estimate.time - self._emergency_at < EMERGENCY_SHOWN:
             return self._emergency
-        return Decision(mode=Mode.DRIVING, reason=self._driving_reason(estimate, plan), limit=plan.speeds.limit)
+        return Decision(Mode.DRIVING, self._driving_reason(estimate, plan), plan.limit)
 
     def _stop(self, estimate: Estimate, tracks: Tracks, fault: str) -> tuple[str, str] | None:
         """The mode and reason of a stop, the most basic cause first; None to drive."""
@@ -71,15 +69,15 @@ class Supervisor:
 
     def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""
-        self._latched = self._latched or self._lasting_fault(estimate, progress)
         cause = self._passing_fault(estimate.health, progress)
+        if cause or estimate.lateral.suspected_reversed:
+            self._latched = self._latched or self._lasting_fault(estimate)
         if cause and not self._halt:
             self._halts = 1 if self._in_lane_for > FORGIVEN_AFTER else self._halts + 1
             self._halt, self._in_lane_for = cause, 0.0
             if self._halts >= ATTEMPTS:
                 self._latched = self._latched or reasons.given_up(cause, ATTEMPTS)
-        held = estimate.sent is not None and estimate.sent.effort.state is DriveState.HOLD
-        if held and abs(state.speed) < self._parameters.vehicle.standstill_speed and not cause:
+        if self._halt and not cause and self._is_held(estimate.sent, state):
             self._halt = ""
         if self._latched or self._halt:
             return self._latched or reasons.retrying(self._halt)
@@ -87,14 +85,16 @@ class Supervisor:
             self._in_lane_for += estimate.dt
         return ""
 
+    def _is_held(self, sent: Sent | None, state: VehicleState) -> bool:
+        at_rest = abs(state.speed) < self._parameters.vehicle.standstill_speed
+        return at_rest and sent is not None and sent.effort.state is DriveState.HOLD
+
     @staticmethod
-    def _lasting_fault(estimate: Estimate, progress: Progress) -> str:
+    def _lasting_fault(estimate: Estimate) -> str:
         """One that another attempt would only make worse. A wrong heading can look like any of the others."""
-        health, suspected_reversed = estimate.health, estimate.lateral.suspected_reversed
-        failing = suspected_reversed or health.twist_contradicted or progress.strayed or progress.beside
-        if failing and health.wrong_heading:
+        if estimate.health.wrong_heading and not estimate.health.too_seldom:
             return reasons.WRONG_HEADING
-        return reasons.REVERSED if suspected_reversed else ""
+        return reasons.REVERSED if estimate.lateral.suspected_reversed else ""
 
     def _passing_fault(self, health: OdometryHealth, progress: Progress) -> str:
         """The cause of one that may have been a one-off, as a clause."""
@@ -108,11 +108,11 @@ class Supervisor:
         sparse = health.interval > SPARSE_POSES * self._parameters.vehicle.speed_scale
         return reasons.with_sparse_poses(cause, health.interval) if sparse else cause
 
-    def _driving_reason(self, estimate: Estimate, plan: Plan) -> str:
+    def _driving_reason(self, estimate: Estimate, plan: SpeedPlan) -> str:
         """A vehicle that does not move is still commanded, since only that can end it; the reason is what changes."""
         state, sent, standstill = estimate.state, estimate.sent, self._parameters.vehicle.standstill_speed
         stuck = state and sent and abs(state.speed) < standstill and sent.effort.speed > STUCK_COMMAND * standstill
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING
-        return reasons.with_spikes(plan.speeds.reason) if estimate.health.twist_spiked else plan.speeds.reason
+        return reasons.with_spikes(plan.reason) if estimate.health.twist_spiked else plan.reason

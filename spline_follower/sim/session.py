@@ -94,7 +94,7 @@ class Session:
 
     def _act(self, command: Command) -> None:
         world, vehicle = self.world, self.world.vehicle
-        rise = GUST_RISE * min(world.parameters.vehicle.speed_scale, 1.0)
+        rise = GUST_RISE * world.parameters.vehicle.time_scale
         vehicle.wind = sum(event.wind * min((world.time - event.at) / rise, 1.0) for event in self._active)
         if nudge := sum(event.nudge for event in self._active):
             curvature = world.place.curvature + nudge / max(vehicle.speed, 1.0) ** 2

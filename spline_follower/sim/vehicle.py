@@ -56,7 +56,7 @@ class Chassis:
             brake_delay=vehicle.brake_delay,
             steering_delay=vehicle.steering_delay,
             steering_lag=vehicle.steering_lag,
-            speed_lag=0.1 * min(vehicle.speed_scale, 1.0),
+            speed_lag=0.1 * vehicle.time_scale,
         )
         return replace(described, **differences)
 

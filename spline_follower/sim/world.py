@@ -192,7 +192,7 @@ class World:
 
     def _ghost(self) -> DetectedObject:
         body = self.parameters.vehicle
-        time = self._ghost_rng.uniform(*GHOST_TIMES) * min(body.speed_scale, 1.0)
+        time = self._ghost_rng.uniform(*GHOST_TIMES) * body.time_scale
         x, y, heading, _ = self.road.pose(self.place.station + body.nose + body.wheelbase + time * self.vehicle.speed)
         size = body.width / 4
         return DetectedObject(GHOST_ID, self.conditions.ghost_tag, x, y, heading, length=size, width=size)

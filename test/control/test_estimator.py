@@ -22,7 +22,8 @@ def estimator_on(*roads, **settings):
 
 
 def cruising(now):
-    return Sent(now - 0.02, SteeringCommand(), 0.0, Effort(DriveState.DRIVE, Reference(10, 0), 10, 0, 0), "driving")
+    effort = Effort(DriveState.DRIVE, Reference(10, 0), speed=10, acceleration=0, pedal=0)
+    return Sent(now - 0.02, SteeringCommand(), applied_angle=0, applied_acceleration=0, effort=effort, mode="driving")
 
 
 def estimates(sample, seconds, estimator=None):

@@ -44,7 +44,7 @@ def assert_in_range(command, parameters):
     numbers = [value for value in (*status, *status.learned, *status.bump_stations) if isinstance(value, float)]
     assert all(abs(value) < 1e30 for value in numbers) and all(limit >= 0 for limit in status.limits.values())
     assert status.reason.endswith(".") and "a bug" not in status.reason
-    assert status.mode in ("driving", "emergency") or (command.speed, command.throttle) == (0, 0)
+    assert status.mode in ("driving", "emergency") or (command.throttle == 0 and command.acceleration < 0)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -206,8 +206,9 @@ def decisions(*steps):
     supervisor, estimator, now, decided = Supervisor(Parameters()), Estimator(Parameters()), 0.0, []
     estimator.set_roads([line()])
     calm = estimator.update(now, at(speed=10.0), None)
-    plan = Planner(Parameters()).plan(calm, Tracks())
-    held = Sent(now, SteeringCommand(), 0.0, Effort(DriveState.HOLD, Reference(0, 0), 0, -1, -0.2), "fault")
+    plan = Planner(Parameters()).plan(calm, Tracks()).speeds
+    holding = Effort(DriveState.HOLD, Reference(0, 0), speed=0, acceleration=-1.6, pedal=-0.2)
+    held = Sent(now, SteeringCommand(), applied_angle=0, applied_acceleration=-1.6, effort=holding, mode="fault")
     for seconds, changes in steps:
         now += seconds
         health = OdometryHealth(**{name: changes[name] for name in OdometryHealth._fields if name in changes})

@@ -141,7 +141,7 @@ class Estimator:
 
     def _review(self, now: float, sent: Sent | None) -> None:
         """Check the odometry, the choice of road and the lane."""
-        self._review_at = now + REVIEW_PERIOD * min(self._parameters.vehicle.speed_scale, 1.0)
+        self._review_at = now + REVIEW_PERIOD * self._parameters.vehicle.time_scale
         self._health = self._odometry.review(now)
         if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lane.rejoin()

@@ -28,8 +28,7 @@ class LaneMonitor:
         vehicle = parameters.vehicle
         self._wheelbase, self._max_deviation = vehicle.wheelbase, parameters.path.max_deviation
         self._turning_radius = 1 / full_lock(vehicle)
-        time_scale = min(vehicle.speed_scale, 1.0)
-        self._filter_time, self._closing_time = FILTER_TIME * time_scale, CLOSING_TIME * time_scale
+        self._filter_time, self._closing_time = FILTER_TIME * vehicle.time_scale, CLOSING_TIME * vehicle.time_scale
         self._joining_offset = min(self._max_deviation, vehicle.width)
 
     def restart(self) -> None:
