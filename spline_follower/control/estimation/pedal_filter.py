@@ -58,6 +58,7 @@ class PedalFilter:
         self._highest = np.array([math.inf, *(gains * MAX_GAIN_RATIO), MAX_DRAG])
         self._states = np.tile(state, (len(self.delays), 1))
         self._covariances = np.tile(np.diag(self._prior), (len(self.delays), 1, 1))
+        self._given_throttle = vehicle.throttle_gain
         self._weakest = start.brake_gain * math.exp(-2 * GAIN_SPREAD)
         self._publish(start, GAIN_SPREAD * start.brake_gain)
         self.noise, self._last_innovation, self._good_steps = 4 * NOISE_FLOOR, 0.0, 0
@@ -102,7 +103,9 @@ class PedalFilter:
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
         slack = np.maximum(np.minimum(brake, 2 * BRAKE_SLACK * dt - brake), 0.0)
         covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + slack**2
-        covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (THROTTLE_DRIFT * self.model.throttle_gain) ** 2 * change
+        covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (
+            THROTTLE_DRIFT * max(self.model.throttle_gain, self._given_throttle)
+        ) ** 2 * change
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
 

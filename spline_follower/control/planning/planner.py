@@ -23,7 +23,8 @@ from .steering_limit import SteeringLimit
 STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.3, 0.3  # s, m/s^3, m/s
 
 DELAY_DOUBT = 0.1  # s, for a car
-EMERGENCY_HYSTERESIS = 0.95  # of firm braking, below which an emergency ends
+# An emergency begins when firm braking would use up a whole margin, and ends when these shares of both will do.
+RELEASE_BRAKING, RELEASE_MARGIN = 0.95, 0.4
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
@@ -190,14 +191,19 @@ class Planner:
         if speed <= 0:
             return None
         build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * scene.jerk)  # s that are lost by it
-        threshold = EMERGENCY_HYSTERESIS * firm if _state(estimate) is DriveState.EMERGENCY else firm
+        ongoing = _state(estimate) is DriveState.EMERGENCY
+        threshold, share = (RELEASE_BRAKING * firm, RELEASE_MARGIN) if ongoing else (firm, 1.0)
         required = self._approach.required_deceleration
-        dangers = [
-            (required(constraint, speed, room), constraint)
-            for constraint in constraints
-            if (room := constraint.distance + constraint.margin) < math.inf
-            and required(constraint, speed, room, build_up) > threshold
-        ]
+        dangers = []
+        for constraint in constraints:
+            distance, wait = constraint.distance, build_up
+            if constraint.contact == math.inf and not ongoing:
+                # With nothing to hit, the margin is a tolerance on the speed, which driving on does not use up.
+                distance = max(distance, 0.0)
+                wait = min(wait, distance / speed)
+            room = distance + share * constraint.margin
+            if room < math.inf and required(constraint, speed, room, wait) > threshold:
+                dangers.append((required(constraint, speed, room), constraint))
         if not dangers:
             return None
         deceleration, constraint = max(dangers, key=lambda danger: danger[0])

@@ -106,7 +106,7 @@ def road_end(scene: Scene) -> Iterator[Constraint]:
     if not scene.progress.road.closed:
         left = ROAD_END_AIM * scene.parameters.path.end_of_path_threshold
         distance = scene.progress.remaining - scene.travel - left
-        yield Constraint(ROAD_END, 0.0, distance, scene.braking.planned, margin=left)
+        yield Constraint(ROAD_END, 0.0, distance, scene.braking.planned, margin=left, contact=left)
 
 
 def speed_bump(scene: Scene) -> Iterator[Constraint]:
@@ -121,7 +121,7 @@ def speed_bump(scene: Scene) -> Iterator[Constraint]:
             slow,
             distance=scene.distance_to(bump.station) - vehicle.wheelbase - settling,
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
-            margin=settling / 3,
+            margin=0.8 * settling,
         )
         yield _as_likely_as(bump, constraint, scene)
 
@@ -142,18 +142,17 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         cause = FOLLOWING if track.tag.casefold() == rules.tag.casefold() else _obstacle(track.tag)
         station, lead_speed = carried_forward(track, scene.time)
         spare = scene.distance_to(station) - scene.parameters.vehicle.nose - rules.stop_gap
-        # Once inside the stop gap, the margin is a share of what is left.
         standoff = ONCOMING_NOTICE * scene.parameters.vehicle.time_scale * max(-lead_speed, 0.0)
-        margin = STOP_GAP_MARGIN * (rules.stop_gap + min(spare, 0.0)) - min(spare, 0.0)
+        inside = max(-spare, 0.0)  # what is already lost of the stop gap cannot be won back by braking
         stop_gap = Constraint(
             cause,
             max(lead_speed, 0.0),
-            distance=spare - standoff,
+            distance=spare + inside - standoff,
             deceleration=most,
             place_speed=lead_speed,
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
-            margin=margin + standoff,
-            contact=rules.stop_gap + standoff,
+            margin=STOP_GAP_MARGIN * (rules.stop_gap - inside) + standoff,
+            contact=rules.stop_gap - inside + standoff,
         )
         yield _as_likely_as(track, stop_gap, scene)
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
