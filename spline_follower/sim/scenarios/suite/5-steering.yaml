@@ -50,7 +50,13 @@ scenarios:
     from_rest: true
     duration: 30
     conditions: {heading_bias: 23}
-    expect: [{of: error, max: 4}, {of: reason, says: heading, when: finally}, {of: speed, max: 0.01, when: finally}]
+    expect: [{of: error, max: 4}, {of: error, max: 0.3, when: finally}]
+  - name: a heading that is 90° out
+    speed: 5
+    from_rest: true
+    duration: 8
+    conditions: {heading_bias: 90}
+    expect: [{of: error, max: 3}, {of: reason, says: heading, when: finally}, {of: speed, max: 0.01, when: finally}]
   - name: a pose once a second
     speed: 10
     from_rest: true
