@@ -11,12 +11,12 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from drawing import drawn
 from goals import ROOT, show_at_most
 from tracking_ground import TICK, Car, Plant
 
 from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.io.parameter_files import load_parameters
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import drive
 from spline_follower.sim.world import Conditions
 

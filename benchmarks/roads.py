@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from drawing import drawn
 from goals import show_at_most
 from scipy.spatial import cKDTree
 
 from spline_follower import Follower, Parameters, Road, VehicleState, load_roads
-from spline_follower.sim.drawing import drawn
 
 Row = tuple[str, float, str, float | None]  # what, figure, unit, the most that meets the goal
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from drawing import drawn
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, Road, VehicleState
 from spline_follower.geometry import clamp
-from spline_follower.sim.drawing import drawn
 
 from .laws import steering_by
 from .plant import MODELS, Plant

@@ -6,8 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import fromstring, parse, tostring
 
 import numpy as np
-
-from spline_follower.sim.drawing import drawn
+from drawing import drawn
 
 from .session import Failure
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from control_helpers import at, driven, following, line, ticks
+from drawing import drawn
 
 from spline_follower import Follower, Parameters
 from spline_follower.control.longitudinal.outputs import acceleration_of, coasts, pedal_for, trimmed_speed
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 from spline_follower.values.longitudinal import PedalModel
 

@@ -4,10 +4,10 @@ import math
 
 import pytest
 from control_helpers import at, driven, following, line, ticks
+from drawing import drawn
 
 from spline_follower import DetectedObject, Detections
 from spline_follower.io.actors import Actor, Move
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 
 

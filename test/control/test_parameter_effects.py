@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from control_helpers import at, driven, following, line
+from drawing import drawn
 
 from spline_follower import DetectedObject, Detections
 from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.sim.drawing import drawn
 from spline_follower.values.lateral import SteeringValues
 
 BEND, STRAIGHT = drawn(100, (90, 15), 50), line()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from control_helpers import at, driven, following, line
+from drawing import drawn
 
 from spline_follower import DetectedObject, Detections, Parameters, Road
 from spline_follower.control.planning import rules
@@ -12,7 +13,6 @@ from spline_follower.control.planning.braking import comfortable_jerk, spare_gri
 from spline_follower.control.planning.constraint import Approach, Cause, Constraint
 from spline_follower.control.planning.road_speeds import curvature_ahead
 from spline_follower.geometry import angle_between
-from spline_follower.sim.drawing import drawn
 
 DEFAULTS = Parameters()
 APPROACH = Approach(DEFAULTS)

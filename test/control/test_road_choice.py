@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 from control_helpers import at, following, line, ticks
+from drawing import drawn
 
 from spline_follower import Road
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from drawing import drawn
 from scipy.spatial.transform import Rotation
 
 from spline_follower import Follower, Road, VehicleState
@@ -11,7 +12,6 @@ from spline_follower.io.actors import Actor
 from spline_follower.io.parameter_files import load_parameters
 from spline_follower.runtime.scans import read_scan
 from spline_follower.sim.conditions import Conditions
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import World
 
 PARAMETERS = load_parameters("f1tenth", settings={"speed.max_speed": 4})

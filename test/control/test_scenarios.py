@@ -2,10 +2,10 @@
 
 import json
 
+import episodes
 import numpy as np
 import pytest
 
-from benchmarks import episodes
 from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.io.actors import Actor
 from spline_follower.io.parameter_files import PRESETS, load_parameters

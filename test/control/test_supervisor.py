@@ -6,6 +6,7 @@ import pickle
 
 import pytest
 from control_helpers import at, driven, following, line, ticks
+from drawing import drawn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,7 +16,6 @@ from spline_follower.control.planning import Planner
 from spline_follower.control.supervisor import Supervisor
 from spline_follower.io.actors import Actor, Move
 from spline_follower.parameters import DECLARATIONS, ParameterError
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.world import Conditions, World
 from spline_follower.values.estimate import OdometryHealth, Progress, Sent
 from spline_follower.values.lateral import SteeringCommand

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import carla_double
 from carla_double import Bridge
+from drawing import drawn
 
 from spline_follower import Detections, Follower, Road
 from spline_follower.io.parameter_files import load_parameters
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_route import drivable_route
 from spline_follower.runtime.conversion import fill_drive, fill_pedals
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 
 TOWN = drawn(160, (90, 12), 70, (-90, 8), 120)

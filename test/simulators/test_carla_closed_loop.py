@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from carla_double import AckermannDrive
 from carla_loop import Loop
+from drawing import drawn
 
 from spline_follower.io.actors import Actor, Move
-from spline_follower.sim.drawing import drawn
 
 both = pytest.mark.parametrize("interface", ["pedals", "ackermann"])
 STRAIGHT = drawn(700)

@@ -6,13 +6,13 @@ import carla_double
 import numpy as np
 import pytest
 from carla_double import EGO, Bridge, waypoints
+from drawing import drawn
 
 from spline_follower import Road
 from spline_follower.io.actors import Actor
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_control import Order
 from spline_follower.ros.adapters.carla_route import drivable_route
-from spline_follower.sim.drawing import drawn
 
 BEND = drawn(30, (200, 60), 30)
 

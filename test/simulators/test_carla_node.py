@@ -10,6 +10,7 @@ derived = pytest.importorskip("derived_object_msgs.msg", reason="needs derived_o
 
 from ackermann_msgs.msg import AckermannDrive  # noqa: E402
 from carla_double import BODY, Bridge, waypoints  # noqa: E402
+from drawing import drawn  # noqa: E402
 from geometry_msgs.msg import PoseStamped  # noqa: E402
 from nav_msgs.msg import Odometry, Path  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
@@ -18,7 +19,6 @@ from spline_follower.msg import FollowerStatus  # noqa: E402
 from spline_follower.io.actors import Actor  # noqa: E402
 from spline_follower.ros.adapters.carla_control import SETTINGS  # noqa: E402
 from spline_follower.runtime.conversion import fill_header, fill_odometry, fill_pose  # noqa: E402
-from spline_follower.sim.drawing import drawn  # noqa: E402
 
 ROAD = drawn(90, (90, 15), 150)
 EGO = "/carla/ego_vehicle"

@@ -6,10 +6,10 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from drawing import drawn
 
 from spline_follower import Follower
 from spline_follower.io.parameter_files import load_parameters
-from spline_follower.sim.drawing import drawn
 from spline_follower.sim.run import Run
 from spline_follower.sim.world import Conditions, World
 from spline_follower.values.lateral import SteeringValues

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from drawing import drawn
 from pytest import approx
 from scipy.integrate import cumulative_trapezoid, solve_ivp
 
@@ -14,7 +15,6 @@ from spline_follower.control.lateral.blend import FIRMEST, blend, look_ahead, po
 from spline_follower.control.lateral.controller import through_slack
 from spline_follower.control.lateral.inverse_model import InverseModel
 from spline_follower.control.lateral.preview import line_at
-from spline_follower.sim.drawing import drawn
 from spline_follower.values.single_track import Motion, advance
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from drawing import drawn
 from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip
 
 from spline_follower import Parameters
 from spline_follower.io.actors import Actor
-from spline_follower.sim.drawing import drawn
 from spline_follower.values.lateral import SteeringValues
 
 BRISK = {"speed.max_speed": 20, "path.max_deviation": 20}

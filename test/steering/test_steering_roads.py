@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from drawing import drawn
 from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, angles, busyness
 
 from spline_follower import Road, load_roads
-from spline_follower.sim.drawing import drawn
 
 SLOW = {"speed.max_speed": 15}
 

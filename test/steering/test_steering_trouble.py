@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from drawing import drawn
 from pytest import approx
 from steering_rig import STRAIGHT, WINDING, Sensor, Trip
-
-from spline_follower.sim.drawing import drawn
 
 LANE = 0.85
 

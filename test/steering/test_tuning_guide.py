@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from drawing import drawn
 from steering_rig import STRAIGHT, Sensor, Trip, angles, busyness
 
 from spline_follower import Road
 from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.sim.drawing import drawn
 from spline_follower.values import Learned
 
 GUIDE = (Path(__file__).parents[2] / "docs/tuning.md").read_text()

@@ -1,7 +1,7 @@
 """Roads of a known shape, for trying the controller on."""
 
-from ..io.road_files import scene_from_mapping
-from ..road.spline import Road
+from spline_follower import Road
+from spline_follower.io.road_files import scene_from_mapping
 
 
 def drawn(*parts: float | tuple[float, float]) -> Road:
