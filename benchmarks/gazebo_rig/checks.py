@@ -161,10 +161,10 @@ def platoon(given: argparse.Namespace) -> Iterator[Figure]:
     with session_for("platoon", given, cars="first,second,third") as session:
         *others, last = records = [Record(session, car) for car in session.cars]
         last.until(lambda: last.distance > 220, *others)
-    least = given.parameters.following.stop_gap - 0.5
+    min_gap = given.parameters.following.stop_gap - 0.5
     yield Figure("Least distance driven", min(each.distance for each in records), "m", 220)
     yield Figure("Contacts", sum(each.contact for each in records), "", 0, 0)
-    yield Figure("Least gap", min(min(each.gaps) for each in records), "m", least)
+    yield Figure("Least gap", min(min(each.gaps) for each in records), "m", min_gap)
     yield Figure("Largest error", max(each.worst_error for each in records), "m", high=0.08)
 
 

@@ -13,7 +13,7 @@ from .session import Failure
 NAME = "vehicle_blue"
 START = -0.957, 2.0  # of its rear axle
 
-# Measured on the model. Its plugin takes the wheelbase to be 1 m, so it turns a third less than it is asked to.
+# Measured on the model. Its plugin takes the wheelbase to be 1 m, so its tyres scrub in every bend.
 DATA_SHEET = {
     "vehicle.wheelbase": 1.511,
     "vehicle.odometry_offset": 0.957,
