@@ -28,7 +28,13 @@ def pages() -> dict[str, str]:
     """The text of each generated file, by its path."""
     page = _INTRODUCTION + "".join(map(_row, DECLARATIONS.values()))
     heading = "# Every parameter at its default. Copy this file, and keep only what you change.\n"
-    return {"docs/parameters.md": page, "config/follower.yaml": heading + to_yaml(Parameters().as_mapping(), True)}
+    comments = {name: _comment(item) for name, item in DECLARATIONS.items()}
+    return {"docs/parameters.md": page, "config/follower.yaml": heading + to_yaml(Parameters().as_mapping(), comments)}
+
+
+def _comment(item: Declaration) -> str:
+    bounds = f" ({item.allowed.removeprefix('a number from ')})" if isinstance(item.default, float) else ""
+    return item.description + bounds
 
 
 def _row(item: Declaration) -> str:

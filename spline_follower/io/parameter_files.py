@@ -99,16 +99,15 @@ def for_ros(value: Any) -> Any:
     return list(value or [""]) if isinstance(value, tuple) else value
 
 
-def to_yaml(values: Mapping[str, Any], described: bool = False) -> str:
+def to_yaml(values: Mapping[str, Any], comments: Mapping[str, str] | None = None) -> str:
     """A ROS parameter file for a follower of any name and namespace."""
     lines, last_group = ["/**:", "  ros__parameters:"], ""
     for name in sorted(values, key=list(DECLARATIONS).index):
         declared, (group, key) = DECLARATIONS[name], name.split(".")
         if group != last_group:
             lines.append(f"    {group}:")
-        if described:
-            bounds = f" ({declared.allowed.removeprefix('a number from ')})" * isinstance(declared.default, float)
-            lines.append(f"      # {declared.description}{bounds}")
+        if comments:
+            lines.append(f"      # {comments[name]}")
         value = declared.checked(values[name])
         written = json.dumps(for_ros(value), ensure_ascii=False)
         if isinstance(value, float) and "." not in written:  # YAML 1.1 reads 1e-05 as text

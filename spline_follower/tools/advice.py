@@ -1,8 +1,9 @@
 """Says which parameters to change for each symptom that a run shows, after trying the change on a second run."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from ..parameters import DECLARATIONS, ParameterError, Parameters
@@ -102,20 +103,23 @@ def symptoms_of(outcome: Outcome) -> dict[str, str]:
 
 @lru_cache(maxsize=1)  # the summary and the report both ask, and each trial is a whole run
 def advise(outcome: Outcome) -> list[Advice]:
-    """For each symptom, the first change that passes its trial, with the earlier advice applied."""
+    """For each symptom, the first change that passes its trial, with the earlier advice applied.
+
+    Unusual values are set back before anything else is tried, since one of them can cause several symptoms.
+    """
     shown, advice, latest = symptoms_of(outcome), list[Advice](), outcome
-    remaining, applied = shown, Settings()
-    for remedy in _REMEDIES:
-        if outcome.rerun is None or remedy.symptom not in shown or remedy.symptom not in remaining:
+    remaining, applied = set(shown), Settings()
+    for changes, remedy in product((_usual_values, _alternatives), _REMEDIES):
+        if outcome.rerun is None or remedy.symptom not in remaining:
             continue
-        for settings in _changes(remedy, latest):
-            if not applied.keys().isdisjoint(settings):
+        for settings in changes(remedy, latest):
+            if not (applied.keys().isdisjoint(settings) and _is_a_valid_change(latest.parameters, settings)):
                 continue
             trial = outcome.rerun(applied | settings)
             if _helps(latest, trial, remedy):
                 advice.append(Advice(remedy.symptom, shown[remedy.symptom], settings))
-                # In a replay the vehicle does not respond, so later symptoms may be mere effects of this one.
-                remaining = {} if outcome.replayed else symptoms_of(trial)
+                # In a replay the vehicle does not respond, so the other symptoms may be mere effects of this one.
+                remaining = set() if outcome.replayed else (remaining - {remedy.symptom}) & symptoms_of(trial).keys()
                 latest, applied = trial, applied | settings
                 break
     return advice
@@ -129,19 +133,22 @@ def _helps(before: Outcome, after: Outcome, remedy: _Remedy) -> bool:
     return milder and len(after.problems) <= len(before.problems)
 
 
-def _changes(remedy: _Remedy, outcome: Outcome) -> Iterator[Settings]:
-    """The changes to try, in order: first back to the usual values, then each alternative."""
+def _usual_values(remedy: _Remedy, outcome: Outcome) -> list[Settings]:
     parameters = outcome.parameters
-    values, usual_values = parameters.as_mapping(), Settings()
+    values, settings = parameters.as_mapping(), Settings()
     if remedy.needs_learning and not parameters.steering.learning:
-        usual_values["steering.learning"] = True
+        settings["steering.learning"] = True
     for name, factor in remedy.suspects.items():
         usual = DECLARATIONS[name].default * parameters.vehicle.scale ** _SCALING_POWERS.get(name, 0)
         if values[name] > usual * factor if factor > 1 else values[name] < usual * factor:
-            usual_values[name] = _rounded(name, usual)
+            settings[name] = _rounded(name, usual)
+    return [settings]
+
+
+def _alternatives(remedy: _Remedy, outcome: Outcome) -> list[Settings]:
+    values = outcome.parameters.as_mapping()
     values["speed.max_speed"] = min(values["speed.max_speed"], outcome.top_speed)  # a higher one never applied
-    alternatives = [{name: _rounded(name, values[name] * factor)} for name, factor in remedy.alternatives.items()]
-    return (settings for settings in (usual_values, *alternatives) if _is_a_valid_change(parameters, settings))
+    return [{name: _rounded(name, values[name] * factor)} for name, factor in remedy.alternatives.items()]
 
 
 def _rounded(name: str, value: float) -> float:

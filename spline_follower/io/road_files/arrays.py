@@ -1,5 +1,7 @@
 """NumPy's .npy files."""
 
+from tokenize import TokenError
+
 import numpy as np
 
 from ...road.errors import MAX_POINTS, RoadError
@@ -12,7 +14,7 @@ def read_npy(source: Source) -> Contents:
     """An array with a row or a column for each point, a pose matrix for each, or named fields."""
     try:
         array = np.load(source.path, mmap_mode="r").squeeze()  # mapped, so that its size is known before it is read
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise RoadError(f"this NumPy array is damaged, or holds Python objects ({error})") from None
     titles = [name for name in array.dtype.names or () if array.dtype[name].kind in "fiu"]
     if titles:

@@ -68,7 +68,7 @@ FORMATS = (
     _refused("an image", _suffix(".png", ".pgm", ".jpg", ".jpeg", ".bmp", ".svg"), _EXPORT),
     _refused("a point cloud", _suffix(".pcd", ".ply", ".las"), _EXPORT),
     _refused("a compressed archive", _magic(b"PK\x03\x04", b"\x1f\x8b"), "unpack it, or save a spreadsheet as CSV"),
-    _refused("a binary file", _line(".*\0"), _EXPORT),
+    _refused("a binary file", lambda source: "\0" in source.text[:4096], _EXPORT),
     # XML
     Format("a GPX file", _xml("gpx"), gis.read_gpx),
     Format("a KML file", _xml("kml"), gis.read_kml),

@@ -10,6 +10,7 @@ from .columns import Column, may_be_position
 from .waypoints import Remarks
 
 _MAX_COORDINATE = 1e8  # m; a larger number is a time since 1970, or its nanoseconds
+_MAX_TIME = 1e19  # ns since 1970
 _MAX_SKIPPED = 8  # columns before x
 _UNIT_LENGTH = 0.01  # by which a rotation's rounded numbers may miss a norm of 1
 _MAX_ROUNDING = 2e-4  # share by which the steps of an evenly sampled road differ
@@ -26,7 +27,7 @@ class Layout(NamedTuple):
 def recognise_layout(sample: np.ndarray, titles: list[str]) -> Layout:
     """A known layout, or else the first two neighbouring columns that are not a row number, clock or rotation."""
     if not titles:
-        whole_rows = sample[np.isfinite(sample).all(axis=1)]
+        whole_rows = sample[(np.abs(sample) < _MAX_TIME).all(axis=1)]
         for recognise in (_pose_matrices, _tum_trajectory, _f1tenth_log):
             if len(whole_rows) > 1 and (layout := recognise(whole_rows)):
                 return layout
@@ -205,8 +206,7 @@ def _doubles_back(path: np.ndarray) -> bool:
 
 def _is_heading(angles: np.ndarray, path: np.ndarray) -> bool:
     """Whether these angles, in radians, turn as the path does."""
-    rows = _coarse_rows(path)
-    if len(rows) < 10 or np.abs(angles).max() > 4 * np.pi:
+    if np.abs(angles).max() > 4 * np.pi or len(rows := _coarse_rows(path)) < 10:
         return False
     directions = np.exp(1j * np.angle(np.diff(path[rows])))
     stated = np.exp(1j * angles[rows])

@@ -51,7 +51,7 @@ def read_plan(source: Source) -> Contents:
         items = list(_plan_items(source.document["mission"]["items"]))
     except RoadError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise RoadError(f"this QGroundControl plan has no sound list of mission items ({error})") from None
     return _mission(items, source)
 

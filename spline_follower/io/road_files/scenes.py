@@ -46,8 +46,8 @@ class _Road:
     name: str | None = None
     points: tuple[_Point, ...] = ()
     segments: tuple[_Segment, ...] = ()
-    start: tuple[float, float] = (0.0, 0.0)  # of the segments
-    heading: float = 0.0  # degrees, at that start
+    start: tuple[Finite, Finite] = (0.0, 0.0)  # of the segments
+    heading: Finite = 0.0  # degrees, at that start
     closed: bool | None = None
     use_for_autopilot: bool = True
     speed_limit: float | None = None

@@ -49,6 +49,8 @@ class Source:
     @cached_property
     def xml_root(self) -> str | None:
         """The name of the first element in lower case, or None if this is not XML."""
+        if not self.starts_with("<"):
+            return None
         head = re.sub(r"(?s)<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>", "", self.text[:_HEAD], count=100)
         match = re.match(r"\s*<(?:\w+:)?([A-Za-z][\w.-]*)(?:\s+[\w:.-]+\s*=|\s*/?>)", head)
         return match[1].lower() if match else None

@@ -107,7 +107,7 @@ def waypoints_of(table: Table, source: Source) -> Waypoints:
         source.remarks.note(f"Some rows have no height, so {positions.pop('z').title} is left unused.")
     used = ", ".join(f"{role} from {column.title}" for role, column in (positions | velocities).items())
     source.remarks.note(f"Columns: {used}{'' if geographic else f'; lengths in {unit}'}.")
-    if layout.may_have_camera_axes:
+    if layout.may_have_camera_axes and "z" in positions:
         road.points = in_level_axes(road.points, source.remarks)
 
     if velocities:

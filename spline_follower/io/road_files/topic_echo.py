@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from ...road.errors import RoadError
+from ...wording import counted
 from ..yaml_files import parse_yaml_documents
 from .columns import by_title, places_points
 from .source import Source
@@ -56,12 +57,15 @@ def is_csv(source: Source) -> bool:
 
 
 def read_csv(source: Source) -> Contents:
-    rows = list(csv.reader(line for line in source.text.split("\n") if re.match(_STAMP, line)))
+    lines = [line.rstrip(", ") for line in source.text.split("\n") if line.strip(", ")]
+    rows = list(csv.reader(line for line in lines if re.match(_STAMP, line + ",")))
     longest = max(rows, key=len)
     if "..." in longest:
         raise RoadError(_CUT_PATH)
     if len(longest) > 2 * _POSE_CELLS and len(longest) % _POSE_CELLS == 3:  # a Path: its header, then each pose
         rows = [longest[start : start + _POSE_CELLS] for start in range(3, len(longest), _POSE_CELLS)]
+    elif left_out := len(lines) - sum(len(row) == len(longest) for row in rows):
+        source.remarks.warn(f"Left out {counted(left_out, 'line')} with no whole message.")
     width = max(map(len, rows))
     cells = _CELLS.get(width)
     if cells is None:
