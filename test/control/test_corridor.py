@@ -41,7 +41,7 @@ def test_whatever_touches_the_lane_within_reach_is_found_where_it_is(name):
             side *= rng.choice((1, rng.random())) if abs(side) < 4 else 0.5
             x, y = x - side * math.sin(heading), y + side * math.cos(heading)
             objects.append(DetectedObject(number, "box", x, y, heading + turn, 0.0, 0.0, length, width))
-        frame, scene = read_frame(0.0, objects), Scene(PARAMETERS, road, place, state, yaw, 0.0, 0.0, 0.0)
+        frame, scene = read_frame(0.0, objects), Scene(PARAMETERS, road, place, state, frame_time=0.0)
         selected = broad_phase.select(frame, scene, REACH)
         for number, distance in enumerate(distances):
             box = frame.box(number)

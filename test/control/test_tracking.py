@@ -104,10 +104,12 @@ def test_a_box_whose_sides_change_places_is_the_same_box():
     assert max(likelihoods(watch(lambda t, s: [boxes[round(10 * t) % 3]], 3))) == 0
 
 
-def test_a_walker_with_no_velocity_earns_gentle_slowing_first_and_hard_braking_in_the_lane():
-    gauss = random.Random(3).gauss
-    believed = likelihoods(watch(lambda t, s: [post(gauss(75, 0.2), gauss(6.6 - 1.4 * t, 0.2))], 4.6))
-    assert all(0.5 < value < HARD for value in believed[20:33]) and min(believed[41:]) > HARD
+@pytest.mark.parametrize(("speed", "hard"), [(6, False), (25, True)])
+def test_a_walker_with_no_velocity_earns_hard_braking_only_where_gentle_braking_will_not_do(speed, hard):
+    gauss, meeting = random.Random(3).gauss, 3.6 + 4.7 * speed
+    believed = likelihoods(watch(lambda t, s: [post(gauss(meeting, 0.2), gauss(6.6 - 1.4 * t, 0.2))], 4.6, speed))
+    assert min(believed[16:]) > 0.5 and min(believed[41:]) > HARD
+    assert {value > HARD for value in believed[23:28]} == {hard}
 
 
 @pytest.mark.parametrize(("braking", "hard"), [(3.0, False), (0.0, True)])

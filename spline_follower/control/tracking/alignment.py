@@ -18,6 +18,7 @@ FIRST_SHARE = 0.75  # most detectors are on the vehicle
 RESOLUTION = 0.001  # rad; a smaller change of the correction is not worth making
 STANDING = 0.01  # of our travel; an object that moves by more than this and the bias explain is not standing
 EVIDENCE_TIME = 0.3  # s in which the share is learned from an object that the bias would have moved by a metre
+MAX_DEVIATION = 0.01  # rad; however little we know of our heading, what is seen dead ahead earns full braking
 MAX_WEIGHT = 0.3  # of one frame
 
 
@@ -30,15 +31,15 @@ class Alignment:
 
     def adjust(self, yaw_bias: float) -> float:
         """Bring the correction up to date, and give its change."""
-        change = self._share * yaw_bias - self.correction
-        if abs(change) < RESOLUTION:
-            return 0.0
-        self.correction += change
-        return change
+        before, wanted = self.correction, self._share * yaw_bias
+        if abs(wanted - before) > RESOLUTION or abs(wanted) < RESOLUTION / 2:
+            self.correction = RESOLUTION * round(wanted / RESOLUTION)
+        return self.correction - before
 
     def deviation(self, lateral: LateralEstimate) -> float:
         """The standard deviation of a corrected object's bearing."""
-        return math.sqrt(lateral.yaw_deviation**2 + self._share * (1 - self._share) * lateral.yaw_bias**2)
+        variance = lateral.yaw_deviation**2 + self._share * (1 - self._share) * lateral.yaw_bias**2
+        return min(math.sqrt(variance), MAX_DEVIATION)
 
     def learn(self, seen: Iterable[Target], scene: Scene, yaw_bias: float, dt: float) -> None:
         """From the objects of a frame, `dt` after the last."""

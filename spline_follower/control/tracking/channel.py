@@ -12,9 +12,9 @@ class Channel:
     """`last` is the latest report, `slope` its rate of change, and `variance` its noise in the noisiest direction."""
 
     def __init__(self, first: complex, deviation: float, min_deviation: float) -> None:
-        """The noise is taken to have this `deviation` until the third report measures it."""
+        """The noise is taken to have this `deviation` at first; from the third report on it is measured."""
         self.last, self.slope, self.variance = first, 0j, deviation**2
-        self._min_variance, self._samples = min_deviation**2, 0
+        self._assumed, self._min_variance, self._samples = deviation**2, min_deviation**2, 0
         self._interval = 0.0  # between the last two reports
         self._mean = self.variance  # over all directions
         self._anisotropy = 0j  # how much more than that it is in one direction, at twice the angle of that direction
@@ -32,8 +32,8 @@ class Channel:
             self._samples += self._samples < NOISE_MEMORY
             self._mean += (abs(sample) - self._mean) / self._samples
             self._anisotropy += (sample - self._anisotropy) / self._samples
-            caution = 1 + 4 / self._samples**2  # a few samples may be small by chance
-            self.variance = max((self._mean + abs(self._anisotropy)) * caution, self._min_variance)
+            caution = self._assumed / self._samples**3  # a few samples may be small by chance
+            self.variance = max(self._mean + abs(self._anisotropy) + caution, self._min_variance)
         self.last, self.slope, self._interval = report, slope, interval
 
     def contradicts(self, predicted: complex, variance: float) -> bool:

@@ -1,6 +1,7 @@
 """A frame of detections as arrays. This is the one place where detections are checked."""
 
 import cmath
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ class Frame(NamedTuple):
     table: Array  # a column for each object; the rows are x, y, yaw, vx, vy, length and width
 
     def turned(self, centre: complex, angle: float) -> "Frame":
-        table, cos, sin = self.table.copy(), np.cos(angle), np.sin(angle)
+        table, cos, sin = self.table.copy(), math.cos(angle), math.sin(angle)
         rotation, origin = np.array([[cos, -sin], [sin, cos]]), np.array([[centre.real], [centre.imag]])
         table[:2] = origin + rotation @ (table[:2] - origin)
         table[2] += angle

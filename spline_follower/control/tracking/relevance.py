@@ -7,6 +7,7 @@ import cmath
 import math
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import NamedTuple
 
 from ...geometry import angle_between, clamp
 from ...road.spline import Place
@@ -20,50 +21,65 @@ CROSSING_RANGE = 10.0  # wheelbases from the lane; from farther off there is ple
 MERGING_HORIZON = 1.0  # s; a lane change is not foreseen for longer
 MERGING_RANGE = 0.55  # of our width, from the lane; a lane change from farther off may well end in the next lane
 YIELDING = 4.0  # m/s^2 with which others can still stop short of our lane
-GENTLE = 0.8  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
+GENTLE = 0.85  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
 SPARE_TIME, SPARE_BRAKING = 1.0, 5.0  # s and m/s^2 that must be left to stop for something that should have crossed
 BRAKING_DOUBT = 2.0  # standard deviations that are taken off an object's deceleration
+BEYOND_DOUBT = 4.0  # standard deviations by which a motion toward our lane must stand out, to earn hard braking
+REJOINING_LENGTH, REJOINING_TIME = 2.0, 0.75  # wheelbases and s for which an offset of ours lasts; it then fades
 SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
 SAME_HEADING = 0.5  # rad within which a box on top of us may be our own
+
+
+class Encounter(NamedTuple):
+    """An object's place and motion relative to our lane."""
+
+    gap: float  # from our bumper to its near end, as of `scene.state`
+    half_length: float  # along the road
+    half_width: float
+    clearance: float  # from the edge of our lane to its near side; negative where they overlap
+    deviation: float  # the standard deviation of that
+    inward: float  # its speed toward the centre line; exactly 0 where noise explains it
+    braking: float  # of that motion
+    closing: float  # our speed less its own, along the road
+    crosses: bool  # it moves across the road rather than along it
 
 
 def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
     """The track of an object at this place."""
     motion, vehicle = target.motion, scene.vehicle
-    to_road = cmath.rect(1.0, -place.heading)
-    velocity = motion.velocity * to_road
+    direction = cmath.rect(1.0, place.heading)
+    velocity, speed = target.sure_velocity(direction), (motion.velocity / direction).real
     half_length, half_width = target.half_extents(place.heading)
     centre = distance_ahead(scene.road, scene.place, place.station, vehicle)
-    gap = centre + velocity.real * scene.age - half_length - vehicle.nose
-    clearance = abs(place.offset) - half_width - _half_lane(target, place, half_length, gap, scene)
-    toward_lane = -math.copysign(1.0, place.offset)
-    inward = toward_lane * target.sure_velocity(to_road.conjugate()).imag
+    gap = centre + speed * scene.age - half_length - vehicle.nose
+    margin = 0.0 if target.is_bump or target.is_wall else scene.parameters.objects.lateral_margin
+    clearance = abs(place.offset) - half_width - margin - _half_sweep(place, half_length, gap, scene)
+    toward_lane = 1.0 if place.offset < 0 else -1.0
+    inward = toward_lane * velocity.imag
     if clearance >= 0 >= inward:
         return None
 
-    crossing, closing = abs(inward) > abs(velocity.real), scene.state.speed - velocity.real
-    deviation = math.hypot(math.sqrt(motion.pp), scene.bearing_deviation * abs(scene.local(motion.position)))
+    deviation = math.hypot(math.sqrt(motion.pp), scene.bearing_deviation * abs(motion.position - scene.viewpoint))
     probability = _normal(-clearance / deviation) if clearance < 0 else 0.0
-    if clearance > -_margin(target, scene) / 2:
+    if clearance > -margin / 2:
         probability = min(probability, GENTLE)  # we would pass it too closely, but not touch it
-    if inward > 0:
-        if crossing:
-            horizon, near = CROSSING_HORIZON, clearance < CROSSING_RANGE * vehicle.wheelbase
-        else:  # the corner that it swings out by turning does not count
-            horizon, near = MERGING_HORIZON, clearance + half_width - target.width / 2 < MERGING_RANGE * vehicle.width
-        enters = max(clearance, 0.0) / inward - scene.age
-        passed = closing * enters > gap + 2 * half_length + vehicle.nose + vehicle.rear_overhang
-        if near and not passed:
-            braking = -toward_lane * (motion.acceleration * to_road).imag
-            entering = _entering(target, clearance, deviation, inward, braking, horizon + scene.age)
-            probability = max(probability, entering)
-    if crossing:
-        lane = vehicle.width + 2 * (scene.parameters.objects.lateral_margin + half_width)
-        leaves = max((clearance + lane if inward > 0 else -clearance) / abs(inward) - scene.age, 0.0)
-        room = max(closing, 0.0) * (leaves + SPARE_TIME + closing / (2 * SPARE_BRAKING))
-        if gap > room + scene.parameters.following.stop_gap:
+    if inward:
+        encounter = Encounter(
+            gap=gap,
+            half_length=half_length,
+            half_width=half_width,
+            clearance=clearance,
+            deviation=deviation,
+            inward=inward,
+            braking=-toward_lane * (motion.acceleration / direction).imag,
+            closing=scene.state.speed - speed,
+            crosses=abs(inward) > abs(speed),
+        )
+        if encounter.crosses and _is_gone_in_time(encounter, scene):
             return None
-    return _track(target, centre, half_length, to_road, probability, scene) if probability else None
+        if inward > 0:
+            probability = max(probability, _entering(target, encounter, scene))
+    return _track(target, centre, half_length, direction, velocity.real, probability, scene) if probability else None
 
 
 def ahead_of_bonnet(target: Target, scene: Scene) -> Track | None:
@@ -74,7 +90,8 @@ def ahead_of_bonnet(target: Target, scene: Scene) -> Track | None:
     if clearance > 0 or not 0 < local.real < scene.strip_length + half_length:
         return None
     probability = _normal(-clearance / math.sqrt(target.motion.pp))
-    return _track(target, local.real, half_length, cmath.rect(1.0, -scene.heading), probability, scene)
+    direction = cmath.rect(1.0, scene.heading)
+    return _track(target, local.real, half_length, direction, target.sure_velocity(direction).real, probability, scene)
 
 
 def pressing(tracks: Iterable[Track]) -> tuple[Track, ...]:
@@ -88,49 +105,86 @@ def pressing(tracks: Iterable[Track]) -> tuple[Track, ...]:
     return tuple(kept)
 
 
-def _margin(target: Target, scene: Scene) -> float:
-    """A bump or a wall matters only where we touch it."""
-    return 0.0 if target.is_bump or target.is_wall else scene.parameters.objects.lateral_margin
-
-
-def _half_lane(target: Target, place: Place, half_length: float, gap: float, scene: Scene) -> float:
-    """From the centre line to the edge of our lane, on an object's side."""
-    vehicle, margin, ours = scene.vehicle, scene.parameters.objects.lateral_margin, scene.place.offset
+def _half_sweep(place: Place, half_length: float, gap: float, scene: Scene) -> float:
+    """How far from the centre line our body will reach, on an object's side."""
+    vehicle, ours, slack = scene.vehicle, scene.place.offset, scene.parameters.objects.lateral_margin / 2
     # In a bend our nose swings wide, and so do the ends of an object on the inside.
     overhang = vehicle.nose if place.curvature * place.offset < 0 else half_length
-    half_lane = (vehicle.width + abs(place.curvature) * overhang**2) / 2 + _margin(target, scene)
-    if place.offset * ours > 0 and abs(ours) > margin / 2:
+    sweep = (vehicle.width + abs(place.curvature) * overhang * overhang) / 2
+    if abs(ours) > slack and place.offset * ours > 0:
         # Until we are back on the centre line, our lane is wider on our side.
-        rejoining = 2 * vehicle.wheelbase + 0.75 * abs(scene.state.speed)
-        half_lane += max(clamp(2 - gap / rejoining, 0.0, 1.0) * min(abs(ours), vehicle.width) - margin / 2, 0.0)
-    return half_lane
+        rejoining = REJOINING_LENGTH * vehicle.wheelbase + REJOINING_TIME * abs(scene.state.speed)
+        sweep += max(clamp(2 - gap / rejoining, 0.0, 1.0) * min(abs(ours), vehicle.width) - slack, 0.0)
+    return sweep
 
 
-def _entering(
-    target: Target, clearance: float, deviation: float, inward: float, braking: float, horizon: float
-) -> float:
-    """The probability that what moves toward our lane is in it within the horizon; 0 if that is not likely."""
-    braking = max(braking - BRAKING_DOUBT * math.sqrt(target.motion.aa), 0.0)
-    lasts = min(horizon, inward / braking) if braking else horizon
+def _time_to_leave(encounter: Encounter, scene: Scene) -> float:
+    """Until something that crosses is out of our lane."""
+    lane = scene.vehicle.width + 2 * (scene.parameters.objects.lateral_margin + encounter.half_width)
+    way = encounter.clearance + lane if encounter.inward > 0 else -encounter.clearance
+    return max(way / abs(encounter.inward) - scene.age, 0.0)
+
+
+def _is_gone_in_time(encounter: Encounter, scene: Scene) -> bool:
+    """With time to spare; should it stop after all, that time is left for braking."""
+    closing = max(encounter.closing, 0.0)
+    room = closing * (_time_to_leave(encounter, scene) + SPARE_TIME + closing / (2 * SPARE_BRAKING))
+    return encounter.gap > room + scene.parameters.following.stop_gap
+
+
+def _entering(target: Target, encounter: Encounter, scene: Scene) -> float:
+    """The probability that what moves toward our lane is in it when we get there; 0 if that is not likely."""
+    vehicle, clearance, inward = scene.vehicle, encounter.clearance, encounter.inward
+    if encounter.crosses:
+        horizon, near = CROSSING_HORIZON, clearance < CROSSING_RANGE * vehicle.wheelbase
+    else:
+        swing = encounter.half_width - target.width / 2  # of its corner, as it turns
+        horizon, near = MERGING_HORIZON, clearance + swing < MERGING_RANGE * vehicle.width
+    enters = max(clearance, 0.0) / inward - scene.age
+    past = encounter.gap + 2 * encounter.half_length + vehicle.nose + vehicle.rear_overhang
+    if not near or encounter.closing * enters > past:
+        return 0.0
+
+    braking = max(encounter.braking - BRAKING_DOUBT * math.sqrt(target.motion.aa), 0.0)
+    lasts = min(horizon + scene.age, inward / braking if braking else math.inf)
     depth = inward * lasts - braking * lasts**2 / 2 - clearance
     if depth < 0:
         return 0.0
-    probability = _normal(depth / math.hypot(deviation, target.velocity_deviation * lasts))
-    can_yield = max(inward - target.least_motion, 0.0) ** 2 < 2 * YIELDING * (max(clearance, 0.0) + deviation)
-    return min(probability, GENTLE) if can_yield else probability
+    probability = _normal(depth / math.hypot(encounter.deviation, target.velocity_deviation * lasts))
+    return min(probability, GENTLE) if _may_be_left_to_yield(target, encounter, scene) else probability
+
+
+def _may_be_left_to_yield(target: Target, encounter: Encounter, scene: Scene) -> bool:
+    """Whether it is too early to brake hard for something that is heading into our lane."""
+    excess = encounter.inward - BEYOND_DOUBT * target.velocity_deviation
+    if max(excess, 0.0) ** 2 > 2 * YIELDING * (max(encounter.clearance, 0.0) + encounter.deviation):
+        return False
+    has_moved = excess > 0 or target.displacement > BEYOND_DOUBT
+    if target.length > scene.vehicle.wheelbase or not encounter.crosses or not has_moved:
+        return True
+    # A walker can stop at any moment, but is not counted on to. We wait only while gentle braking lets them pass.
+    leaves, closing = _time_to_leave(encounter, scene), max(encounter.closing, 0.0)
+    braking, delay = GENTLE * scene.parameters.comfortable_braking, 2 * scene.vehicle.brake_delay
+    braked = clamp(leaves - delay, 0.0, closing / braking)
+    return closing * (delay + braked) - braking * braked**2 / 2 < encounter.gap
 
 
 def _track(
-    target: Target, centre: float, half_length: float, to_road: complex, probability: float, scene: Scene
+    target: Target,
+    centre: float,
+    half_length: float,
+    direction: complex,
+    speed: float,
+    probability: float,
+    scene: Scene,
 ) -> Track | None:
     """`centre` is how far ahead of the rear axle the object lies. None for what we cannot run into."""
     motion, station = target.motion, scene.place.station + centre
-    speed = target.sure_velocity(to_road.conjugate()).real
     if not target.is_bump and centre + speed * scene.age + half_length < scene.vehicle.nose:
         return None
     if _is_ourselves(target, scene) or is_on_another_level(target.detected, station, scene):
         return None
-    braking = -(motion.acceleration * to_road).real - BRAKING_DOUBT * math.sqrt(motion.aa)
+    braking = -(motion.acceleration / direction).real - BRAKING_DOUBT * math.sqrt(motion.aa)
     return Track(
         id=target.detected.id,
         tag=target.detected.tag,
@@ -146,7 +200,7 @@ def _track(
 def _is_ourselves(target: Target, scene: Scene) -> bool:
     """Whether an object's centre lay within our body. Something as small as a post is never us."""
     vehicle, item = scene.vehicle, target.detected
-    local = scene.local(target.motion.position) + scene.state.speed * scene.age
+    local = (target.motion.position - scene.viewpoint) * cmath.rect(1.0, -scene.heading)
     return (
         -vehicle.rear_overhang < local.real < vehicle.nose
         and abs(local.imag) < vehicle.width / 2

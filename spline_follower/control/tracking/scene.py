@@ -1,7 +1,6 @@
 """Our own vehicle and road, as objects are judged against them."""
 
 import cmath
-from typing import NamedTuple
 
 from ...geometry import angle_between, clamp
 from ...parameters import Parameters, Vehicle
@@ -13,34 +12,29 @@ MISALIGNED = 0.3  # rad from the road's direction, past which what lies ahead of
 STRIP_TIME, MAX_STRIP = 1.5, 3.0  # s and wheelbases for which we go straight on before the steering has turned us
 
 
-class Scene(NamedTuple):
-    parameters: Parameters
-    road: Road
-    place: Place
-    state: VehicleState
-    heading: float  # odometry's yaw, less its bias
-    bearing_deviation: float  # rad by which objects may be misplaced about us
-    grade: float  # rise over run of the way just driven
-    frame_time: float
-
-    @property
-    def vehicle(self) -> Vehicle:
-        return self.parameters.vehicle
-
-    @property
-    def age(self) -> float:
-        """How much older the frame is than `state`."""
-        return self.state.time - self.frame_time
-
-    @property
-    def viewpoint(self) -> complex:
-        """Where the rear axle was at the time of the frame."""
-        return complex(self.state.x, self.state.y) - cmath.rect(self.state.speed * self.age, self.heading)
-
-    @property
-    def is_off_the_line(self) -> bool:
-        misaligned = abs(angle_between(self.heading, self.place.heading)) > MISALIGNED
-        return misaligned or abs(self.place.offset) > self.vehicle.width / 2
+class Scene:
+    def __init__(
+        self,
+        parameters: Parameters,
+        road: Road,
+        place: Place,
+        state: VehicleState,
+        *,
+        frame_time: float,
+        yaw_bias: float = 0.0,
+        bearing_deviation: float = 0.0,
+        grade: float = 0.0,
+    ) -> None:
+        self.parameters, self.vehicle = parameters, parameters.vehicle
+        self.road, self.place, self.state = road, place, state
+        self.frame_time, self.age = frame_time, state.time - frame_time  # how much older the frame is than `state`
+        self.heading = state.yaw + yaw_bias
+        self.bearing_deviation = bearing_deviation  # rad by which objects may be misplaced about us
+        self.grade = grade  # rise over run of the way just driven
+        # Where the rear axle was at the time of the frame.
+        self.viewpoint = complex(state.x, state.y) - cmath.rect(state.speed * self.age, self.heading)
+        misaligned = abs(angle_between(self.heading, place.heading)) > MISALIGNED
+        self.is_off_the_line = misaligned or abs(place.offset) > self.vehicle.width / 2
 
     @property
     def strip_length(self) -> float:

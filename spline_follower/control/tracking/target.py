@@ -18,7 +18,7 @@ from .kalman import Kalman
 JERK_DENSITY = 0.05  # m^2/s^5 of steady motion; a walker then stands out of 0.3 m of noise in about a second
 MANOEUVRE = 5.0  # m/s^2, the standard deviation of a sudden change in acceleration
 NEW_SPEED = 12.0  # m/s, the standard deviation of a new object's velocity, whatever is reported
-NEW_ACCELERATION = 0.5  # m/s^2, likewise; more than this shows as a manoeuvre
+NEW_ACCELERATION = 0.3  # m/s^2, likewise; more than this shows as a manoeuvre
 POSITION_NOISE, RANGE_NOISE = 0.15, 0.002  # m, and m more for each metre of range, until the noise has been measured
 VELOCITY_NOISE = 0.4  # m/s, likewise
 MIN_POSITION_NOISE, MIN_VELOCITY_NOISE = 0.01, 0.02  # m and m/s; stamps and the motion model are no more exact
@@ -30,8 +30,8 @@ MAX_SPEED = 50.0  # m/s; for a slow detector, the gate may grow to one frame's t
 SIGNIFICANT = 3.0  # standard deviations by which a motion must stand out of the noise
 STANDING = 0.03  # m/s; anything slower stands, however exact the detector
 
-NEW_LOG_ODDS = 3.0  # of existing: 95%, so that a new object may be braked for at once
-FRAME_LOG_ODDS = 4.0  # gained by a detection and lost by a miss: a young track is carried about as long as it was seen
+NEW_LOG_ODDS = 4.0  # of existing: 98%, so that a new object may be braked for at once
+FRAME_LOG_ODDS = 5.0  # gained by a detection and lost by a miss: a young track is carried about as long as it was seen
 ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
 
 
@@ -68,6 +68,7 @@ class Target:
         self.motion = Kalman(position=box.position, velocity=velocity, pp=self.positions.variance)
         if not is_bump:
             self.motion.vv, self.motion.aa = (NEW_SPEED * self._time_scale) ** 2, NEW_ACCELERATION**2
+        self._first_position = box.position
         self._period = 0.0  # between the last two frames
         self._hits, self._log_odds = 1, NEW_LOG_ODDS
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
@@ -98,6 +99,11 @@ class Target:
     def least_motion(self) -> float:
         """The speed from which a motion is no longer taken for noise."""
         return STANDING * self._time_scale + SIGNIFICANT * self.velocity_deviation
+
+    @property
+    def displacement(self) -> float:
+        """How far it is from where it was first seen, in standard deviations."""
+        return abs(self.motion.position - self._first_position) / math.sqrt(self.motion.pp + self.positions.variance)
 
     def sure_velocity(self, direction: complex) -> complex:
         """Along a direction and across it, with exactly 0 for a component that noise explains."""
@@ -147,6 +153,7 @@ class Target:
         """Turn all that is known about a point, when our correction of the detections has changed."""
         motion, turn = self.motion, cmath.rect(1.0, angle)
         motion.position = centre + (motion.position - centre) * turn
+        self._first_position = centre + (self._first_position - centre) * turn
         motion.velocity *= turn
         motion.acceleration *= turn
         self.axis *= turn * turn

@@ -48,8 +48,7 @@ class Tracker:
         self._targets: list[Target] = []
         self._time = -math.inf  # for which they hold
         self._tracked: Frame | None = None  # the last frame that they took
-        self._ahead: tuple[Track, ...] = ()
-        self._bumps: tuple[Track, ...] = ()
+        self._tracks = Tracks()
         self._road = None
         self._watching_since = math.inf  # what the first frames hold has not just appeared
         self._grade_from: VehicleState | None = None
@@ -64,19 +63,16 @@ class Tracker:
         if detections is not None and self._watchdog.is_new(detections):
             self._receive(detections, now)
 
-        state, progress = estimate.state, estimate.progress
+        state, progress, tracks = estimate.state, estimate.progress, self._tracks
         if state is None or progress is None:
-            self._ahead, self._bumps, self._road = (), (), None
+            tracks, self._road = Tracks(range=tracks.range), None
         elif self._frame is not self._tracked or progress.road is not self._road:
-            self._refresh(state, progress, estimate)
-        elif self._bumps and self._is_crossed(self._bumps[0], progress.road, progress.place):
-            self._bumps = self._bumps[1:]
-        return Tracks(
-            ahead=self._ahead,
-            bumps=self._bumps,
-            range=min(rules.range or self._sensor_range, self._visibility.range),
-            fault=self._watchdog.fault(now, rules.timeout) or ("" if self._sound else UNSOUND),
-        )
+            tracks = self._refresh(state, progress, estimate)
+        elif tracks.bumps and self._is_crossed(tracks.bumps[0], progress.road, progress.place):
+            tracks = tracks._replace(bumps=tracks.bumps[1:])
+        fault = self._watchdog.fault(now, rules.timeout) or ("" if self._sound else UNSOUND)
+        self._tracks = tracks if fault == tracks.fault else tracks._replace(fault=fault)
+        return self._tracks
 
     def _receive(self, detections: Detections, now: float) -> None:
         stamp = detections.time if isinstance(detections.objects, Sequence) else None
@@ -87,7 +83,7 @@ class Tracker:
             if detections.range is not None and is_number(detections.range) and detections.range > 0:
                 self._sensor_range = detections.range
 
-    def _refresh(self, state: VehicleState, progress: Progress, estimate: Estimate) -> None:
+    def _refresh(self, state: VehicleState, progress: Progress, estimate: Estimate) -> Tracks:
         """After a new frame, or on a new road."""
         frame = self._frame if self._frame is not self._tracked else None
         if frame is not None and estimate.time - frame.time > self._parameters.objects.timeout:
@@ -98,7 +94,7 @@ class Tracker:
             road=progress.road,
             place=progress.place,
             state=state,
-            heading=state.yaw + estimate.lateral.yaw_bias,
+            yaw_bias=estimate.lateral.yaw_bias,
             bearing_deviation=self._alignment.deviation(estimate.lateral),
             grade=self._grade,
             frame_time=self._time if frame is None else frame.time,
@@ -110,8 +106,8 @@ class Tracker:
                 target.stations = stations
         if frame is not None:
             self._track(frame, scene, reach, estimate.lateral.yaw_bias)
-        self._judge(scene)
         self._tracked, self._road = self._frame, progress.road
+        return self._judge(scene)
 
     def _track(self, frame: Frame, scene: Scene, reach: float, yaw_bias: float) -> None:
         """Predict, associate, correct, and start a target for each new object that is worth one."""
@@ -158,7 +154,7 @@ class Tracker:
         target.stations = stations
         self._targets.append(target)
 
-    def _judge(self, scene: Scene) -> None:
+    def _judge(self, scene: Scene) -> Tracks:
         """Find the tracks that are in our way, and let go of what has long been missed or of no concern."""
         ahead, bumps, kept = [], [], []
         for target in self._targets:
@@ -174,22 +170,26 @@ class Tracker:
                     held = True  # detectors lose a bump under the vehicle
             if held:
                 kept.append(target)
-        self._targets, self._ahead = kept, pressing(ahead)
-        self._bumps = tuple(sorted(bumps, key=attrgetter("station")))
+        self._targets = kept
+        return Tracks(
+            ahead=pressing(ahead),
+            bumps=tuple(sorted(bumps, key=attrgetter("station"))),
+            range=min(self._parameters.objects.range or self._sensor_range, self._visibility.range),
+        )
 
     def _placed(self, target: Target, scene: Scene) -> Iterator[Track]:
         """A track for each way in which an object is in our way. Its stations and turn rate are brought up to date."""
         position, velocity = target.motion.position, target.motion.velocity
-        places = [scene.road.project(position.real, position.imag, station) for station in target.stations]
-        target.stations, target.turn_rate = [place.station for place in places], 0.0
-        tracks = []
-        for place in places:
+        target.turn_rate = 0.0
+        for number, station in enumerate(target.stations):
+            place = scene.road.project(position.real, position.imag, station)
+            target.stations[number] = place.station
             if abs(place.offset) < FOLLOWS_ROAD * scene.vehicle.width:
                 target.turn_rate = place.curvature * (velocity * cmath.rect(1.0, -place.heading)).real
-            tracks.append(along_road(target, place, scene))
-        if scene.is_off_the_line:
-            tracks.append(ahead_of_bonnet(target, scene))
-        return filter(None, tracks)
+            if track := along_road(target, place, scene):
+                yield track
+        if scene.is_off_the_line and (track := ahead_of_bonnet(target, scene)):
+            yield track
 
     def _is_crossed(self, bump: Track, road: Road, place: Place) -> bool:
         vehicle = self._parameters.vehicle
