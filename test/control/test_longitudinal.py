@@ -87,3 +87,16 @@ def test_a_vehicle_that_was_held_back_does_not_lunge(limit):
             world.vehicle.speed = world.vehicle.x = 0.0
         speeds.append(world.vehicle.speed)
     assert np.max(speeds) == pytest.approx(limit, abs=0.1)
+
+
+def test_a_strong_brake_that_is_barely_needed_downhill_does_not_chatter():
+    run = driven(
+        line(),
+        settings={"speed.max_speed": 15},
+        start_speed=15,
+        interface="pedals",
+        grade=-0.04,
+        chassis={"brake_gain": 2},
+    )
+    assert run.trace["brake"][-500:].all()
+    assert run.trace["speed"][-500:] == pytest.approx(15, abs=0.05)

@@ -16,13 +16,13 @@ DT = 0.02
 
 
 def throttle_and_brake(time):
-    return 0.25 * math.sin(time) * (1 if math.sin(time) > 0 else 0.4)
+    return 0.6 * math.sin(time) * (1 if math.sin(time) > 0 else 0.4)
 
 
 def estimates(true, pedal=throttle_and_brake, state=DriveState.DRIVE, noise=0.0, estimator=None):
     """Each estimate of 30 s, with the true speeds."""
     estimator, rng = estimator or PedalEstimator(Parameters()), random.Random(0)
-    speeds, found, sent = [25.0], [], None
+    speeds, found, sent = [60.0], [], None
     for tick in range(1500):
         now = tick * DT
         found.append(estimator.update(now, at(now, speed=rng.gauss(speeds[-1], noise)), sent))

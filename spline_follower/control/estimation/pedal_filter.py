@@ -22,6 +22,7 @@ SPEED, THROTTLE_GAIN, BRAKE_GAIN, DRAG = range(4)
 DELAY_RATIOS = np.arange(11) / 3  # of the hypotheses, to the given delay
 SHORTEST_DELAY = 0.1  # s; a shorter given delay still has its hypotheses spread as this one has
 MAX_DEFICIT = 12.0  # in log-likelihood; a hypothesis stays this near the best, so that it can come back
+TAILS = 6  # degrees of freedom of the Student's t that the innovations are taken to follow
 TEMPERING = 0.25  # of each step's log-likelihood counts, since the model's errors last for several steps
 
 # Standard deviations at the start.
@@ -37,11 +38,14 @@ BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and h
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
 
-BRAKE_SLACK = 0.8  # m/s^2; so light a brake may do nothing yet, and from twice this on it is in proportion
+FIRM_PEDAL = 1.2  # m/s^2; a lighter pedal may be in its dead travel, and teaches that much less of its gain
 NOISE_FLOOR = 0.005  # m/s, of the measured speed
 NOISE_ADAPTION = 0.05  # a step
 SETTLED_STEPS = 5
 OUTLIER = 9.0  # variances of the innovation; a larger one is scaled down to this
+
+# Times a value for each hypothesis, this gives its change over half of their spacing.
+_HALF_SPACING = np.gradient(np.eye(len(DELAY_RATIOS)), axis=0) / 2
 
 
 class PedalFilter:
@@ -78,7 +82,9 @@ class PedalFilter:
     def update(self, speed: float, throttle: Array, brake: Array, dt: float) -> None:
         """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them."""
         self._predict(throttle, brake, speed, dt)
-        self._correct(speed)
+        shares = np.ones_like(self._states)
+        shares[:, THROTTLE_GAIN], shares[:, BRAKE_GAIN] = throttle / (FIRM_PEDAL * dt), brake / (FIRM_PEDAL * dt)
+        self._correct(speed, np.minimum(shares, 1.0))
         weights = np.exp(self._log_weights)
         weights /= weights.sum()
         _, throttle_gain, brake_gain, drag = (weights @ self._states).tolist()
@@ -101,15 +107,16 @@ class PedalFilter:
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
-        slack = np.maximum(np.minimum(brake, 2 * BRAKE_SLACK * dt - brake), 0.0)
-        covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + slack**2
+        timing = _HALF_SPACING @ (throttle - brake)  # the true delay may lie between two hypotheses
+        covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + timing**2
         covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (
             THROTTLE_DRIFT * max(self.model.throttle_gain, self._given_throttle)
         ) ** 2 * change
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
 
-    def _correct(self, speed: float) -> None:
+    def _correct(self, speed: float, shares: Array) -> None:
+        """Each state takes its share of the Kalman update, as in a partial-update Schmidt filter."""
         innovations, covariances = speed - self._states[:, SPEED], self._covariances
         expected, best = covariances[:, SPEED, SPEED] + self.noise**2, self._log_weights.argmax()
         self._measure_noise(innovations.item(best))
@@ -117,10 +124,13 @@ class PedalFilter:
         variances = np.maximum(expected, innovations**2 / OUTLIER)
         covariances[:, SPEED, SPEED] += variances - expected
         gains = covariances[:, SPEED] / variances[:, None]
-        states = self._states + gains * innovations[:, None]
-        covariances -= gains[:, :, None] * covariances[:, None, SPEED]
+        states = self._states + shares * gains * innovations[:, None]
+        held = 1 - shares
+        covariances -= (1 - held[:, :, None] * held[:, None]) * gains[:, :, None] * covariances[:, None, SPEED]
 
-        self._log_weights -= TEMPERING * 0.5 * (innovations**2 / variances + np.log(variances))
+        self._log_weights -= (
+            TEMPERING * 0.5 * ((TAILS + 1) * np.log1p(innovations**2 / (TAILS * expected)) + np.log(expected))
+        )
         self._log_weights = np.maximum(self._log_weights - self._log_weights.max(), -MAX_DEFICIT)
 
         # No vehicle that obeys lies beyond the bounds, so whatever has reached one is unknown again.

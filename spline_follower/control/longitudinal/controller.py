@@ -28,6 +28,7 @@ BREAKAWAY_RATE = 0.8  # m/s^2 a second that are added while the vehicle does not
 class LongitudinalController:
     def __init__(self, parameters: Parameters) -> None:
         self._breakaway = 0.0
+        self._pressed = 0.0  # the last pedal of normal driving that was down
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
@@ -78,8 +79,9 @@ class LongitudinalController:
 
         breakaway = self._break_away(estimate, plan, reference.acceleration + feedback * vehicle.max_acceleration)
         pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
-        lead = self._speed_lead * (reference.acceleration - acceleration)
-        trim = last.speed - last.reference.speed + lead if last and last.state is DriveState.DRIVE else 0.0
+        trim = self._speed_lead * reference.acceleration
+        if last and last.state is DriveState.DRIVE:
+            trim += last.speed - last.reference.speed - self._speed_lead * acceleration
         lowest = max(pedal_for(-least, model, vehicle), self._locking_pedal(estimate, plan))
         if lowest < pedal < 1:
             trim += (stated_acceleration(pedal, vehicle) - reference.acceleration) * dt
@@ -87,15 +89,18 @@ class LongitudinalController:
         if last and last.state is DriveState.DRIVE:
             travel = PEDAL_RATE / vehicle.speed_scale * dt
             pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
-        pressed = last.pedal if last and not last.coasting else 0.0
+        # A vehicle that is quicker than we know needs the speed later, and so for a moment over a falling limit.
+        highest = min(plan.speed - 2 * self._speed_lead * min(reference.acceleration, 0.0), rules.max_speed)
         moving_off = motion.speed < vehicle.standstill_speed and wanted > 0  # which coasting would never do
+        coasting = not moving_off and coasts(pedal, self._pressed, rules.coast_deadzone)
+        self._pressed = self._pressed if coasting else pedal
         return Effort(
             state=DriveState.DRIVE,
             reference=reference,
-            speed=trimmed_speed(reference.speed, trim, plan.speed, vehicle),
+            speed=trimmed_speed(reference.speed, trim, highest, vehicle),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
-            coasting=not moving_off and coasts(pedal, pressed, rules.coast_deadzone),
+            coasting=coasting,
         )
 
     def _break_away(self, estimate: Estimate, plan: SpeedPlan, effort: float) -> float:

@@ -23,7 +23,7 @@ def pedal_for(acceleration: float, model: PedalModel, vehicle: Vehicle) -> float
 
 
 def coasts(pedal: float, pressed: float, deadzone: float) -> bool:
-    """No pedal is pressed for less than the dead zone. One that is down eases off through it, so it cannot chatter."""
+    """The other pedal is not pressed for less than the dead zone. The one in use may go as low as it needs to."""
     return abs(pedal) < deadzone and pedal * pressed <= 0
 
 
