@@ -108,7 +108,7 @@ EFFECTS = [
     ("objects.ignored_tags", ["Leaf"], [], sees(lambda c: c.status.gap is not None, "leaf")),
     ("objects.timeout", 0.3, 1, after_silence([at(0.45)])),
     ("objects.range", 30, 60, lambda s: following(**s).step(0.0, at(), Detections(0.0)).status.limits.detector_range),
-    ("vehicle.height", 2, 6, sees(lambda c: c.status.gap is not None, z=5.5, height=1.0)),
+    ("vehicle.height", 2, 6, sees(lambda c: c.status.gap is not None, "Sign", z=5.5, height=1.0)),
     ("vehicle.throttle_gain", 2, 0.5, lambda s: following(**s | {"control.rate": 5}).step(0.0, at()).throttle),
     ("vehicle.brake_gain", 2, 1, sees(lambda c: c.brake, x=22)),
     ("vehicle.drag", 0, 1, lambda s: following(**CRUISE | s).step(0.0, at(speed=10)).throttle),
@@ -121,7 +121,7 @@ EFFECTS = [
     ("vehicle.max_steering_rate", 0.1, 0.6, speed_at_entry),
     ("vehicle.max_acceleration", 1, 3, from_rest),
     ("vehicle.max_deceleration", 4, 8, sees(lambda c: -c.acceleration, x=10)),
-    ("vehicle.brake_delay", 0.8, 0.1, sees(lambda c: c.status.limits.following)),
+    ("vehicle.brake_delay", 0.8, 0.1, sees(lambda c: c.status.limits.following, x=40)),
     ("control.rate", 50, 10, lambda s: following(**s).step(0.0, at()).acceleration),
     ("control.odometry_timeout", 0.3, 0.5, after_silence([None])),
 ]

@@ -47,9 +47,11 @@ def limit_behind(gap, lead_speed):
 
 @pytest.mark.parametrize("gap", np.arange(3, 20, 0.5))
 def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead(gap):
-    limits = [rules.following_limit(DEFAULTS, gap - 4, lead, 1.0, 30.0, 2.0) for lead in np.arange(0.005, 4, 0.005)]
-    assert np.abs(np.diff(limits)).max() < 0.02
-    assert limit_behind(gap, 0.0) == pytest.approx(limits[0], abs=0.1)
+    for speed in (1.0, 0.0):
+        leads = np.arange(0.005, 4, 0.005)
+        limits = [rules.following_limit(DEFAULTS, gap - 4, lead, speed, 30.0, 2.0) for lead in leads]
+        assert np.abs(np.diff(limits)).max() < 0.02
+    assert limit_behind(gap, 0.0) == pytest.approx(limits[0], abs=0.02)
 
 
 @pytest.mark.parametrize("wait", [0, 0.4])

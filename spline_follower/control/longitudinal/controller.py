@@ -20,6 +20,7 @@ EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so tha
 SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
+HOLDING_PATIENCE = 0.3  # s
 HOLDING_RATE = 0.7  # pedal a second
 NOTICING_TIME = 0.1  # s from moving off to our seeing it
 BREAKAWAY_RATE = 0.8  # m/s^2 a second that are added while the vehicle does not move off
@@ -28,6 +29,7 @@ BREAKAWAY_RATE = 0.8  # m/s^2 a second that are added while the vehicle does not
 class LongitudinalController:
     def __init__(self, parameters: Parameters) -> None:
         self._breakaway = 0.0
+        self._hold_acts_at = 0.0  # by when the holding brake should have stopped the vehicle
         self._pressed = 0.0  # the last pedal of normal driving that was down
         self.configure(parameters)
 
@@ -154,18 +156,18 @@ class LongitudinalController:
         reference = _advanced(speed, -deceleration, estimate.dt)
         # A vehicle that obeys only the speed takes 0 for its full brake.
         at_once = in_full or (full_is_safe and state is DriveState.STOPPING)
-        lead = self._speed_lead * deceleration if full_is_safe else 0.0
         return Effort(
             state=state,
             reference=reference,
-            speed=0.0 if at_once else max(reference.speed - lead, 0.0),
+            speed=0.0 if at_once else max(reference.speed - self._speed_lead * deceleration, 0.0),
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )
 
     def _locking_pedal(self, estimate: Estimate, plan: SpeedPlan) -> float:
         """The brake that uses up the spare grip."""
-        gain = self._proven_brake_gain(estimate.longitudinal)
+        motion = estimate.longitudinal
+        gain = max(motion.model.brake_gain, self._proven_brake_gain(motion))
         return max(-plan.spare_grip / (gain * self._vehicle.max_deceleration), -1.0)
 
     def _proven_brake_gain(self, motion: LongitudinalEstimate) -> float:
@@ -176,7 +178,9 @@ class LongitudinalController:
         """The brake bites at once with what the slope needs, comes on smoothly, and goes on while the vehicle rolls."""
         motion, vehicle = estimate.longitudinal, self._vehicle
         brake = -last.pedal if last else HOLDING_PEDAL
-        rolling = abs(motion.speed) > vehicle.standstill_speed / 2
+        if last is None or last.state is not DriveState.HOLD:
+            self._hold_acts_at = motion.time + HOLDING_PATIENCE
+        rolling = estimate.time > self._hold_acts_at and abs(motion.speed) > vehicle.standstill_speed / 2
         if rolling or brake < HOLDING_PEDAL:
             brake += HOLDING_RATE * estimate.dt
         bite = (abs(motion.model.drag) + HOLDING_MARGIN) / (motion.model.brake_gain * vehicle.max_deceleration)
