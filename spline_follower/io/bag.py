@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,7 @@ class Bag:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).parent if Path(path).name == "metadata.yaml" else Path(path)
         self.notes: list[str] = []
+        self._known_types = cache(known_types)
         self._stack = ExitStack()
         self._parts: list[Any] = []
         self._topics: dict[str, Topic] = {}
@@ -117,7 +118,7 @@ class Bag:
     def _types_for(self, topic: Topic) -> Typestore:
         # Each topic gets its own store, so that a flaw in the definition of some other topic does no harm.
         if not topic.definition:
-            return known_types(topic.type.partition("/")[0])
+            return self._known_types(topic.type.partition("/")[0])
         store = get_typestore(Stores.EMPTY)
         if topic.is_idl:
             parts = [get_types_from_idl(text) for text in _IDL_PART.split(topic.definition) if text.strip()]

@@ -51,12 +51,17 @@ class ManagedNode(PollingNode):
     exit_code: int | None = None
 
     def __init__(self, name: str) -> None:
-        # Declaring them is rclpy's only public way to list the given parameters, the misspelt ones included.
+        self.given: dict[str, Any] = {}  # by files and the command line, the misspelt ones included
+        self._is_constructing = True
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        declared = self.get_parameters_by_prefix("")
-        self.given = {name: each.value for name, each in declared.items() if not name.startswith(OF_ROS)}
-        for given in self.given:
-            self.undeclare_parameter(given)
+
+    def declare_parameters(self, namespace: str, parameters: Sequence[Any], ignore_override: bool = False) -> Any:
+        """The constructor's call is rclpy's only public list of what was given. It is kept, to be checked first."""
+        if not self._is_constructing:
+            return super().declare_parameters(namespace, parameters, ignore_override)
+        self._is_constructing = False
+        self.given = {name: value for name, value, _ in parameters if not name.startswith(OF_ROS)}
+        return []
 
     def watch(self) -> None:
         """Called every WATCH_PERIOD, even while simulated time stands still."""

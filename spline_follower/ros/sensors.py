@@ -18,7 +18,7 @@ def message_class(type_name: str) -> Any:
     """None if its package is not installed."""
     package, _, name = type_name.split("/")
     try:
-        return getattr(import_module(f"{package}.msg"), name)
+        return getattr(import_module(f"{package}.msg"), name, None)
     except ModuleNotFoundError:
         return None
 

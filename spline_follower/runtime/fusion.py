@@ -17,14 +17,12 @@ class Fusion:
 
     def __init__(self) -> None:
         self._frames: dict[str, deque[Detections]] = {}
-        self._fresh: set[str] = set()  # the sources that have sent a frame since the last fused one
         self._fused: Detections | None = None
         self._fused_at = 0.0
 
     def add(self, source: str, frame: Detections) -> None:
         """`source` is objects or scan."""
         self._frames.setdefault(source, deque(maxlen=FRAMES_KEPT)).append(frame)
-        self._fresh.add(source)
 
     def latest(self, now: float, parameters: Parameters) -> Detections | None:
         newest = [frames[-1] for frames in self._frames.values()]
@@ -32,12 +30,14 @@ class Fusion:
             return newest[0] if newest else None
         if unsound := [frame for frame in newest if not frame.time <= now + parameters.objects.timeout]:
             return unsound[0]  # for the tracker to refuse
-        if self._fresh and (len(self._fresh) == 2 or not 0 <= now - self._fused_at < MAX_WAIT):
-            time = min(self._frames[source][-1].time for source in self._fresh)
-            if self._fused is None or time > self._fused.time or now < self._fused_at:
-                with quiet():
-                    self._fused = _fuse(self._nearest("objects", time), self._nearest("scan", time), time, parameters)
-                self._fused_at, self._fresh = now, set()
+        if now < self._fused_at:  # the clock has jumped back
+            self._fused = None
+        fresh = [frame.time for frame in newest if self._fused is None or frame.time > self._fused.time]
+        if len(fresh) == len(newest) or (fresh and now - self._fused_at >= MAX_WAIT):
+            time = min(fresh)
+            with quiet():
+                self._fused = _fuse(self._nearest("objects", time), self._nearest("scan", time), time, parameters)
+            self._fused_at = now
         return self._fused
 
     def fault(self, now: float, parameters: Parameters) -> str:

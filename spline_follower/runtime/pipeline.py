@@ -144,12 +144,17 @@ class Pipeline:
             boxes = objects.tagged(boxes, self.settings.parameters)
         if not boxes:
             return Detections(time=sample.time)
-        to_road = self._sensor_to_road("objects", sample.message.header.frame_id or boxes[0].frame, sample.time)
+        frame = frame_name(sample.message.header.frame_id or boxes[0].frame)
+        to_road = self.placement.sensor_to_road("objects", frame, sample.time, self._ground_height())
         return Detections(time=sample.time, objects=objects.placed(boxes, to_road))
 
     def _read_scan(self, sample: Sample) -> Detections:
-        scan = sample.message
-        to_road = self._sensor_to_road("scan", scan.header.frame_id or self.placement.vehicle_frame, sample.time)
+        scan, ground = sample.message, self._ground_height()
+        to_road: Array | None
+        if frame := frame_name(scan.header.frame_id):
+            to_road = self.placement.sensor_to_road("scan", frame, sample.time, ground)
+        else:
+            to_road = self.placement.vehicle_to_road(sample.time, ground)
         to_road = np.eye(4) if to_road is None else to_road
         return read_scan(
             sample.time,
@@ -163,10 +168,9 @@ class Pipeline:
             parameters=self.settings.parameters,
         )
 
-    def _sensor_to_road(self, what: str, frame: str, time: float) -> Array | None:
+    def _ground_height(self) -> float:
         road, station = self.follower.road, self._command and self._command.status.station
-        ground = road.height(station) if road and station is not None else 0.0
-        return self.placement.sensor_to_road(what, frame_name(frame), time, ground)
+        return road.height(station) if road and station is not None else 0.0
 
     def _hold_for_detector(self) -> str:
         """A detector that is still starting up does not show a clear road."""

@@ -61,13 +61,26 @@ class Placement:
         if frame == self.odometry_frame:
             to_road = self._odometry_to_road(time)
         elif (mount := self._mount(frame)) is not None:
-            return self._vehicle_to_road(time, ground) @ mount
+            return self.vehicle_to_road(time, ground) @ mount
         else:
             to_road = self._from_tf(what, frame, time, at=time)
         if to_road is not None and not self.odometry[-1].message.pose.pose.position.z:
             to_road = to_road.copy()
             to_road[2, 3] = math.nan  # a planar localiser does not know how high that frame lies
         return to_road
+
+    def vehicle_to_road(self, time: float, ground: float) -> Array:
+        """Where the vehicle was when the detector looked, not where it is now."""
+        nearest = min(reversed(self.odometry), key=lambda sample: abs(sample.time - time))
+        pose, twist = nearest.message.pose.pose, nearest.message.twist.twist
+        lapse = clamp(time - nearest.time, -MAX_EXTRAPOLATION, MAX_EXTRAPOLATION)
+        vehicle = transform_of(pose.position, pose.orientation)
+        vehicle = vehicle @ short_arc(twist.linear.x * lapse, twist.angular.z * lapse)
+        if (outer := self._odometry_to_road(time)) is not None:
+            vehicle = outer @ vehicle
+        if not pose.position.z:
+            vehicle[2, 3] = ground
+        return vehicle
 
     def odometry_alternates(self, wheelbase: float) -> bool:
         """True if the last samples leap back and forth, as those of two sources do."""
@@ -88,19 +101,6 @@ class Placement:
     def _odometry_to_road(self, time: float) -> Array | None:
         frame = self.odometry_frame
         return None if not frame or self.frame in (frame, "") else self._from_tf("odometry", frame, time, at=None)
-
-    def _vehicle_to_road(self, time: float, ground: float) -> Array:
-        """Where the vehicle was when the detector looked, not where it is now."""
-        nearest = min(reversed(self.odometry), key=lambda sample: abs(sample.time - time))
-        pose, twist = nearest.message.pose.pose, nearest.message.twist.twist
-        lapse = clamp(time - nearest.time, -MAX_EXTRAPOLATION, MAX_EXTRAPOLATION)
-        vehicle = transform_of(pose.position, pose.orientation)
-        vehicle = vehicle @ short_arc(twist.linear.x * lapse, twist.angular.z * lapse)
-        if (outer := self._odometry_to_road(time)) is not None:
-            vehicle = outer @ vehicle
-        if not pose.position.z:
-            vehicle[2, 3] = ground
-        return vehicle
 
     def _from_tf(self, what: str, frame: str, time: float, at: float | None) -> Array:
         target = self.frame or self.odometry_frame

@@ -112,6 +112,16 @@ def test_a_detector_may_be_replaced_by_one_of_another_type(ros):
         loop.hold_until(lambda: loop.status.mode == "fault", "the silence")
 
 
+def test_a_type_whose_package_is_missing_stops_the_vehicle_and_is_named(ros, tmp_path, monkeypatch):
+    types = pytest.importorskip("vision_msgs.msg", reason="needs vision_msgs")
+    (tmp_path / "vision_msgs.py").touch()  # hides the package from the follower
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    ros.publisher(types.Detection3DArray, "objects")
+    loop = Loop(ros, own_objects=False)
+    loop.hold_until(lambda: "install vision_msgs" in loop.status.reason, "the finding")
+    assert loop.status.mode == "fault"
+
+
 def count_at(records, topic, stamp):
     return sum(item.topic == topic and messages.leading_stamp(item.message) == stamp for item in records)
 

@@ -97,6 +97,12 @@ def test_a_shipped_file_applies_in_a_namespace(ros):
     assert wheelbase == load_parameters("f1tenth").vehicle.wheelbase != 2.7
 
 
+def test_a_file_may_hold_an_empty_list(ros, tmp_path):
+    (tmp_path / "mine.yaml").write_text("/**: {ros__parameters: {objects: {ignored_tags: [], timeout: 2}}}")
+    ros.start("follower", arguments=["--params-file", str(tmp_path / "mine.yaml")])
+    assert ros.get_parameter("objects.timeout") == 2
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -172,13 +172,13 @@ def test_a_detector_that_starts_up_during_the_drive_does_not_brake_the_vehicle()
     assert tick(pipeline, 5.02, x=10.2, speed=10).status.mode == "driving"
 
 
-def run_both(pipeline, seconds, objects_period=5, scan_until=math.inf):
+def run_both(pipeline, seconds, objects_period=5, latency=0.06, scan_until=math.inf):
     """A car that both see, and a post that only the scanner does. Gives each distinct frame, and the last command."""
     frames = []
     for step in range(round(seconds * 50)):
         time = 5 + step / 50
         if step % objects_period == 0:
-            pipeline.on_objects(objects(time - 0.06, "map", CAR), time)
+            pipeline.on_objects(objects(time - latency, "map", CAR), time)
         if time < scan_until:
             pipeline.on_scan(scan(time, "base_link", (18.5, 0), (10, 4)), time)
         command = tick(pipeline, time)
@@ -187,14 +187,24 @@ def run_both(pipeline, seconds, objects_period=5, scan_until=math.inf):
     return frames, command
 
 
-@pytest.mark.parametrize("objects_period", [5, 40])
-def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_period):
-    frames, command = run_both(with_road(), 2, objects_period)
+@pytest.mark.parametrize("latency", [0, 0.06, 0.2])
+@pytest.mark.parametrize("objects_period", [1, 5, 37])
+def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_period, latency):
+    frames, command = run_both(with_road(), 2, objects_period, latency)
     for frame in frames:
         assert [(item.tag, round(item.x), round(item.y)) for item in frame.objects] == [(CAR.tag, 30, 0), ("", 20, 4)]
-    steps = np.diff([frame.time for frame in frames])
-    assert 0 < steps.min() <= steps.max() < 0.25
+    steps = np.diff([frame.time for frame in frames] + [7])
+    assert 0 < steps.min() <= steps.max() < 0.18 + latency
     assert (command.status.mode, command.status.lead_id) == ("driving", 1)
+
+
+def test_a_scan_that_names_no_frame_is_in_the_vehicles():
+    pipeline, message = with_road(), odometry(VehicleState(5, 10, 0, 0, 0))
+    message.child_frame_id = ""
+    pipeline.on_odometry(message, 5)
+    pipeline.on_scan(scan(5, "", (10, 4)), 5)
+    pipeline.step(5)
+    assert [(round(item.x), round(item.y)) for item in pipeline.detections.objects] == [(20, 4)]
 
 
 def test_one_of_two_detectors_falling_silent_is_a_fault():
