@@ -109,7 +109,7 @@ def test_a_walker_with_no_velocity_earns_hard_braking_only_where_gentle_braking_
     gauss, meeting = random.Random(3).gauss, 3.6 + 4.7 * speed
     believed = likelihoods(watch(lambda t, s: [post(gauss(meeting, 0.2), gauss(6.6 - 1.4 * t, 0.2))], 4.6, speed))
     assert min(believed[16:]) > 0.5 and min(believed[41:]) > HARD
-    assert {value > HARD for value in believed[23:28]} == {hard}
+    assert (max(believed[:28]) > HARD) == hard  # while they are still 1.4 m from the lane
 
 
 @pytest.mark.parametrize(("braking", "hard"), [(3.0, False), (0.0, True)])
