@@ -164,7 +164,8 @@ def test_nothing_is_learned_from_a_jump_in_time():
         command = trip.follower.step(state.time, state)
         world.obey(command)
         world.advance(0.02)
-    assert command.status.learned == near(before) and abs(world.place.offset) < 0.05
+    trip.commands.append(command)
+    assert trip.learned == near(before) and abs(world.place.offset) < 0.05
 
 
 def test_a_vehicle_that_really_changes_is_learned_afresh():

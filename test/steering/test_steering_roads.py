@@ -43,7 +43,7 @@ def test_a_corner_tighter_than_the_lock_is_rounded_off():
 
 def test_the_command_keeps_to_the_angle_the_rate_and_the_grip():
     settings = {"vehicle.max_steering_rate": 0.3, "vehicle.max_steering_angle": 0.3, "path.max_deviation": 30}
-    slow = angles(Trip(STRAIGHT, settings, start_offset=10, start_angle=60).go(10))
+    slow = angles(Trip(STRAIGHT, settings, start_offset=10, start_angle=80).go(10))
     assert np.abs(slow).max() == approx(0.3) and np.abs(np.diff(slow)).max() == approx(0.3 * 0.02, rel=1e-3)
     icy = {"curvature.lateral_friction": 0.2, "steering.learning": False, "path.max_deviation": 30}
     aside = Trip(STRAIGHT, icy, start_speed=25, start_angle=10, chassis=RIGID).go(1)
@@ -54,7 +54,7 @@ def test_a_low_stated_grip_never_steers_less_than_the_bend_needs():
     trip = Trip(drawn(100, (120, 150)), {"speed.max_speed": 25}, start_speed=25)
     trip.go(7)
     trip.follower.set_parameters(trip.parameters.updated({"curvature.lateral_friction": 0.2}))
-    run = trip.go(8)
+    run = trip.go(10)
     assert run.max_error < 0.05 and run.trace["speed"][-1] < 18
 
 

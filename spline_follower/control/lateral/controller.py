@@ -14,10 +14,10 @@ from .blend import TURN_LENGTH, Feedback, softening
 from .inverse_model import InverseModel
 from .preview import line_at
 from .smoothing import Smoothing
+from .swap import Swap
 
 KNOT_PERIOD = 0.09  # s
-SWAP_FADING = 1.1  # s over which the step between a road and its replacement is let in
-MAX_SWAP_ANGLE = 0.05  # rad of such a step; its offset may be 1 m for a car
+TIMING_SHARE = 0.08  # of the delay and the lag, by which no model is closer than
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -86,7 +86,8 @@ class LateralController:
         aim_per_load = inverse.effective_wheelbase / inverse.speed**2
         gripping, reserve = lateral.grip * aim_per_load, RESERVE * lateral.grip * aim_per_load
         bend = course.curvature * inverse.effective_wheelbase
-        feedback = course.feedback.angle(self._offset, -self._direction)
+        self._swap.fade(inverse.speed, dt)
+        feedback = course.feedback.angle(self._offset - self._swap.offset, self._swap.angle - self._direction)
         feedback = clamp(feedback, min(-gripping - bend, -reserve), max(gripping - bend, reserve))
         aim = feedforward + course.trim + feedback
 
@@ -104,7 +105,7 @@ class LateralController:
     def _restart(self) -> None:
         self._course: Course | None = None
         self._smoothing = Smoothing()
-        self._swap_offset = self._swap_angle = 0.0
+        self._swap = Swap(self._parameters.vehicle)
         self._offset = self._direction = 0.0  # of the car without lags, from the line
         self._surplus = 0.0  # the aim that was last sent, beyond what holds the line
 
@@ -115,7 +116,8 @@ class LateralController:
         period = prediction.time - self._course.prediction.time if self._course else 0.0
         inverse = InverseModel(vehicle, model, speed, prediction.acceleration)
         place = road.project(motion.x, motion.y, line.station + prediction.travel)
-        self._fade_swap(prediction, road, place, period)
+        if (last := self._course) and last.road is not road:
+            self._swap.begin(old=last.road.project(motion.x, motion.y, last.station), new=place)
         self._smoothing.update(vehicle, inverse, road, place.station, period)
 
         point = line_at(road, place.station, self._smoothing.width(speed))
@@ -127,9 +129,9 @@ class LateralController:
         slip, trim = motion.slip - progress * perfect.slip, inverse.aim_against(motion)
         wheel = model.gain * (motion.linkage + model.offset)
         turn = motion.turn - progress * perfect.turn
-        yaw = slip + model.pivot * turn - heading_error - point.angle - self._swap_angle
+        yaw = slip + model.pivot * turn - heading_error - point.angle
         self._offset, self._direction = inverse.without_lags(
-            offset=place.offset - point.offset - self._swap_offset + model.pivot * vehicle.wheelbase * math.sin(yaw),
+            offset=place.offset - point.offset + model.pivot * vehicle.wheelbase * math.sin(yaw),
             yaw=yaw,
             turn=turn,
             slip=slip,
@@ -140,13 +142,14 @@ class LateralController:
         self._ramp = Ramp(start=prediction.time, end=prediction.time, first=request, last=request)
         bend = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
         error = abs(self._offset) + vehicle.wheelbase * abs(self._direction)
+        timing_deviation = math.hypot(lateral.timing_deviation, TIMING_SHARE * (model.delay + inverse.lag))
         return Course(
             prediction=prediction,
             road=road,
             station=place.station,
             inverse=inverse,
             feedback=Feedback(
-                self._parameters, inverse, bend, softening(vehicle, speed, lateral.timing_deviation, error)
+                self._parameters, inverse, bend, softening(vehicle, speed, timing_deviation, error)
             ),
             heading_error=heading_error,
             curvature=progress * point.curvature,
@@ -160,19 +163,6 @@ class LateralController:
         station = course.station + course.progress * (speed + later) / 2 * (end - prediction.time)
         perfect = course.inverse.perfect_car(line_at(course.road, station, self._smoothing.width(later)), later)
         return Ramp(start=self._ramp.end, end=end, first=self._ramp.last, last=course.progress * perfect.request)
-
-    def _fade_swap(self, prediction: Prediction, road: Road, place: Place, dt: float) -> None:
-        """Go on along a road that has been replaced, and move over to the new one gradually."""
-        course, vehicle = self._course, self._parameters.vehicle
-        length, travel = max(SWAP_FADING * prediction.speed, vehicle.wheelbase), abs(prediction.speed) * dt
-        kept, slope = math.exp(-travel / length), self._swap_angle + self._swap_offset / length  # critically damped
-        self._swap_offset = kept * (self._swap_offset + slope * travel)
-        self._swap_angle = kept * (self._swap_angle - slope * travel / length)
-        if course and course.road is not road:
-            old = course.road.project(prediction.motion.x, prediction.motion.y, course.station)
-            self._swap_offset = clamp(self._swap_offset + place.offset - old.offset, -vehicle.scale, vehicle.scale)
-            turned = self._swap_angle + angle_between(place.heading, old.heading)
-            self._swap_angle = clamp(turned, -MAX_SWAP_ANGLE, MAX_SWAP_ANGLE)
 
     def _carry_errors(self, course: Course, dt: float) -> None:
         """Between two predictions, the car without lags turns by what was sent beyond the line's need."""

@@ -34,22 +34,21 @@ SPREAD = Model(
 )
 PRIOR = np.diag(np.square(SPREAD)) + covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
 
-# The kinds of vehicle from which challengers start. What is not named is as given, or as proven if it is INHERITED.
+# The kinds of vehicle from which challengers start. What is not named is as in the proven model.
 KINDS = (
     {"delay": 0.02, "log_lag": log_lag(0.03), "front": 0.0, "rear": 0.0},  # a simulator whose tyres do not slip
     {"delay": 0.2, "log_lag": log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},  # a worn car
     {"delay": 0.36, "log_lag": log_lag(0.15)},
     {"delay": 0.1, "log_lag": log_lag(0.7)},
     {"delay": 0.33, "log_lag": log_lag(1.0)},
-    {"saturation": 0.025, "front": 0.007, "rear": 0.005},  # a wet road
+    {"saturation": 0.025},  # a wet road
     {"play": 0.01},
     {"play": 0.03},
     {"dead_zone": 0.012},
     {"pivot": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
-INHERITED = "gain", "front", "rear", "load_transfer", "progression", "pivot"
 # The spread that is added for a kind that names one of these.
-WIDER = {"play": 0.004, "dead_zone": 0.004, "pivot": 0.4}
+WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4}
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
@@ -61,7 +60,7 @@ FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than t
 HANDICAP = 15.0  # with which a beaten challenger starts again; twice as far behind, it is beaten
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
-MAX_WINNING_NOISE = 30.0  # the scale of its process noise from which a hypothesis fits too badly to win
+MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
 
@@ -127,19 +126,21 @@ class FilterBank:
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
+        misfits = self.filters.process_noise.scales[:, YAW:].max(axis=1) > MAX_WINNING_NOISE
         if not enabled:
             evidence[REVERSED:] = evidence[PROVEN]
+        elif self.proven is not self.given:  # to be less wrong about a skid or another driver is no merit
+            np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         scores += weight * evidence
-        scores -= scores.max()
-        if enabled:
-            self._judge(learning=learning)
+        scores[REVERSED] += (1 - weight) * (evidence[REVERSED] - evidence[IGNORING])  # a wrong sign cannot wait
+        leader = int(scores.argmax())
+        scores -= scores[leader]
+        if enabled and not misfits[leader]:
+            self._judge(leader, learning=learning)
         self._restart_the_beaten()
 
-    def _judge(self, *, learning: bool) -> None:
+    def _judge(self, leader: int, *, learning: bool) -> None:
         scores = self._scores.tolist()
-        leader = scores.index(0.0)
-        if max(self.filters.process_noise.scales[leader, YAW:].tolist()) > MAX_WINNING_NOISE:
-            return
         if leader == REVERSED and sorted(scores)[-2] < -PROOF:
             self.suspected_reversed = True
         elif leader >= LEARNER and max(scores[:LEARNER]) < -PROOF and learning:
@@ -185,6 +186,6 @@ class FilterBank:
             return self.proven, self._posterior
         if row <= GIVEN:
             return self.given, PRIOR
-        kind, inherited = KINDS[row - GIVEN - 1], {name: getattr(self.proven, name) for name in INHERITED}
+        kind = KINDS[row - GIVEN - 1]
         wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
-        return self.given._replace(**inherited | kind), PRIOR + np.diag(wider**2)
+        return self.proven._replace(**kind), PRIOR + np.diag(wider**2)

@@ -106,7 +106,7 @@ class SteeringEstimator:
         sampler, history, last = self._sampler, self._history, self._estimate.prediction
         if sampler is None or last is None or self._has_lost_track(sampler, sample, state):
             self._place(now, state, history)
-        elif sample and (measurement := sampler.offer(sample, self._turn, history.angle - self._stepped_angle)):
+        elif sample and (measurement := self._offer(sampler, sample, history)):
             self._step(measurement, history, sent)
         elif now - last.time < 1.5 * LONGEST_PERIOD:
             return self._estimate
@@ -118,6 +118,11 @@ class SteeringEstimator:
         if sample is None:
             return state.time > sampler.latest.time  # a dead reckoning
         return sample.time - self._bank.filters.origin.time > MAX_GAP
+
+    def _offer(self, sampler: Sampler, sample: VehicleState, history: CommandHistory) -> Measurement | None:
+        filters = self._bank.filters
+        speed = filters.speed.speed + filters.speed.acceleration * (sample.time - filters.origin.time)
+        return sampler.offer(sample, self._turn, speed, history.angle - self._stepped_angle)
 
     def _place(self, now: float, state: VehicleState, history: CommandHistory) -> None:
         """Take a state as it is, and learn nothing from it."""

@@ -15,8 +15,8 @@ from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
 from .state import HIGHEST, LOWEST, MEASURED, MOTION, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
 
-MAX_STEP = 0.32  # s; a longer gap between measurements is crossed in parts
-DISTURBANCE_FADING = 10.0  # s; what lasts longer is an offset
+MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
+DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
 FIRST_YAW_BIAS = 0.02  # rad, its standard deviation before any driving
 GOOD_YAW_RATE = 0.02  # rad/s by which a yaw rate may be distrusted, and still show a disturbance
 NO_YAW_RATE = 30.0  # rad/s, the standard deviation of one that is missing
@@ -90,7 +90,7 @@ class KalmanFilters:
         if measurement.yaw_rate is None:
             innovations[:, TURN] = 0.0
         else:
-            innovations[:, TURN] += measurement.yaw_rate / rate_per_turn
+            innovations[:, TURN] += (measurement.yaw_rate - self._rate_check.bias) / rate_per_turn
         change = (innovations[best] - self._innovations[best]) * units
         self._measurement_noise.update(change, dt, has_yaw_rate=measurement.yaw_rate is not None)
         self._innovations = innovations

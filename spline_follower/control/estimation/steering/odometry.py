@@ -8,14 +8,16 @@ from ....parameters import Vehicle
 from ....values import VehicleState
 from ....values.single_track import turn_per_acceleration
 
-SHORTEST_PERIOD, LONGEST_PERIOD = 0.06, 0.26  # s between two steps of the filters; the longest shrinks with the vehicle
+SHORTEST_PERIOD, LONGEST_PERIOD = 0.06, 0.4  # s between two steps of the filters; the longest shrinks with the vehicle
 CHANGE = 0.15  # m/s^2 by which the command or the turn must move, to bring a step forward
+SPEED_CHANGE = 0.15  # m/s, for a car, by which the speed must miss its prediction to do the same
 WINDOW = 0.09  # s of samples that are averaged; older ones would hide what has just begun
 
 TYPICAL_JERK = 12.0  # m/s^3
 MAX_ACCELERATION = 10.0  # m/s^2
 SPEED_NOISE_FLOOR = 0.004  # m/s
-RATE_MEMORY = 3.0  # s over which the yaw rate is held against the yaw
+MAX_RATE_BIAS = 0.03  # rad/s
+RATE_MEMORY = 4.0  # s over which the yaw rate is held against the yaw
 SMALL_RATE = 0.01  # rad/s; a smaller yaw rate is mostly noise, and shows no mismatch
 USUAL_MISMATCH = 0.003  # rad/s that noise and jumps in the yaw can cause
 RATE_DISTRUST = 5.0  # times its mismatch, by which a yaw rate is taken to be wrong
@@ -59,8 +61,8 @@ class Sampler:
         self.latest = self._stepped = first
         self._samples: list[VehicleState] = []
 
-    def offer(self, sample: VehicleState, turn: float, steered: float) -> Measurement | None:
-        """`turn` is the vehicle's at the last step, and `steered` is how far the command has moved since."""
+    def offer(self, sample: VehicleState, turn: float, speed: float, steered: float) -> Measurement | None:
+        """`turn` and `speed` are as expected, and `steered` is how far the command has moved since the last step."""
         before, self.latest = self.latest, sample
         if sample.x == before.x and sample.y == before.y and abs(sample.speed) > self._vehicle.standstill_speed:
             return None  # some sources repeat a position until they have the next
@@ -70,10 +72,10 @@ class Sampler:
         if waited < SHORTEST_PERIOD:
             return None
         if waited < self._longest:
-            change = CHANGE * turn_per_acceleration(wheelbase, sample.speed)
+            scale, change = self._vehicle.speed_scale, CHANGE * turn_per_acceleration(wheelbase, speed)
             yaw_rate = sample.yaw_rate or angle_between(self._stepped.yaw, sample.yaw) / elapsed
-            pace = max(abs(sample.speed), self._vehicle.speed_scale)
-            if abs(steered) < change and abs(yaw_rate * wheelbase - turn * sample.speed) < change * pace:
+            turned = (yaw_rate * wheelbase - turn * speed) / max(abs(speed), scale)
+            if abs(steered) < change and abs(turned) < change and abs(sample.speed - speed) < SPEED_CHANGE * scale:
                 return None
         recent = [each for each in self._samples if sample.time - each.time < WINDOW]
         self._stepped, self._samples = sample, []
@@ -96,24 +98,26 @@ class SpeedFilter:
 
 
 class YawRateCheck:
-    """Distrusts a yaw rate that the yaw does not bear out: one that is biased, in degrees or of the wrong sign.
+    """Takes out the yaw rate's bias, and distrusts a rate that the yaw does not bear out: in degrees, or reversed.
 
-    Only the part of the mismatch that goes with the rate counts, so noise and jumps in the yaw do not.
+    Only the part of the mismatch that goes with the rate counts against it, so noise and jumps in the yaw do not.
     """
 
     def __init__(self) -> None:
+        self.bias = 0.0
         self._square = self._product = 0.0  # running means of rate², and of rate × mismatch
 
     @property
     def deviation(self) -> float:
-        """How wrong the yaw rate is taken to be, in rad/s."""
-        mismatch = abs(self._product) / math.sqrt(self._square + SMALL_RATE**2)
-        return RATE_DISTRUST * max(mismatch - USUAL_MISMATCH, 0.0)
+        """How wrong the yaw rate is taken to be, in rad/s. A gross error grows with the rate, so this outgrows it."""
+        excess = max(abs(self._product) / math.sqrt(self._square + SMALL_RATE**2) - USUAL_MISMATCH, 0.0)
+        return RATE_DISTRUST * excess * (1 + excess / SMALL_RATE)
 
     def update(self, before: Measurement, after: Measurement) -> None:
         if before.yaw_rate is None or after.yaw_rate is None:
             return
-        dt, rate = after.time - before.time, (before.yaw_rate + after.yaw_rate) / 2
+        dt, rate = after.time - before.time, (before.yaw_rate + after.yaw_rate) / 2 - self.bias
         mismatch, share = rate - angle_between(before.yaw, after.yaw) / dt, dt / (dt + RATE_MEMORY)
+        self.bias = clamp(self.bias + mismatch * share, -MAX_RATE_BIAS, MAX_RATE_BIAS)
         self._square += (rate * rate - self._square) * share
         self._product += (rate * mismatch - self._product) * share
