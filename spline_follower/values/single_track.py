@@ -69,6 +69,11 @@ class Model(NamedTuple):
     def lag(self) -> Real:
         return np.exp(self.log_lag) - LAG_KNEE
 
+    def aim(self, linkage: Real) -> Real:
+        """Without the disturbance."""
+        wheel = self.gain * (linkage + self.offset)
+        return wheel * (1 + self.progression * wheel * wheel)
+
     def compliances(self, wheelbase: float, speed: float, acceleration: float) -> tuple[Real, Real]:
         """Of the front and the rear axle, in gentle cornering."""
         shift = within(self.load_transfer * acceleration, MAX_LOAD_SHIFT)
@@ -111,7 +116,7 @@ def advance(
     front, rear = model.compliances(wheelbase, pace, acceleration)
     cornering = pace * pace / wheelbase  # m/s^2 for each unit of turn
     pushed = motion.disturbance * (1 + (front - rear) * cornering)
-    aim_before, aim = _aim(model, motion.linkage) + pushed, _aim(model, linkage) + pushed
+    aim_before, aim = model.aim(motion.linkage) + pushed, model.aim(linkage) + pushed
 
     direction = motion.turn - motion.slip
     saturation = model.saturation_beside(acceleration)
@@ -145,11 +150,6 @@ def advance(
         disturbance=motion.disturbance,
         yaw_bias=motion.yaw_bias,
     )
-
-
-def _aim(model: Model, linkage: Real) -> Real:
-    wheel = model.gain * (linkage + model.offset)
-    return wheel * (1 + model.progression * wheel * wheel)
 
 
 def _lag_weights(dt: float, lag: Real) -> tuple[Real, Real, Real]:

@@ -104,7 +104,9 @@ def test_the_step_solves_the_equations(speed, command):
     for _ in range(500):
         motion = advance(motion, model, 2.7, speed, 0.0, 0.002, held(command))
     exact = solve_ivp(equations, (0, 1), np.zeros(6), "Radau", args=(model, speed, command), rtol=1e-8).y[:, -1]
-    assert (*motion[:3], motion.turn - motion.slip, motion.slip, motion.actuator) == approx(tuple(exact), rel=0.005, abs=2e-4)
+    assert (*motion[:3], motion.turn - motion.slip, motion.slip, motion.actuator) == approx(
+        tuple(exact), rel=0.005, abs=2e-4
+    )
 
 
 @pytest.mark.parametrize("acceleration", [0, -4])

@@ -13,6 +13,7 @@ from .inverse_model import InverseModel
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
 BANDWIDTH = 8.0  # 1/s at which the default gains take out a heading error, once they are softened
 CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 3.0  # the factor on the gains at low speed, for a steering whose timing is known exactly
 SMALL_ERROR = 0.05  # m, for a car; larger errors would meet the limits of the steering
 UNKNOWN_TIMING = 0.15  # s of deviation, from which there is no such factor
@@ -43,7 +44,7 @@ def blend(steering: Steering, position: float, heading: float, offset: float, sh
     return clamp(soft * (angle / steering.max_yaw_delta - soft * steering.crosstrack_gain * offset), -1.0, 1.0)
 
 
-def softening(vehicle: Vehicle, speed: float, timing_deviation: float, error: float = 0.0) -> float:
+def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: float = 0.0, error: float = 0.0) -> float:
     """The factor on the gains. It falls with speed, so that the feedback stays equally quick in time.
 
     At low speed it is 1, and rises to FIRMEST for a small error in metres once the steering's timing is known.
@@ -51,7 +52,7 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, error: fl
     known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
     firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + error / (SMALL_ERROR * vehicle.scale)))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    return min(firmest, BANDWIDTH / (1.0 + CAUTION * timing_deviation) / bandwidth)
+    return min(firmest, BANDWIDTH / max(1.0 + CAUTION * timing_deviation, delay / LONG_DELAY) / bandwidth)
 
 
 class Feedback:

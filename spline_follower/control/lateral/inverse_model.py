@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ...parameters import Vehicle
-from ...values.single_track import Model, Motion
+from ...values.single_track import Model
 from .preview import LinePoint
 
 MAX_GRIP_USED = 0.75  # share of the tyres' limit, squared, up to which the inverse follows their saturation
@@ -61,9 +61,9 @@ class InverseModel:
         wheel = aim / (1 + 3 * progression * aim**2) ** (1 / 3)
         return wheel - (wheel + progression * wheel**3 - aim) / (1 + 3 * progression * wheel**2)
 
-    def aim_against(self, motion: Motion) -> float:
-        """The aim that cancels the disturbance."""
-        return -motion.disturbance * self.effective_wheelbase / self._wheelbase
+    def aim_of(self, turn: float) -> float:
+        """The aim that holds a steady, gentle turn."""
+        return turn * self.effective_wheelbase / self._wheelbase
 
     def without_lags(self, offset: float, yaw: float, turn: float, slip: float, aim: float) -> tuple[float, float]:
         """The offset and direction of a car with no lag and no slip, of which ours is a late copy.

@@ -15,7 +15,7 @@ from ....values.single_track import LAG_KNEE, Model, log_lag
 from .history import CommandHistory
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import DISTURBANCE, MOTION, OFFSET, YAW, covariance, vector
+from .state import DISTURBANCE, MOTION, OFFSET, YAW, Y, covariance, vector
 
 # How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
 SPREAD = Model(
@@ -61,9 +61,11 @@ HANDICAP = 15.0  # with which a beaten challenger starts again; twice as far beh
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
+SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
 
+_WOKEN = [*range(GIVEN)] + [PROVEN] * (ROWS - GIVEN)
 _LEARNS = 1.0 * (np.arange(ROWS) != PROVEN)
 
 
@@ -79,12 +81,13 @@ class FilterBank:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
         self._posterior, self._scores = PRIOR, np.zeros(ROWS)
+        self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
 
     def discard_unproven(self) -> None:
-        for row in range(REVERSED, ROWS):
+        for row in range(REVERSED, len(self._scores)):
             self._restart(row, min(self._scores[row], self._scores[PROVEN]))
 
     def forget_suspicion(self) -> None:
@@ -96,12 +99,12 @@ class FilterBank:
     def ignored(self) -> bool:
         """The vehicle is not following our commands."""
         scores = self._scores.tolist()
-        return bool(scores[IGNORING] > max(scores[PROVEN], *scores[GIVEN:]) + PROOF)
+        return bool(scores[IGNORING] > max([scores[PROVEN], *scores[GIVEN:]]) + PROOF)
 
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
         if not learning or self.ignored:
-            return 1.0 - _LEARNS
+            return 1.0 - _LEARNS[: len(self._scores)]
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
@@ -122,7 +125,7 @@ class FilterBank:
         """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         best = LEARNER + int(scores[LEARNER:].argmax())
-        likelihoods = self.filters.update(measurement, history, _LEARNS * (enabled and weight > 0), best)
+        likelihoods = self.filters.update(measurement, history, _LEARNS[: len(scores)] * (enabled and weight > 0), best)
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
@@ -138,6 +141,7 @@ class FilterBank:
         if enabled and not misfits[leader]:
             self._judge(leader, learning=learning)
         self._restart_the_beaten()
+        self._rest_or_wake()
 
     def _judge(self, leader: int, *, learning: bool) -> None:
         scores = self._scores.tolist()
@@ -167,6 +171,23 @@ class FilterBank:
             if score < -2 * HANDICAP:
                 self._restart(row, -HANDICAP)
 
+    def _rest_or_wake(self) -> None:
+        """Once the timing is known, the challengers after the learner are left out for as long as it fits."""
+        misfit, resting = max(self.filters.process_noise.scales[LEARNER, Y:].tolist()), len(self._scores) == GIVEN
+        if resting and misfit > MAX_WINNING_NOISE:
+            self.filters.select(_WOKEN)
+            self._scores = self._scores[_WOKEN]
+            for row in range(GIVEN, ROWS):
+                self._restart(row, -HANDICAP)
+        elif not resting and misfit == 1 and self._is_settled():
+            self.filters.select(_WOKEN[:GIVEN])
+            self._scores = self._scores[:GIVEN]
+
+    def _is_settled(self) -> bool:
+        if self._scores[GIVEN:].max() > -FIRST_HANDICAP:
+            return False
+        return self.timing_deviation(self.proven, self.filters.speed.speed) < SETTLED
+
     def _restart(self, row: int, score: float) -> None:
         """Give a hypothesis its starting model. A challenger also takes the motion of the proven one."""
         states, covariances = self.filters.states, self.filters.covariances
@@ -174,7 +195,7 @@ class FilterBank:
             states[row], covariances[row] = states[PROVEN], covariances[PROVEN]
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
         states[row, MOTION:], covariances[row, MOTION:, MOTION:] = self._start_of(row)
-        if row >= GIVEN:  # it takes for an offset what the proven model takes for a passing disturbance
+        if row >= GIVEN and self.proven is self.given:  # what has passed for a disturbance may be the offset
             states[row, OFFSET] = self.proven.offset + states[row, DISTURBANCE] / self.proven.gain
             states[row, DISTURBANCE] = 0.0
         self._scores[row] = score

@@ -64,7 +64,6 @@ class SteeringEstimator:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values))
         self._history: CommandHistory | None = None
-        self._stepped_angle = self._turn = 0.0  # the command and the turn at the last step of the filters
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
@@ -106,11 +105,10 @@ class SteeringEstimator:
         sampler, history, last = self._sampler, self._history, self._estimate.prediction
         if sampler is None or last is None or self._has_lost_track(sampler, sample, state):
             self._place(now, state, history)
-        elif sample and (measurement := self._offer(sampler, sample, history)):
+        elif sample and (measurement := sampler.offer(sample, history.angle)):
             self._step(measurement, history, sent)
         elif now - last.time < 1.5 * LONGEST_PERIOD:
             return self._estimate
-        self._stepped_angle = history.angle
         self._estimate = self._report(self._predict(now, state, self._history))
         return self._estimate
 
@@ -118,11 +116,6 @@ class SteeringEstimator:
         if sample is None:
             return state.time > sampler.latest.time  # a dead reckoning
         return sample.time - self._bank.filters.origin.time > MAX_GAP
-
-    def _offer(self, sampler: Sampler, sample: VehicleState, history: CommandHistory) -> Measurement | None:
-        filters = self._bank.filters
-        speed = filters.speed.speed + filters.speed.acceleration * (sample.time - filters.origin.time)
-        return sampler.offer(sample, self._turn, speed, history.angle - self._stepped_angle)
 
     def _place(self, now: float, state: VehicleState, history: CommandHistory) -> None:
         """Take a state as it is, and learn nothing from it."""
@@ -133,7 +126,7 @@ class SteeringEstimator:
             angle = within(wheel / model.gain - model.offset, vehicle.max_steering_angle)
             history = self._history = CommandHistory(now, angle)
         filters.place(mean_of([state]), history.angle)
-        self._sampler = Sampler(vehicle, state)
+        self._sampler = Sampler(vehicle, state, history.angle)
 
     def _step(self, measurement: Measurement, history: CommandHistory, sent: Sent | None) -> None:
         parameters, vehicle, bank = self._parameters, self._parameters.vehicle, self._bank
@@ -160,7 +153,6 @@ class SteeringEstimator:
             MAX_TRIM if bank.proven is bank.given else 0.0
         )
         motion = motion._replace(disturbance=0.0 if bank.ignored else within(motion.disturbance, most))
-        self._turn = motion.turn
 
         span = clamp(now - time + model.delay, 1e-3, MAX_GAP + model.delay)
         parts = math.ceil(span / PREDICTION_STEP)

@@ -17,24 +17,20 @@ class CommandHistory:
 
     def __init__(self, time: float, angle: float) -> None:
         self._times, self._integrals = np.empty((2, CAPACITY))
-        self._times[0], self._integrals[0], self._count = time - LONG, 0.0, 1
-        self.angle = angle
+        self._count, self._time, self._integral, self.angle = 0, time - LONG, 0.0, angle
+        self.record(time - LONG, angle)
 
     def record(self, time: float, angle: float) -> None:
-        self._extend_to(time)
-        self._count, self.angle = self._count + 1, angle
+        self._integral += self.angle * (time - self._time)
+        self._times[self._count], self._integrals[self._count] = time, self._integral
+        self._count, self._time, self.angle = self._count + 1, time, angle
         if self._count == CAPACITY:
             half = self._count = CAPACITY // 2
             self._times[:half], self._integrals[:half] = self._times[half:], self._integrals[half:]
 
     def ramp(self, start: Real, duration: float) -> Array:
         """The first and last value of the straight line that fits the commands of a period, or of many periods."""
-        self._extend_to(self._times[self._count - 1] + LONG)
+        self._times[self._count], self._integrals[self._count] = self._time + LONG, self._integral + self.angle * LONG
         moments = np.add.outer((0.0, duration / 2, duration), start)
         integrals = np.interp(moments, self._times[: self._count + 1], self._integrals[: self._count + 1])
         return (_TO_RAMP @ integrals.reshape(3, -1) / duration).reshape(2, *moments.shape[1:])
-
-    def _extend_to(self, time: float) -> None:
-        last = self._count - 1
-        self._times[last + 1] = time
-        self._integrals[last + 1] = self._integrals[last] + self.angle * (time - self._times[last])

@@ -59,6 +59,12 @@ class KalmanFilters:
         self.covariances[:, :YAW_BIAS] = self.covariances[:, :, :YAW_BIAS] = 0.0
         self.covariances += np.diag(variances)
 
+    def select(self, rows: list[int]) -> None:
+        """Go on with copies of these filters."""
+        self.states, self.covariances, self._response = self.states[rows], self.covariances[rows], self._response[rows]
+        self._innovations = self._innovations[rows]
+        self.process_noise.select(rows)
+
     def mean(self, weights: Array) -> tuple[Motion, Model]:
         """The weighted mean of the filters, in the road's frame."""
         state, origin = (weights @ self.states).tolist(), self.origin

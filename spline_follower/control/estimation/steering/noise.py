@@ -64,6 +64,9 @@ class ProcessNoise:
     def __init__(self, count: int) -> None:
         self.scales, self._last = np.ones((count, MEASURED)), np.zeros((count, MEASURED))
 
+    def select(self, rows: list[int]) -> None:
+        self.scales, self._last = self.scales[rows], self._last[rows]
+
     def adapt(self, normalised_innovations: Array) -> None:
         counted = np.minimum(np.maximum(normalised_innovations, -MAX_INNOVATION), MAX_INNOVATION)
         scales = self.scales * np.exp(ADAPTATION * (counted * self._last - USUAL_PRODUCT))

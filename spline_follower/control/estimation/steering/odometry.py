@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from ....geometry import angle_between, clamp
+from ....geometry import angle_between
 from ....parameters import Vehicle
 from ....values import VehicleState
-from ....values.single_track import turn_per_acceleration
+from ....values.single_track import turn_per_acceleration, within
 
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.06, 0.4  # s between two steps of the filters; the longest shrinks with the vehicle
-CHANGE = 0.15  # m/s^2 by which the command or the turn must move, to bring a step forward
-SPEED_CHANGE = 0.15  # m/s, for a car, by which the speed must miss its prediction to do the same
+CHANGE = 0.1  # m/s^2 by which the command or the turn must leave its trend, to bring a step forward
+SPEED_CHANGE = 0.15  # m/s, for a car, likewise
 WINDOW = 0.09  # s of samples that are averaged; older ones would hide what has just begun
 
 TYPICAL_JERK = 12.0  # m/s^3
@@ -53,33 +53,55 @@ def mean_of(samples: list[VehicleState]) -> Measurement:
     )
 
 
+class Signals(NamedTuple):
+    """What is watched between two steps."""
+
+    command: float
+    yaw_rate: float
+    speed: float
+
+
 class Sampler:
     """Gathers samples, and says when the filters should step: often while something happens, and else seldom."""
 
-    def __init__(self, vehicle: Vehicle, first: VehicleState) -> None:
+    def __init__(self, vehicle: Vehicle, first: VehicleState, command: float) -> None:
         self._vehicle, self._longest = vehicle, LONGEST_PERIOD * min(vehicle.speed_scale, 1.0)
         self.latest = self._stepped = first
         self._samples: list[VehicleState] = []
+        self._signals, self._trends = Signals(command, first.yaw_rate or 0.0, first.speed), Signals(0.0, 0.0, 0.0)
+        self._tolerances = self._tolerances_at(first.speed)
 
-    def offer(self, sample: VehicleState, turn: float, speed: float, steered: float) -> Measurement | None:
-        """`turn` and `speed` are as expected, and `steered` is how far the command has moved since the last step."""
+    def offer(self, sample: VehicleState, command: float) -> Measurement | None:
         before, self.latest = self.latest, sample
         if sample.x == before.x and sample.y == before.y and abs(sample.speed) > self._vehicle.standstill_speed:
             return None  # some sources repeat a position until they have the next
         self._samples.append(sample)
-        elapsed, wheelbase = sample.time - self._stepped.time, self._vehicle.wheelbase
+        elapsed = sample.time - self._stepped.time
         waited = elapsed + 0.4 * (sample.time - before.time)  # the next sample would be later than this one is early
         if waited < SHORTEST_PERIOD:
             return None
-        if waited < self._longest:
-            scale, change = self._vehicle.speed_scale, CHANGE * turn_per_acceleration(wheelbase, speed)
-            yaw_rate = sample.yaw_rate or angle_between(self._stepped.yaw, sample.yaw) / elapsed
-            turned = (yaw_rate * wheelbase - turn * speed) / max(abs(speed), scale)
-            if abs(steered) < change and abs(turned) < change and abs(sample.speed - speed) < SPEED_CHANGE * scale:
-                return None
+        signals = command, sample.yaw_rate or angle_between(self._stepped.yaw, sample.yaw) / elapsed, sample.speed
+        if waited < self._longest and not self._leave_their_trends(signals, elapsed):
+            return None
+
+        self._trends = Signals(*[(new - old) / elapsed for new, old in zip(signals, self._signals, strict=True)])
+        self._signals, self._tolerances = Signals(*signals), self._tolerances_at(sample.speed)
         recent = [each for each in self._samples if sample.time - each.time < WINDOW]
         self._stepped, self._samples = sample, []
         return mean_of(recent)
+
+    def _leave_their_trends(self, signals: tuple[float, float, float], elapsed: float) -> bool:
+        (command, yaw_rate, speed), old, trend, tolerance = signals, self._signals, self._trends, self._tolerances
+        return (
+            abs(command - old.command - trend.command * elapsed) > tolerance.command
+            or abs(yaw_rate - old.yaw_rate - trend.yaw_rate * elapsed) > tolerance.yaw_rate
+            or abs(speed - old.speed - trend.speed * elapsed) > tolerance.speed
+        )
+
+    def _tolerances_at(self, speed: float) -> Signals:
+        wheelbase, scale = self._vehicle.wheelbase, self._vehicle.speed_scale
+        turn = CHANGE * turn_per_acceleration(wheelbase, speed)
+        return Signals(command=turn, yaw_rate=turn * max(abs(speed), scale) / wheelbase, speed=SPEED_CHANGE * scale)
 
 
 class SpeedFilter:
@@ -94,7 +116,7 @@ class SpeedFilter:
         pole = math.exp(-dt * math.sqrt(TYPICAL_JERK / (self._noise / 1.5 + SPEED_NOISE_FLOOR)))
         self.speed = measured - pole**2 * residual
         acceleration = self.acceleration + (1 - pole) ** 2 * residual / dt
-        self.acceleration = clamp(acceleration, -MAX_ACCELERATION, MAX_ACCELERATION)
+        self.acceleration = within(acceleration, MAX_ACCELERATION)
 
 
 class YawRateCheck:
@@ -104,7 +126,7 @@ class YawRateCheck:
     """
 
     def __init__(self) -> None:
-        self.bias = 0.0
+        self.bias = self._memory = 0.0
         self._square = self._product = 0.0  # running means of rate², and of rate × mismatch
 
     @property
@@ -114,10 +136,12 @@ class YawRateCheck:
         return RATE_DISTRUST * excess * (1 + excess / SMALL_RATE)
 
     def update(self, before: Measurement, after: Measurement) -> None:
-        if before.yaw_rate is None or after.yaw_rate is None:
+        dt = after.time - before.time
+        self._memory = min(self._memory + dt, RATE_MEMORY)
+        if after.yaw_rate is None:
             return
-        dt, rate = after.time - before.time, (before.yaw_rate + after.yaw_rate) / 2 - self.bias
-        mismatch, share = rate - angle_between(before.yaw, after.yaw) / dt, dt / (dt + RATE_MEMORY)
-        self.bias = clamp(self.bias + mismatch * share, -MAX_RATE_BIAS, MAX_RATE_BIAS)
+        rate, share = ((before.yaw_rate or 0.0) + after.yaw_rate) / 2 - self.bias, dt / (dt + self._memory)
+        mismatch = rate - angle_between(before.yaw, after.yaw) / dt
+        self.bias = within(self.bias + mismatch * dt / (dt + RATE_MEMORY), MAX_RATE_BIAS)
         self._square += (rate * rate - self._square) * share
         self._product += (rate * mismatch - self._product) * share
