@@ -28,7 +28,7 @@ from spline_follower.tools.road_options import add_road_options, road_options
 from spline_follower.tools.terminal import progress_bar
 from spline_follower.values import Mode, Status
 
-_START_PATIENCE = 90.0  # s of wall time
+_START_TIMEOUT = 90.0  # s of wall time
 
 
 class Judge(VehicleNode):
@@ -37,7 +37,7 @@ class Judge(VehicleNode):
     def __init__(self, processes: Sequence["Popen[bytes]"], show_progress: Callable[[float], None]) -> None:
         super().__init__()
         self.run, self.failure = Run(self.rigs[0].world), ""
-        self._processes, self._show_progress, self._born = processes, show_progress, time.monotonic()
+        self._processes, self._show_progress, self._created_at = processes, show_progress, time.monotonic()
         self._status: Status | None = None
         self._pedals, self._learned = PedalCommand(), LearnedValues()
         self.create_subscription(FollowerStatus, "spline_follower/status", self._on_status, 100)
@@ -60,8 +60,8 @@ class Judge(VehicleNode):
         self._show_progress(self.run.distance / self.run.world.road.length)
         if any(process.poll() is not None for process in self._processes):
             self.failure, self.exit_code = "A node has ended before the drive did.", 1
-        elif not self.started and time.monotonic() - self._born > _START_PATIENCE:
-            why = self._status.reason if self._status else "Nothing was heard from the follower."
+        elif not self.started and time.monotonic() - self._created_at > _START_TIMEOUT:
+            why = self._status.reason if self._status else "No status came from the follower."
             self.failure, self.exit_code = f"The drive never started. {why}", 1
 
     def _on_status(self, message: FollowerStatus) -> None:

@@ -124,10 +124,10 @@ class _Search:
         if settings is None:
             return self.only("objects", usual or objects), self.only("scan")
         wirings = [parse_settings(message.data)["wiring"] for *_, message in self._bag.messages([settings])]
-        heard = [wiring.get(key) for wiring in wirings for key in ("objects_topic", "scan_topic")]
+        subscribed = [wiring.get(key) for wiring in wirings for key in ("objects_topic", "scan_topic")]
         return (
-            self.only("objects", [name for name in objects if name in heard] or usual),
-            self.only("scan", [name for name in scans if name in heard]),
+            self.only("objects", [name for name in objects if name in subscribed] or usual),
+            self.only("scan", [name for name in scans if name in subscribed]),
         )
 
     def _candidates(self, role: str) -> list[str]:

@@ -22,7 +22,7 @@ from .tf import tf2_ros
 from .tuned_node import TunedNode
 
 COMMAND_TIMEOUT = 500_000_000  # ns of silence, after which the vehicle brakes by itself
-_ANSWER_PATIENCE = 0.2  # s of wall time that a lock-step waits for the follower
+_ANSWER_TIMEOUT = 0.2  # s of wall time that a lock-step waits for the follower
 
 
 class Rig:
@@ -31,7 +31,7 @@ class Rig:
     def __init__(self, node: "VehicleNode", world: World, prefix: str) -> None:
         self.world, self._node = world, node
         self.command: Any = None  # the newest message
-        self.answered = self._heard = -COMMAND_TIMEOUT  # its stamp, and when it came
+        self.answered = self._received_at = -COMMAND_TIMEOUT  # its stamp, and when it came
         self._steering_angle, self._wants_to_move = 0.0, False
         self._detections: Detections | None = None
         self._message = Odometry(child_frame_id=f"{prefix}base_link")
@@ -45,11 +45,11 @@ class Rig:
 
     @property
     def ready(self) -> bool:
-        """The follower is driving, and will hear of the traffic."""
+        """The follower is driving, and subscribes to the traffic."""
         return self._wants_to_move and self._objects.get_subscription_count() > 0
 
     def advance(self, now: int, dt: float) -> None:
-        if now - self._heard > COMMAND_TIMEOUT:
+        if now - self._received_at > COMMAND_TIMEOUT:
             self.world.vehicle.press(self._steering_angle, 0.0, 0.7)
         self.world.advance(dt)
 
@@ -78,7 +78,7 @@ class Rig:
             effort = message.drive.speed, message.drive.acceleration
         if math.isfinite(angle + sum(effort)):
             self.command, self._steering_angle = message, angle
-            self.answered, self._heard = conversion.stamp_nanoseconds(message.header.stamp), self._node.now
+            self.answered, self._received_at = conversion.stamp_nanoseconds(message.header.stamp), self._node.now
             self._wants_to_move = self._wants_to_move or effort[0] > 0
             if self._node.started:
                 obey(angle, *effort)
@@ -95,13 +95,17 @@ class VehicleNode(TunedNode):
         interface = self.setting("interface", "ackermann", "Which command to obey: ackermann (drive) or pedals.")
         count = self.setting("vehicles", 1, "More than 1 gives a platoon, in the namespaces car1, car2 and so on.")
         owns_clock = self.setting("publish_clock", True, "Publish /clock; false stamps by the wall clock instead.")
-        self._pace = self.setting("real_time_factor", 1.0, "0 runs as fast as the follower answers, in lock-step.")
+        self._time_factor = self.setting(
+            "real_time_factor", 1.0, "0 runs as fast as the follower answers, in lock-step."
+        )
         if interface not in ("ackermann", "pedals"):
             raise ParameterError(f"interface must be ackermann or pedals, not {interface!r}")
         if not 1 <= count <= 100:
             raise ParameterError(f"vehicles must be from 1 to 100, not {count}")
-        if not 0 <= self._pace <= 100 or (self._pace != 1 and not owns_clock):
-            raise ParameterError(f"real_time_factor must be from 0 to 100, and 1 without /clock, not {self._pace:g}")
+        if not 0 <= self._time_factor <= 100 or (self._time_factor != 1 and not owns_clock):
+            raise ParameterError(
+                f"real_time_factor must be from 0 to 100, and 1 without /clock, not {self._time_factor:g}"
+            )
 
         self.started, self.now = False, 0
         self._period = 1 / self.parameters.control.rate
@@ -117,10 +121,10 @@ class VehicleNode(TunedNode):
             leader = self.rigs[-1].world if self.rigs else None
             world = World(self.scene.roads, self.scene.actors, self.parameters, conditions, leader)
             self.rigs.append(Rig(self, world, f"car{index + 1}/" if count > 1 else ""))
-        self.every(self._period / (self._pace or 1), self._on_timer, wall_clock())
+        self.every(self._period / (self._time_factor or 1), self._on_timer, wall_clock())
 
     def on_answer(self) -> None:
-        if self.started and not self._pace and all(rig.answered >= self.now for rig in self.rigs):
+        if self.started and not self._time_factor and all(rig.answered >= self.now for rig in self.rigs):
             self.step()
 
     def step(self) -> None:
@@ -139,7 +143,7 @@ class VehicleNode(TunedNode):
             self._clock_publisher.publish(self._clock_message)
 
     def _on_timer(self) -> None:
-        if self._pace or not self.started or time.monotonic() - self._stepped_at > _ANSWER_PATIENCE:
+        if self._time_factor or not self.started or time.monotonic() - self._stepped_at > _ANSWER_TIMEOUT:
             self.step()
 
 

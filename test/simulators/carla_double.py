@@ -107,7 +107,7 @@ class AckermannControl:
         self.calm_ticks, self.age, self.command = 0, 0.0, AckermannDrive()
         self.speed = self.acceleration = self.goal = self.pedal = 0.0
 
-    def hear(self, command):
+    def receive(self, command):
         self.command, self.age = AckermannDrive(command.steering_angle, command.speed, command.acceleration), 0.0
 
     def cycle(self, speed):
@@ -160,7 +160,7 @@ class Bridge:
 
     def on_ackermann(self, command):
         self.ackermann = self.ackermann or AckermannControl()
-        self.ackermann.hear(command)
+        self.ackermann.receive(command)
 
     def tick(self):
         if self.ackermann and (control := self.ackermann.cycle(abs(self.world.vehicle.speed))):

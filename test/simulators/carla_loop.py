@@ -47,7 +47,7 @@ class Loop:
         self.bumps = [carla_scene.Bump(bump.box.x, bump.box.y) for bump in self.world.bumps]
         self.ackermann, self.orders, self.seen = (
             carla_control.AckermannInput(),
-            carla_control.Orders(0.25),
+            carla_control.CommandPairing(0.25),
             (None, None),
         )
 
@@ -66,8 +66,8 @@ class Loop:
             self.run.record(command)
             if not silent:
                 drive, pedals = messages(world.time, command, self.follower.parameters)
-                assert self.orders.hear(world.time, drive=drive) is None
-                self.send(self.orders.hear(world.time, pedals=pedals))
+                assert self.orders.receive(world.time, drive=drive) is None
+                self.send(self.orders.receive(world.time, pedals=pedals))
             if self.orders.is_silent(world.time):
                 self.send(self.orders.stop)
             self.bridge.tick()

@@ -11,7 +11,7 @@ from drawing import drawn
 from spline_follower import Road
 from spline_follower.io.actors import Actor
 from spline_follower.ros.adapters import carla_control, carla_scene
-from spline_follower.ros.adapters.carla_control import Order
+from spline_follower.ros.adapters.carla_control import PairedCommand
 from spline_follower.ros.adapters.carla_route import drivable_route
 
 BEND = drawn(30, (200, 60), 30)
@@ -63,7 +63,7 @@ def test_the_vehicle_is_measured_from_what_the_bridge_reports():
 
 def test_left_is_negative_on_the_pedal_message_and_positive_on_the_ackermann_one():
     order, control, command = (
-        Order(0.35, 8, 2, 0, 0.25),
+        PairedCommand(0.35, 8, 2, 0, 0.25),
         carla_double.CarlaEgoVehicleControl(),
         carla_double.AckermannDrive(),
     )
@@ -77,9 +77,9 @@ def test_left_is_negative_on_the_pedal_message_and_positive_on_the_ackermann_one
 def test_a_gentle_stop_is_not_sent_as_the_speed_0_that_means_full_braking():
     feed, command = carla_control.AckermannInput(), carla_double.AckermannDrive()
     feed.note_speed(0, 10)
-    feed.fill(command, Order(0, 0, 1.5, 0, 0.2))
+    feed.fill(command, PairedCommand(0, 0, 1.5, 0, 0.2))
     assert command.speed > 0
-    feed.fill(command, carla_control.Orders(0.25).stop)
+    feed.fill(command, carla_control.CommandPairing(0.25).stop)
     assert command.speed == 0
 
 

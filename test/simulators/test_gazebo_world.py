@@ -117,14 +117,14 @@ def test_a_name_gives_the_tag_and_size(frame, expected):
 
 def test_models_are_carried_on_turned_into_the_map_and_forgotten():
     models = Models("ego")
-    models.hear(report("ego/NPCVehicle_4.5x1.8", 10))
+    models.receive(report("ego/NPCVehicle_4.5x1.8", 10))
     assert models.frame is None
-    models.hear(report("NPCVehicle_1/base_footprint", 9, x=22, speed=440))
+    models.receive(report("NPCVehicle_1/base_footprint", 9, x=22, speed=440))
     assert models.objects(9.1, PARAMETERS)[0][2:7] == (22, 0, 0, 0, 0)  # the speed of a first report is not believed
-    models.hear(report("NPCVehicle_1/base_footprint", 10, x=30, yaw=math.pi / 2, speed=8))
+    models.receive(report("NPCVehicle_1/base_footprint", 10, x=30, yaw=math.pi / 2, speed=8))
     (lead,) = models.objects(10.1, PARAMETERS)
     assert (lead.x, lead.y, lead.vx, lead.vy) == pytest.approx((30, 0.8, 0, 8))
-    models.hear(report("crate/base_footprint", 12, world="crate/odom"))
+    models.receive(report("crate/base_footprint", 12, world="crate/odom"))
     assert [item.tag for item in models.objects(12, PARAMETERS)] == ["crate"]
     assert models.frame == "map"
     assert models.objects(0, PARAMETERS) == []

@@ -18,7 +18,7 @@ from ...runtime.conversion import fill_header, fill_object, stamp_seconds
 from ...runtime.frames import yaw_of
 from ..node import NEWEST, flush, latched, run
 from . import carla_control, carla_scene
-from .carla_control import Order
+from .carla_control import PairedCommand
 from .carla_route import drivable_route
 from .watchdog import PERIOD, AdapterNode
 
@@ -50,7 +50,7 @@ class CarlaAdapter(AdapterNode):
         self._objects = self.create_publisher(DetectedObjectArray, "objects", 10)
         self._road = self.create_publisher(RoadSpline, "road", latched())
         self._follower = self.create_client(SetParametersAtomically, "spline_follower/set_parameters_atomically")
-        self._orders, self._lock = carla_control.Orders(self.timeout), carla_control.USUAL_LOCK
+        self._pairing, self._lock = carla_control.CommandPairing(self.timeout), carla_control.USUAL_LOCK
         self._info = self._box = None
         self._has_traffic = False
         self._sent_size: dict[str, float] = {}
@@ -84,7 +84,7 @@ class CarlaAdapter(AdapterNode):
             )
 
     def finish(self) -> None:
-        self._send(self._orders.stop)
+        self._send(self._pairing.stop)
         flush(self._commands)
 
     def _measured(self) -> dict[str, float]:
@@ -127,24 +127,24 @@ class CarlaAdapter(AdapterNode):
             self._ackermann.note_speed(stamp_seconds(message.header.stamp), message.twist.twist.linear.x)
 
     def _on_drive(self, message: AckermannDriveStamped) -> None:
-        if order := self._orders.hear(self.now(), drive=message):
-            self._send(order)
+        if command := self._pairing.receive(self.now(), drive=message):
+            self._send(command)
 
     def _on_pedals(self, message: PedalCommand) -> None:
-        if order := self._orders.hear(self.now(), pedals=message):
-            self._send(order)
+        if command := self._pairing.receive(self.now(), pedals=message):
+            self._send(command)
 
     def _guard(self) -> None:
-        self.note_silence(silent := self._orders.is_silent(self.now()))
+        self.note_silence(silent := self._pairing.is_silent(self.now()))
         if silent:
-            self._send(self._orders.stop)
+            self._send(self._pairing.stop)
 
-    def _send(self, order: Order) -> None:
+    def _send(self, command: PairedCommand) -> None:
         if self._ackermann:
-            self._ackermann.fill(self._message, order)
+            self._ackermann.fill(self._message, command)
         else:
             fill_header(self._message.header, self.get_clock().now().nanoseconds, "map")
-            carla_control.fill_control(self._message, order, self._lock)
+            carla_control.fill_control(self._message, command, self._lock)
         self._commands.publish(self._message)
 
 

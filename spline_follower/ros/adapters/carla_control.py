@@ -17,7 +17,7 @@ SMOOTHING, MAX_GAP = 0.1, 0.5  # s: the filter on the measured acceleration, and
 SETTINGS: dict[str, dict[str, float]] = {"pedals": {}, "ackermann": {"vehicle.brake_delay": 0.8}}
 
 
-class Order(NamedTuple):
+class PairedCommand(NamedTuple):
     """One tick's `drive` and `pedals` together. `acceleration` is a magnitude, as on the wire."""
 
     steering_angle: float
@@ -27,32 +27,32 @@ class Order(NamedTuple):
     brake: float
 
 
-class Orders:
+class CommandPairing:
     """Pairs each tick's `drive` and `pedals`, and brakes when they cease."""
 
     def __init__(self, timeout: float) -> None:
-        self._timeout, self._heard, self._steering_angle = timeout, -math.inf, 0.0
+        self._timeout, self._received_at, self._steering_angle = timeout, -math.inf, 0.0
         self._drive = self._pedals = None
 
     @property
-    def stop(self) -> Order:
-        return Order(self._steering_angle, 0.0, MAX_BRAKING, 0.0, 1.0)
+    def stop(self) -> PairedCommand:
+        return PairedCommand(self._steering_angle, 0.0, MAX_BRAKING, 0.0, 1.0)
 
     def is_silent(self, now: float) -> bool:
-        return not 0 <= now - self._heard <= self._timeout
+        return not 0 <= now - self._received_at <= self._timeout
 
-    def hear(self, now: float, drive: Any = None, pedals: Any = None) -> Order | None:
+    def receive(self, now: float, drive: Any = None, pedals: Any = None) -> PairedCommand | None:
         """What to send, once both messages of a tick are here. A pair that is not finite counts as silence."""
         drive, pedals = self._drive, self._pedals = drive or self._drive, pedals or self._pedals
         if drive is None or pedals is None or drive.header.stamp != pedals.header.stamp:
             return None
         self._drive = self._pedals = None
         asked = drive.drive
-        order = Order(asked.steering_angle, asked.speed, asked.acceleration, pedals.throttle, pedals.brake)
-        if not math.isfinite(sum(order)):
+        command = PairedCommand(asked.steering_angle, asked.speed, asked.acceleration, pedals.throttle, pedals.brake)
+        if not math.isfinite(sum(command)):
             return None
-        self._heard, self._steering_angle = now, order.steering_angle
-        return order
+        self._received_at, self._steering_angle = now, command.steering_angle
+        return command
 
 
 def full_lock(info: Any) -> float:
@@ -60,10 +60,10 @@ def full_lock(info: Any) -> float:
     return min((wheel.max_steer_angle for wheel in info.wheels if wheel.max_steer_angle > 0), default=USUAL_LOCK)
 
 
-def fill_control(message: Any, order: Order, lock: float) -> None:
+def fill_control(message: Any, command: PairedCommand, lock: float) -> None:
     """Into a CarlaEgoVehicleControl, which steers right for a positive value."""
-    message.throttle, message.brake = float(order.throttle), float(order.brake)
-    message.steer = clamp(-order.steering_angle / lock, -1.0, 1.0)
+    message.throttle, message.brake = float(command.throttle), float(command.brake)
+    message.steer = clamp(-command.steering_angle / lock, -1.0, 1.0)
 
 
 class AckermannInput:
@@ -86,16 +86,16 @@ class AckermannInput:
             self._acceleration = 0.0
         self._time, self._speed = time, speed
 
-    def fill(self, message: Any, order: Order) -> None:
+    def fill(self, message: Any, command: PairedCommand) -> None:
         """Into an AckermannDrive."""
         # The pedals tell the sign, except inside their dead zone.
-        wanted = math.copysign(order.acceleration, order.throttle - order.brake or order.speed - self._speed)
-        message.steering_angle = float(order.steering_angle)
-        if order.speed == 0 and (abs(self._speed) < 3 * CREEP_SPEED or order.brake == 1):
+        wanted = math.copysign(command.acceleration, command.throttle - command.brake or command.speed - self._speed)
+        message.steering_angle = float(command.steering_angle)
+        if command.speed == 0 and (abs(self._speed) < 3 * CREEP_SPEED or command.brake == 1):
             message.speed, message.acceleration, self._residual = 0.0, -MAX_BRAKING, 0.0
             return
         asked = clamp(wanted + (ERROR_GAIN - 1) * (wanted - self._acceleration), -MAX_BRAKING, MAX_ACCELERATION)
         if abs(asked) < SPEED_LOOP_BELOW:
             asked, self._residual = math.copysign(SPEED_LOOP_BELOW, asked + self._residual), self._residual + asked
             self._residual -= asked
-        message.speed, message.acceleration = max(float(order.speed), CREEP_SPEED), asked
+        message.speed, message.acceleration = max(float(command.speed), CREEP_SPEED), asked

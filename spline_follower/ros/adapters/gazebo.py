@@ -28,7 +28,7 @@ class GazeboAdapter(AdapterNode):
         self._objects: Publisher | None = None
         self.create_subscription(AckermannDriveStamped, "drive", self._on_drive, 1)
         self.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
-        self.create_subscription(Odometry, "/models", self._models.hear, 200)
+        self.create_subscription(Odometry, "/models", self._models.receive, 200)
         self.every(PERIOD, self._guard)
         self.every(OBJECTS_PERIOD, self._send_objects)
 

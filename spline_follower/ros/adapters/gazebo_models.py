@@ -50,7 +50,7 @@ class Models:
         self._own_name = own_name
         self._reports: dict[str, _Report] = {}
 
-    def hear(self, odometry: Any) -> None:
+    def receive(self, odometry: Any) -> None:
         if (name := model_name(odometry.child_frame_id)) == self._own_name:
             return
         state, twist = read_odometry(odometry, stamp_seconds(odometry.header.stamp)), odometry.twist.twist.linear

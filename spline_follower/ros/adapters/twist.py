@@ -23,13 +23,13 @@ class TwistDriver:
 
     def __init__(self, vehicle: Vehicle, timeout: float) -> None:
         self.vehicle, self._timeout = vehicle, timeout
-        self._heard = self._time = -math.inf
+        self._received_at = self._time = -math.inf
         self._speed = self._target = self._rate = self._curvature = 0.0
         self._state: VehicleState | None = None
 
     def note_state(self, state: VehicleState) -> None:
         """Until the first command the ramp starts from the measured speed, so a restart does not lock the wheels."""
-        if self._heard == -math.inf:
+        if self._received_at == -math.inf:
             self._speed, self._state = plausible_speed(self._state, state), state
 
     def command(self, now: float, steering_angle: float, speed: float, acceleration: float) -> None:
@@ -38,10 +38,10 @@ class TwistDriver:
         if math.isfinite(steering_angle + speed + acceleration):
             lock = self.vehicle.max_steering_angle
             self._curvature = math.tan(clamp(steering_angle, -lock, lock)) / self.vehicle.wheelbase
-            self._heard, self._target, self._rate = now, speed, abs(acceleration) or math.inf
+            self._received_at, self._target, self._rate = now, speed, abs(acceleration) or math.inf
 
     def is_silent(self, now: float) -> bool:
-        return not 0 <= now - self._heard <= self._timeout
+        return not 0 <= now - self._received_at <= self._timeout
 
     def twist(self, now: float) -> tuple[float, float]:
         """The speed and yaw rate to send now."""
@@ -61,6 +61,6 @@ class TwistDriver:
 
     def _follow_clock(self, now: float) -> None:
         if now < self._time:  # the world was reset, and the vehicle stands at its start
-            self._heard, self._speed, self._curvature = -math.inf, 0.0, 0.0
+            self._received_at, self._speed, self._curvature = -math.inf, 0.0, 0.0
         if not -math.inf < self._time <= now:
             self._time = now

@@ -51,7 +51,7 @@ class Replay(NamedTuple):
 
     outcome: Outcome
     recorded: Column
-    faithful: bool  # the follower heard just what the recorded one did, so its commands should be the very same
+    faithful: bool  # the follower got just what the recorded one did, so its commands should be the very same
     topics: Topics
     head_start: int  # ticks for which the follower had a road before the trace begins; negative if that came later
 
@@ -172,9 +172,9 @@ def _keeps_time(bag: Bag, topics: Topics, parameters: Parameters) -> bool:
     period = median([later - stamp for stamp, later in pairwise(stamps)] or [0]) / SECOND
     if not 0.8 < period * parameters.control.rate < 1.25:
         return False
-    for _, heard, odometry in bag.first(topics.odom, 1):
-        waited = commands[-1][1] - heard
-        return abs(stamps[-1] - (leading_stamp(odometry) or heard) - waited) < SECOND + abs(waited)
+    for _, received, odometry in bag.first(topics.odom, 1):
+        waited = commands[-1][1] - received
+        return abs(stamps[-1] - (leading_stamp(odometry) or received) - waited) < SECOND + abs(waited)
     return False
 
 
