@@ -106,6 +106,12 @@ def test_a_jump_off_the_road_is_undone_until_enabled(y):
     assert (after.jumped_off_road, after.restarted, after.state.y) == (False, True, y)
 
 
+def test_a_pose_that_comes_back_from_an_outage_off_the_road_has_jumped():
+    for y in (1.0, 8.0):
+        last = estimates(lambda time, y=y: cruise(1.0 if 1 < time < 4 else time, y=y * (time >= 4)), 4.2)[-1]
+        assert last.jumped_off_road is (y == 8)
+
+
 @pytest.mark.parametrize(
     ("offset", "strayed", "beside"),
     [

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Iterable
 
-from ...geometry import angle_between
+from ...geometry import along_and_across, angle_between
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...values import Mode, VehicleState
@@ -84,7 +84,7 @@ class Estimator:
         lateral = self._steering.update(now, sample, self._state, sent)
 
         if now >= self._review_at:
-            self._review(now, sent)
+            self._review(now, sent, lateral.yaw_bias)
         elif self._state and self._progress and (sample or self._reckoning):
             self._progress = _advanced(self._progress, self._state)
         restarted, self._restarted = self._restarted, False
@@ -119,9 +119,15 @@ class Estimator:
             return None
         resumed = self._reckoning and self._watchdog.is_fresh(now, timeout)
         sample = self._odometry.update(odometry, was_stale=resumed)
+        if sample is None:
+            return None
         if resumed or self._state is None:
             self._review_at = -math.inf
-        return sample and self._across_jumps(sample, self._odometry.jumped_from)
+        expected = self._odometry.jumped_from
+        if resumed and self._state and self._undo_jump is None:  # after an outage, the reckoning knows better
+            _, aside = along_and_across(sample.x - self._state.x, sample.y - self._state.y, self._state.yaw)
+            expected = self._state if abs(aside) > self._parameters.path.max_deviation else expected
+        return self._across_jumps(sample, expected)
 
     def _across_jumps(self, state: VehicleState, expected: VehicleState | None) -> VehicleState:
         """A jump on to a road is a fresh start. One off the road is undone, so that the vehicle stops in its lane."""
@@ -139,10 +145,10 @@ class Estimator:
         self.restart()
         return state
 
-    def _review(self, now: float, sent: Sent | None) -> None:
+    def _review(self, now: float, sent: Sent | None, yaw_bias: float) -> None:
         """Check the odometry, the choice of road and the lane."""
         self._review_at = now + REVIEW_PERIOD * self._parameters.vehicle.time_scale
-        self._health = self._odometry.review(now)
+        self._health = self._odometry.review(now, yaw_bias)
         if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lane.rejoin()
         self._progress = self._state and self._locate(self._state)
@@ -178,9 +184,8 @@ class Estimator:
 
 def _advanced(progress: Progress, state: VehicleState) -> Progress:
     """Between reviews only the place moves on."""
-    road, before, remaining, *verdicts = progress
-    place = road.project(state.x, state.y, before.station)
-    return Progress(road, place, remaining + before.station - place.station, *verdicts)  # type: ignore[arg-type]
+    place = progress.road.project(state.x, state.y, progress.place.station)
+    return progress._replace(place=place, remaining=progress.remaining + progress.place.station - place.station)
 
 
 def _reckoned(state: VehicleState, progress: Progress | None, now: float, speed: float) -> VehicleState:

@@ -39,6 +39,7 @@ class OdometryCheck:
 
     def __init__(self, parameters: Parameters) -> None:
         self._twist = TwistCheck(parameters)
+        self._mounting = 0.0  # rad from odometry's yaw to the vehicle's axis, as far as slip cannot explain it
         self.configure(parameters)
         self.restart()
 
@@ -70,8 +71,8 @@ class OdometryCheck:
         if last and (x, y) == self._last_position and abs(twist) > SPEED_TOLERANCE * vehicle.speed_scale:
             self._too_seldom |= time - last.time > self._timeout
             return None
-        self._last_position, self.jumped_from = (x, y), None
-        x, y = x - vehicle.odometry_offset * math.cos(yaw), y - vehicle.odometry_offset * math.sin(yaw)
+        self._last_position, self.jumped_from, axis = (x, y), None, yaw + self._mounting
+        x, y = x - vehicle.odometry_offset * math.cos(axis), y - vehicle.odometry_offset * math.sin(axis)
 
         if last is not None:
             if was_stale:  # one lapse is an outage; another straight after it is a source that is too slow
@@ -90,7 +91,8 @@ class OdometryCheck:
             self._reviewed = self._last
         return self._last
 
-    def review(self, now: float) -> OdometryHealth:
+    def review(self, now: float, yaw_bias: float) -> OdometryHealth:
+        self._mounting = yaw_bias - clamp(yaw_bias, -MAX_SLIP_ANGLE, MAX_SLIP_ANGLE)
         if self._last and self._reviewed and self._last is not self._reviewed:
             self._compare(self._reviewed, self._last)
             self._too_seldom &= self._last.time < self._steady_at
