@@ -27,7 +27,7 @@ class Emergency(NamedTuple):
 
     limit: str
     reason: str
-    deceleration: float  # the least that meets it
+    deceleration: float  # with which to meet it
 
 
 class SpeedPlan(NamedTuple):

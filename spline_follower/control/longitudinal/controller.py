@@ -16,7 +16,6 @@ PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
-EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added to it, so that the need falls
 SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
@@ -45,7 +44,7 @@ class LongitudinalController:
         self._breakaway = 0.0
         if state is DriveState.HOLD:
             return self._hold(estimate, last)
-        deceleration = self._emergency_braking(plan) if plan.emergency else 0.0
+        deceleration = plan.emergency.deceleration if plan.emergency else 0.0
         if state is DriveState.STOPPING:
             deceleration = max(deceleration, self._stopping_braking(estimate, plan, mode))
         return self._brake(estimate, plan, state, deceleration, last)
@@ -120,11 +119,6 @@ class LongitudinalController:
             breakaway = min(breakaway, safe - effort)
         self._breakaway = max(breakaway, 0.0)
         return self._breakaway
-
-    def _emergency_braking(self, plan: SpeedPlan) -> float:
-        assert plan.emergency
-        need, firm = plan.emergency.deceleration, plan.braking.firm
-        return max(need + EMERGENCY_EXCESS * max(need - firm, 0.0), min(-plan.acceleration, firm))
 
     def _stopping_braking(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> float:
         """Brisk after a fault, and otherwise comfortable."""

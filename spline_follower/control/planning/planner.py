@@ -25,6 +25,7 @@ STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.3, 0.3  # s, m/s^3, m/s
 DELAY_DOUBT = 0.1  # s, for a car
 # An emergency begins when firm braking would use up a whole margin, and ends when these shares of both will do.
 RELEASE_BRAKING, RELEASE_MARGIN = 0.95, 0.4
+EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added where something may be hit, so that the need falls
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
@@ -139,7 +140,7 @@ class Planner:
             speed=limits[lowest],
             acceleration=min(acceleration, self._parameters.vehicle.max_acceleration),
             jerk=scene.jerk,
-            emergency=self._emergency(estimate, scene, constraints),
+            emergency=self._emergency(estimate, scene, constraints, acceleration),
             braking=scene.braking,
             spare_grip=spare_grip(estimate.lateral.grip, cornering),
             stop_station=scene.station + max(min(stops), 0.0) if stops else None,
@@ -182,7 +183,9 @@ class Planner:
         self._road_speeds = tables = RoadSpeeds(road, station, length, self._parameters, grip, braking)
         return tables, station - tables.origin
 
-    def _emergency(self, estimate: Estimate, scene: Scene, constraints: list[Constraint]) -> Emergency | None:
+    def _emergency(
+        self, estimate: Estimate, scene: Scene, constraints: list[Constraint], allowed: float
+    ) -> Emergency | None:
         """The constraint that firm braking will not meet, with the time that it takes to build up in comfort."""
         reference = estimate.longitudinal.reference
         # Brakes that are quicker than we know have less braking still to come than the prediction counts on.
@@ -207,7 +210,9 @@ class Planner:
         if not dangers:
             return None
         deceleration, constraint = max(dangers, key=lambda danger: danger[0])
-        cause = constraint.cause
+        if constraint.contact < math.inf:
+            deceleration += EMERGENCY_EXCESS * max(deceleration - firm, 0.0)
+        cause, deceleration = constraint.cause, max(deceleration, min(-allowed, firm))
         if required(constraint, speed, constraint.distance + constraint.contact) > self._parameters.hardest_braking:
             reason = f"Braking in full, but cannot stop in time for {cause.subject}."
         else:
