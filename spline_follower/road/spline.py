@@ -243,7 +243,7 @@ class Road:
         road.heading = np.concatenate([start.heading + whole_turns, self.heading[kept]])
         road.curvature = np.concatenate([start.curvature, self.curvature[kept]])
         road.z, road.speed_limits = (np.pad(table, (added, 0), "edge") for table in (self.z, self.speed_limits))
-        road.stations, road.length = np.arange(len(road.x)) * self.step, self.length + added * self.step
+        road.stations, road.length = np.arange(len(road.x), dtype=float) * self.step, self.length + added * self.step
         road.gaps = [(station + added * self.step, length) for station, length in self.gaps]
         road._view_tables()
         return road

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..io.validation import Finite, Positive
 from ..parameters import Parameters
 from ..values import Command, DetectedObject, Detections, VehicleState
 from .delay import EPSILON
@@ -24,21 +25,19 @@ class Event:
     lasting: float = 0.0  # s, for those up to `person`
     odometry: Literal["stale", "nan"] | None = None
     detections: Literal["stale", "nan"] | None = None
-    wind: float = 0.0  # m/s^2 to the left
-    nudge: float = 0.0  # m/s^2 to the left that a hand on the wheel adds to the road's bend
+    wind: Finite = 0.0  # m/s^2 to the left
+    nudge: Finite = 0.0  # m/s^2 to the left that a hand on the wheel adds to the road's bend
     held: bool = False  # someone holds the brake
     person: bool = False  # drives along the road at the top speed, whatever is commanded
     enabled: bool | None = None
-    friction: float | None = None  # of the road from now on
-    pose_shift: float = 0.0  # m to the left by which the pose jumps, though the vehicle does not
-    clock_jump: float = 0.0  # s
-    teleport_to: float | None = None  # a station
+    friction: Positive | None = None  # of the road from now on
+    pose_shift: Finite = 0.0  # m to the left by which the pose jumps, though the vehicle does not
+    clock_jump: Finite = 0.0  # s
+    teleport_to: Finite | None = None  # a station
     set: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         Parameters.from_mapping(self.set)
-        if self.friction is not None and self.friction <= 0:
-            raise ValueError(f"friction must be above 0, not {self.friction:g}")
 
 
 class Session:

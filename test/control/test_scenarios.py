@@ -63,6 +63,10 @@ def test_a_users_scenario_says_what_failed_and_where(capsys, tmp_path):
         ("vehicles: [{staton: 5}]", "nearest is 'station'"),
         ("set: {speed.max_speed: -1}", "0 to 100 m/s"),
         ("conditions: {chassis: {fricton: 1}}", "nearest is 'friction'"),
+        ("conditions: {chassis: {rear_stiffness: 0}}", "above 0"),
+        ("conditions: {ghost_period: 0}", "above 0"),
+        ("events: [{at: 1, wind: .inf}]", "finite"),
+        ("planner: {spacing: 0.0001}", "times the spacing"),
     ],
 )
 def test_a_bad_scenario_is_refused(capsys, tmp_path, entry, words):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...io.validation import Positive
 from ...road.spline import Road
 from ..world import World
 
@@ -12,14 +13,14 @@ MAX_POINTS = 10_000
 
 @dataclass(frozen=True)
 class LocalPlanner:
-    length: float = 60.0  # m
-    spacing: float = 1.0  # m between points
-    period: float = 0.1  # s
+    length: Positive = 60.0  # m
+    spacing: Positive = 1.0  # m between points
+    period: Positive = 0.1  # s
     from_vehicle: bool = False  # its first point is the vehicle, and not the road abreast of it
 
     def __post_init__(self) -> None:
-        if not (self.period > 0 and 0 < self.spacing <= self.length <= MAX_POINTS * self.spacing):
-            raise ValueError(f"period and spacing must be above 0, and length from 1 to {MAX_POINTS:,} spacings")
+        if not self.spacing <= self.length <= MAX_POINTS * self.spacing:
+            raise ValueError(f"length must be from 1 to {MAX_POINTS:,} times the spacing")
 
     def path(self, world: World) -> Road:
         """It ends where the road does, or one point beyond the vehicle once that is past the end."""
