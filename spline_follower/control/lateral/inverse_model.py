@@ -7,7 +7,7 @@ from ...parameters import Vehicle
 from ...values.single_track import Model
 from .preview import LinePoint
 
-MAX_GRIP_USED = 0.75  # share of the tyres' limit, squared, up to which the inverse follows their saturation
+MAX_GRIP_USED = 0.6  # share of the tyres' limit, squared, up to which the inverse follows their saturation
 
 
 class PerfectCar(NamedTuple):

@@ -41,11 +41,14 @@ class SteeringLimit:
         return self._speed
 
     def _sluggish_speed(self, lateral: LateralEstimate, line: Line) -> float:
-        vehicle, scale, values = self._vehicle, self._scale, lateral.proven
-        late, wheelbase = values.steering_delay + values.steering_lag, vehicle.wheelbase
-        if late < SLUGGISH * scale or lateral.prediction is None:
+        vehicle, scale, wheelbase = self._vehicle, self._scale, self._vehicle.wheelbase
+        if lateral.prediction is None:
             return math.inf
-        top, speed = BLIND_WAY * scale / (late - QUICK * scale), max(lateral.prediction.speed, 0.0)
+        model, speed = lateral.prediction.model, max(lateral.prediction.speed, 0.0)
+        late = model.delay + float(model.lag)
+        if late < SLUGGISH * scale:
+            return math.inf
+        top = BLIND_WAY * scale / (late + lateral.timing_deviation - QUICK * scale)
 
         reachable = min(top, speed + scale)
         horizon = 7 * wheelbase + reachable * (SETTLING + 1 + reachable / SLOWING / 2)
@@ -53,9 +56,9 @@ class SteeringLimit:
         curvatures = np.diff(line.road.headings(line.station + distances)) / spacing
         swings = np.clip(wheelbase * abs(curvatures[6:] - curvatures[:-6]), 1e-9, 2 * vehicle.max_steering_angle)
 
-        turning = swings / (vehicle.max_steering_rate * min(values.steering_gain, 1.0))  # s at the steering rate
+        turning = swings / (vehicle.max_steering_rate * min(model.gain, 1.0))  # s at the steering rate
         half = _PEAK_RATE * turning / 2
-        smoothing = half + np.sqrt(half**2 + _PEAK_LEAD * turning * values.steering_lag)
+        smoothing = half + np.sqrt(half**2 + _PEAK_LEAD * turning * model.lag)
         errors_per_load = np.maximum(
             _PEAK_OFFSET * smoothing**2 / ROUNDING, late * lateral.timing_deviation / TIMING_ERROR
         )

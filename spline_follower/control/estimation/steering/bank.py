@@ -57,7 +57,7 @@ ROWS = GIVEN + 1 + len(KINDS)
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 8.0  # the lead by which a hypothesis wins
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
-HANDICAP = 15.0  # with which a beaten challenger starts again; twice as far behind, it is beaten
+HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
@@ -158,7 +158,7 @@ class FilterBank:
             table[[PROVEN, LEARNER]] = table[row]
         self._restart(PROVEN, 0.0)
         if row != LEARNER:
-            self._restart(row, -HANDICAP)
+            self._restart(row, -self._handicap(row))
 
     def _restart_the_beaten(self) -> None:
         """Only the reversed steering can fall out of reach: a vehicle may change, but not its sign."""
@@ -168,8 +168,13 @@ class FilterBank:
         if scores[LEARNER] < incumbent - PROOF:
             self._restart(LEARNER, incumbent)
         for row, score in enumerate(scores[GIVEN:].tolist(), GIVEN):
-            if score < -2 * HANDICAP:
-                self._restart(row, -HANDICAP)
+            if score < -self._handicap(row) - HANDICAP:
+                self._restart(row, -self._handicap(row))
+
+    def _handicap(self, row: int) -> float:
+        """A steering seldom changes its timing, but a hand or a skid often looks as if it had."""
+        retimes = row > GIVEN and "delay" in KINDS[row - GIVEN - 1]
+        return 2 * HANDICAP if retimes and self.proven is not self.given else HANDICAP
 
     def _rest_or_wake(self) -> None:
         """Once the timing is known, the challengers after the learner are left out for as long as it fits."""
@@ -178,7 +183,7 @@ class FilterBank:
             self.filters.select(_WOKEN)
             self._scores = self._scores[_WOKEN]
             for row in range(GIVEN, ROWS):
-                self._restart(row, -HANDICAP)
+                self._restart(row, -self._handicap(row))
         elif not resting and misfit == 1 and self._is_settled():
             self.filters.select(_WOKEN[:GIVEN])
             self._scores = self._scores[:GIVEN]
