@@ -61,6 +61,7 @@ HANDICAP = 15.0  # with which a beaten challenger starts again; as far again beh
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
+WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -135,18 +136,19 @@ class FilterBank:
         elif self.proven is not self.given:  # to be less wrong about a skid or another driver is no merit
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         scores += weight * evidence
-        scores[REVERSED] += (1 - weight) * (evidence[REVERSED] - evidence[IGNORING])  # a wrong sign cannot wait
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled and not misfits[leader]:
-            self._judge(leader, learning=learning)
+            self._judge(leader, weight, learning=learning)
         self._restart_the_beaten()
         self._rest_or_wake()
 
-    def _judge(self, leader: int, *, learning: bool) -> None:
+    def _judge(self, leader: int, weight: float, *, learning: bool) -> None:
         scores = self._scores.tolist()
-        if leader == REVERSED and sorted(scores)[-2] < -PROOF:
-            self.suspected_reversed = True
+        if leader == REVERSED:  # a wrong sign cannot wait for a bend, so its evidence counts in full
+            self.suspected_reversed |= (
+                sorted(scores)[-2] < -PROOF * weight and self.filters.turning(REVERSED) > WRONG_WAY
+            )
         elif leader >= LEARNER and max(scores[:LEARNER]) < -PROOF and learning:
             self._promote(leader)
 

@@ -84,7 +84,7 @@ class SteeringEstimator:
         """The clock or the vehicle has jumped. The proven model stays."""
         self._bank.discard_unproven()
         self._sampler: Sampler | None = None
-        self._bend_at = -math.inf
+        self._bend_at, self._in_bend = -math.inf, False
         self._estimate = self._report(None)
 
     def forget_suspicion(self) -> None:
@@ -132,17 +132,27 @@ class SteeringEstimator:
         parameters, vehicle, bank = self._parameters, self._parameters.vehicle, self._bank
         if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
             self._bend_at = measurement.time
+        in_bend = measurement.time - self._bend_at < BEND_MEMORY
         braking = -bank.filters.speed.acceleration
         if abs(measurement.speed) < MOVING * vehicle.speed_scale:
             measurement = measurement._replace(yaw_rate=None)
         if measurement.speed < -vehicle.standstill_speed or braking > HARD_BRAKING * parameters.grip:
             weight = 0.0
         else:
-            weight = 1.0 if measurement.time - self._bend_at < BEND_MEMORY else STRAIGHT_WEIGHT
+            weight = 1.0 if in_bend else STRAIGHT_WEIGHT
         proven, enabled = bank.proven, sent is not None and sent.mode != Mode.DISABLED
         bank.update(measurement, history, weight, enabled=enabled, learning=parameters.steering.learning)
-        if bank.proven is not proven:
-            self._values = values_of(bank.proven)
+        self._show(promoted=bank.proven is not proven, in_bend=in_bend)
+
+    def _show(self, *, promoted: bool, in_bend: bool) -> None:
+        """The size of the response is shown only once it has been proven in a bend, or has come through one."""
+        bend_ended, self._in_bend = self._in_bend and not in_bend, in_bend
+        if (promoted or bend_ended) and self._bank.proven is not self._bank.given:
+            shown, self._values = self._values, values_of(self._bank.proven)
+            if not in_bend and not bend_ended:
+                self._values = self._values._replace(
+                    steering_gain=shown.steering_gain, understeer=shown.understeer, side_slip=shown.side_slip
+                )
 
     def _predict(self, now: float, state: VehicleState, history: CommandHistory) -> Prediction:
         """Drive the model through the commands that have been sent, and have yet to show in the odometry."""

@@ -71,6 +71,10 @@ class KalmanFilters:
         x, y = along_and_across(state[X], state[Y], -origin.yaw)
         return Motion(origin.x + x, origin.y + y, origin.yaw + state[YAW], *state[TURN:MOTION]), Model(*state[MOTION:])
 
+    def turning(self, row: int) -> float:
+        """The size of a filter's turn, in m/s²; at low speed the angle itself is what counts."""
+        return abs(self.states.item(row, TURN)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
+
     def update(self, measurement: Measurement, history: CommandHistory, learning: Array, best: int) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
 

@@ -20,7 +20,7 @@ CORNERING_NOISE = 0.015  # share of the lateral acceleration, added to the distu
 SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also pushes it sideways
 YAW_WANDER = covariance(vector(yaw=1e-4, yaw_bias=-5e-5))
 BIAS_WANDER = covariance(vector(yaw_bias=3e-4))
-TYRE_WANDER = covariance(  # while they carry more than LOADED
+TYRE_WANDER = covariance(  # only while the model misfits, and they carry more than LOADED
     vector(front=8e-5, rear=8e-5), vector(front=3e-5), vector(saturation=3e-4), vector(load_transfer=6e-4)
 )
 LOADED = 1.0  # m/s^2
@@ -84,7 +84,7 @@ class ProcessNoise:
             turning * (disturbance * SLIP_PER_DISTURBANCE**2),
             yaw,
             np.sqrt(side),  # more slowly than the position, so that a drifting one is not taken for a heading
-            turning * learning * (abs(load) > LOADED),
+            (turning - 1) * learning * (abs(load) > LOADED),
         ]
         return (np.array(variances).T @ _SOURCES).reshape(-1, SIZE, SIZE)
 
