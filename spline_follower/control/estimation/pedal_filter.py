@@ -38,14 +38,15 @@ BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and h
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.12  # m/s^2
 
-FIRM_PEDAL = 1.2  # m/s^2; a lighter pedal may be in its dead travel, and teaches that much less of its gain
+FIRM_PEDAL = 1.2  # m/s^2; a lighter pedal may be in its dead travel, and teaches less of its gain
+TIMING_ERROR = 0.7  # of the spacing of the delays
 NOISE_FLOOR = 0.005  # m/s, of the measured speed
 NOISE_ADAPTION = 0.05  # a step
 SETTLED_STEPS = 5
 OUTLIER = 9.0  # variances of the innovation; a larger one is scaled down to this
 
-# Times a value for each hypothesis, this gives its change over half of their spacing.
-_HALF_SPACING = np.gradient(np.eye(len(DELAY_RATIOS)), axis=0) / 2
+# Times a value for each hypothesis, this gives its change from one to the next.
+_GRADIENT = np.gradient(np.eye(len(DELAY_RATIOS)), axis=0)
 
 
 class PedalFilter:
@@ -84,7 +85,7 @@ class PedalFilter:
         self._predict(throttle, brake, speed, dt)
         shares = np.ones_like(self._states)
         shares[:, THROTTLE_GAIN], shares[:, BRAKE_GAIN] = throttle / (FIRM_PEDAL * dt), brake / (FIRM_PEDAL * dt)
-        self._correct(speed, np.minimum(shares, 1.0))
+        self._correct(speed, np.minimum(shares, 1.0) ** 2)
         weights = np.exp(self._log_weights)
         weights /= weights.sum()
         _, throttle_gain, brake_gain, drag = (weights @ self._states).tolist()
@@ -107,7 +108,7 @@ class PedalFilter:
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
-        timing = _HALF_SPACING @ (throttle - brake)  # the true delay may lie between two hypotheses
+        timing = TIMING_ERROR * _GRADIENT @ (throttle - brake)  # the true delay may lie between two hypotheses
         covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + timing**2
         covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (
             THROTTLE_DRIFT * max(self.model.throttle_gain, self._given_throttle)

@@ -193,7 +193,10 @@ class Planner:
         speed, firm = estimate.longitudinal.predicted_speed + doubt, scene.braking.firm
         if speed <= 0:
             return None
-        build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * scene.jerk)  # s that are lost by it
+        # Time is lost while braking builds up. A quick answer to light braking says little of that to hard braking.
+        rise = max(reference.acceleration + firm, 0.0) / firm
+        unproven = max(self._parameters.vehicle.brake_delay - scene.delay, 0.0)
+        build_up = rise * rise * firm / (2 * scene.jerk) + min(rise, 1.0) * unproven
         ongoing = _state(estimate) is DriveState.EMERGENCY
         threshold, share = (RELEASE_BRAKING * firm, RELEASE_MARGIN) if ongoing else (firm, 1.0)
         required = self._approach.required_deceleration
@@ -212,6 +215,8 @@ class Planner:
         deceleration, constraint = max(dangers, key=lambda danger: danger[0])
         if constraint.contact < math.inf:
             deceleration += EMERGENCY_EXCESS * max(deceleration - firm, 0.0)
+        else:
+            deceleration -= max(estimate.longitudinal.model.drag, 0.0)  # which the brake is not eased for
         cause, deceleration = constraint.cause, max(deceleration, min(-allowed, firm))
         if required(constraint, speed, constraint.distance + constraint.contact) > self._parameters.hardest_braking:
             reason = f"Braking in full, but cannot stop in time for {cause.subject}."

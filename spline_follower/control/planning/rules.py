@@ -19,9 +19,9 @@ BUMP_SETTLING = 0.7  # s before a bump by which its speed is reached, for brakes
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
 TRAFFIC_BRAKING = 2 / 3  # of the comfortable deceleration is planned for objects, whose places are only estimates
 ONCOMING_NOTICE = 4.0  # s; we stop this long before something that comes toward us reaches the stop gap
-CREEPING_SPEED = 2.0  # m/s for a car; behind anything slower, the follow gap shrinks toward the stop gap
-GAP_TIME = 1.3  # s, the time constant with which the last of a long gap is closed
-FOLLOWING_RATE = 1.1  # 1/s; from about 0.6 on, disturbances shrink along a platoon
+CREEPING_SPEED = 2.7  # m/s for a car; below it, the follow gap shrinks toward the stop gap
+GAP_TIME = 1.6  # s, the time constant with which the last of a long gap is closed
+FOLLOWING_RATE = 1.05  # 1/s; from about 0.6 on, disturbances shrink along a platoon
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
 NEAR_CERTAIN = 0.9  # the probability from which an object may draw an emergency
 DETECTION_TIME = 0.3  # s from an object's coming into range to its being in the tracks
@@ -171,8 +171,9 @@ def following_limit(
     `spare` is the gap less the stop gap.
     """
     rules, vehicle = parameters.following, parameters.vehicle
-    moving = min(lead_speed / (CREEPING_SPEED * vehicle.speed_scale), 1.0)
-    band = moving * (rules.min_follow_gap - rules.stop_gap) + rules.time_gap * speed
+    creeping = CREEPING_SPEED * vehicle.speed_scale
+    standing_part = (rules.min_follow_gap - rules.stop_gap) * min(lead_speed / creeping, 1.0)
+    band = standing_part + rules.time_gap * speed * min(max(lead_speed, speed) / creeping, 1.0)
     if spare <= band:
         return lead_speed * spare / band if spare > 0 else 0.0
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
