@@ -1,6 +1,5 @@
 """The pieces that the launch files share. An argument left empty is not passed on, so the node's default holds."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -17,6 +16,7 @@ from launch import LaunchContext
 from ..io.parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
 from ..io.road_files.options import Options
 from ..parameters import DECLARATIONS, Vehicle
+from .bag_recorder import record_command
 
 PACKAGE = "spline_follower"
 # Launch argument and topic. `road` itself names a file.
@@ -154,7 +154,7 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
         outer = given.get("ros_namespace", "")
         space = given["namespace"] if given["namespace"].startswith("/") else f"{outer}/{given['namespace']}"
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]
-        actions.append(ExecuteProcess(cmd=_record_command(given["record"], full), output="screen"))
+        actions.append(ExecuteProcess(cmd=record_command(given["record"], full), output="screen"))
     if is_on(context, "rviz"):
         optional_package("rviz2", "sudo apt install ros-$ROS_DISTRO-rviz2")
         view = str(get_package_share_path(PACKAGE) / "config" / "follower.rviz")
@@ -168,16 +168,6 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
             )
         )
     return actions
-
-
-def _record_command(directory: str, topics: Iterable[str]) -> list[str]:
-    """Records these topics, given by their full names, TF and the clock into a new bag folder."""
-    folder = Path(directory).expanduser()
-    if folder.exists():
-        raise ValueError(f"{folder} exists already; record into a new folder")
-    # Humble takes topics only by position, which Jazzy deprecates. Every distribution takes a regular expression.
-    names = "|".join(re.escape("/" + topic.lstrip("/")) for topic in (*topics, "tf", "tf_static", "clock"))
-    return ["ros2", "bag", "record", "--output", str(folder), "--regex", f"^({names})$"]
 
 
 def _kept_as_is(value: Any) -> Any:

@@ -19,6 +19,7 @@ from ament_index_python.packages import get_package_share_directory
 from launch.actions import IncludeLaunchDescription
 from launch_pytest.actions import ReadyToTest
 from nav_msgs.msg import Odometry
+from sensor_msgs.msg import LaserScan
 from spline_follower.msg import FollowerStatus
 from tf_transformations import euler_from_quaternion, quaternion_from_euler
 
@@ -52,7 +53,7 @@ def demo(ros, road_file):
 def follower(ros, road_file, tmp_path):
     config = tmp_path / "dumped.yaml"
     config.write_text("/elsewhere/spline_follower:\n  ros__parameters:\n    following: {tag: 'yes', time_gap: 2}\n")
-    names = {"odom": "/ego/odom", "drive": "command", "objects.ignored_tags": "Leaf,7"}
+    names = {"odom": "/ego/odom", "drive": "command", "scan": "front/laser", "objects.ignored_tags": "Leaf,7"}
     return launched("follower.launch.py", road=road_file, unit="cm", config=config, **names)
 
 
@@ -89,6 +90,8 @@ def test_the_follower_steers_back_to_the_road_whatever_the_roll_and_pitch(ros):
     assert drives[-1].header.frame_id == "base_link"
     assert [ros.get_parameter(f"following.{name}") for name in ("tag", "time_gap")] == ["yes", 2]
     assert ros.get_parameter("objects.ignored_tags") == ["Leaf", "7"]
+    ros.publisher(LaserScan, "front/laser")
+    ros.wait_for(lambda: "first message on /front/laser" in statuses[-1].reason, "the hold for the scanner")
 
 
 def ros2(*words):
