@@ -142,7 +142,7 @@ class Follower:
             gap=plan.gap,
             lead_id=plan.lead_id,
             stop_station=plan.speeds.stop_station,
-            bump_stations=tuple(bump.station for bump in tracks.bumps),
+            bump_stations=tuple(bump.station for bump in tracks.bumps) if tracks.bumps else (),
         )
 
     def _abort(self, reason: str) -> Command:

@@ -42,7 +42,6 @@ FIRM_PEDAL = 1.2  # m/s^2; a lighter pedal may be in its dead travel, and teache
 TIMING_ERROR = 0.7  # of the spacing of the delays
 NOISE_FLOOR = 0.005  # m/s, of the measured speed
 NOISE_ADAPTION = 0.05  # a step
-SETTLED_STEPS = 5
 OUTLIER = 9.0  # variances of the innovation; a larger one is scaled down to this
 
 # Times a value for each hypothesis, this gives its change from one to the next.
@@ -62,28 +61,23 @@ class PedalFilter:
         self._lowest = np.array([-math.inf, *(gains / MAX_GAIN_RATIO), -MAX_DRAG])
         self._highest = np.array([math.inf, *(gains * MAX_GAIN_RATIO), MAX_DRAG])
         self._states = np.tile(state, (len(self.delays), 1))
+        self._transition = np.tile(np.eye(4), (len(self.delays), 1, 1))  # only the row of the speed changes
         self._covariances = np.tile(np.diag(self._prior), (len(self.delays), 1, 1))
         self._given_throttle = vehicle.throttle_gain
         self._weakest = start.brake_gain * math.exp(-2 * GAIN_SPREAD)
         self._publish(start, GAIN_SPREAD * start.brake_gain)
-        self.noise, self._last_innovation, self._good_steps = 4 * NOISE_FLOOR, 0.0, 0
-
-    @property
-    def settled(self) -> bool:
-        """The last few predictions have held."""
-        return self._good_steps >= SETTLED_STEPS
+        self.noise, self._last_innovation = 4 * NOISE_FLOOR, 0.0
 
     def place(self, speed: float) -> None:
         """Take a speed as it is, and learn nothing from it."""
         self._states[:, SPEED] = self._speed = speed
-        self._good_steps = 0
         self._covariances[:, SPEED] = self._covariances[:, :, SPEED] = 0.0
         self._covariances[:, SPEED, SPEED] = self.noise**2
 
     def update(self, speed: float, throttle: Array, brake: Array, dt: float) -> None:
         """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them."""
         self._predict(throttle, brake, speed, dt)
-        shares = np.ones_like(self._states)
+        shares = np.ones(self._states.shape)
         shares[:, THROTTLE_GAIN], shares[:, BRAKE_GAIN] = throttle / (FIRM_PEDAL * dt), brake / (FIRM_PEDAL * dt)
         self._correct(speed, np.minimum(shares, 1.0) ** 2)
         weights = np.exp(self._log_weights)
@@ -102,13 +96,13 @@ class PedalFilter:
     def _predict(self, throttle: Array, brake: Array, speed: float, dt: float) -> None:
         direction, change = math.copysign(1.0, speed), abs(speed - self._speed)
         self._speed = speed
-        transition = np.tile(np.eye(4), (len(self.delays), 1, 1))
+        transition = self._transition
         transition[:, SPEED, THROTTLE_GAIN] = throttle
         transition[:, SPEED, BRAKE_GAIN] = -brake * direction
         transition[:, SPEED, DRAG] = -dt
         self._states = (transition @ self._states[:, :, None])[:, :, 0]
         covariances = self._covariances = transition @ self._covariances @ transition.transpose(0, 2, 1)
-        timing = TIMING_ERROR * _GRADIENT @ (throttle - brake)  # the true delay may lie between two hypotheses
+        timing = TIMING_ERROR * (_GRADIENT @ (throttle - brake))  # the true delay may lie between two hypotheses
         covariances[:, SPEED, SPEED] += MODEL_ERROR**2 * dt + timing**2
         covariances[:, THROTTLE_GAIN, THROTTLE_GAIN] += (
             THROTTLE_DRIFT * max(self.model.throttle_gain, self._given_throttle)
@@ -121,7 +115,6 @@ class PedalFilter:
         innovations, covariances = speed - self._states[:, SPEED], self._covariances
         expected, best = covariances[:, SPEED, SPEED] + self.noise**2, self._log_weights.argmax()
         self._measure_noise(innovations.item(best))
-        self._good_steps = self._good_steps + 1 if innovations.item(best) ** 2 < 2 * expected.item(best) else 0
         variances = np.maximum(expected, innovations**2 / OUTLIER)
         covariances[:, SPEED, SPEED] += variances - expected
         gains = covariances[:, SPEED] / variances[:, None]

@@ -10,11 +10,12 @@ from ...parameters import Parameters, Vehicle
 from ...values import Mode, VehicleState
 from ...values.estimate import Sent
 from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel, Reference
-from .pedal_filter import PedalFilter
+from .pedal_filter import FIRM_PEDAL, PedalFilter
 
-# Seconds that pass at least between two steps of the filter: while its predictions miss, and while they hold.
-BUSY_PERIOD, CALM_PERIOD = 0.095, 0.235
-LONGEST_PERIOD = 0.6  # s; a longer gap between samples teaches nothing
+# The filter steps at the shorter period while the model misses or the brake is on, and otherwise at the longer.
+BUSY_PERIOD, CALM_PERIOD = 0.095, 0.55  # s
+LONGEST_PERIOD = 1.0  # s; a longer gap between samples teaches nothing
+MISS = 3.0  # standard deviations of the measured speed
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
 HISTORY = 15.0  # s of commands are kept: the longest delay, and the latest odometry
 
@@ -43,14 +44,14 @@ class PedalHistory:
 
 class PedalEstimator:
     def __init__(self, parameters: Parameters) -> None:
-        self._vehicle = parameters.vehicle
+        self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
         self._filter = PedalFilter(parameters.vehicle, _given(parameters.vehicle))
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
         """A changed starting value replaces the learned one."""
         old, new = self._vehicle, parameters.vehicle
-        self._vehicle = new
+        self._vehicle, self._timeout = new, parameters.control.odometry_timeout
         if (old.max_acceleration, old.max_deceleration) != (new.max_acceleration, new.max_deceleration):
             start = _given(new)
         elif _given(old) != _given(new):
@@ -66,7 +67,8 @@ class PedalEstimator:
         self._sample: VehicleState | None = None
         self._stepped: VehicleState | None = None  # the sample of the filter's last step
         self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
-        self._obeyed_since, self._mode = -math.inf, ""
+        self._check_at = self._obeyed_since = -math.inf
+        self._mode = ""
         self._running = False  # until it is, the reference starts from the measured speed
 
     def update(self, now: float, sample: VehicleState | None, sent: Sent | None) -> LongitudinalEstimate:
@@ -74,20 +76,19 @@ class PedalEstimator:
             self._note(sent, now)
         if sample:
             self._sample = sample
-            period = CALM_PERIOD if self._filter.settled else BUSY_PERIOD
-            if self._stepped is None or sample.time - self._stepped.time >= period:
-                self._step(sample)
+            if sample.time >= self._check_at:
+                self._check_at = sample.time + BUSY_PERIOD
+                if self._has_news(sample, sent):
+                    self._step(sample)
         model, delay = self._filter.model, self._filter.model.brake_delay
         sampled, measured = (self._sample.time, self._sample.speed) if self._sample else (now, 0.0)
         age = max(now - sampled, 0.0)
         speed = self._carried(measured, sampled, age) if age else measured
         predicted = self._carried(speed, now, delay)
-        reference = Reference(max(predicted, 0.0), 0.0)
-        if sent and self._running:
-            last, error = sent.effort.reference, MAX_SPEED_ERROR * self._vehicle.speed_scale
-            reference = Reference(
-                clamp(last.speed, reference.speed - error, reference.speed + error), last.acceleration
-            )
+        forward, error = max(predicted, 0.0), MAX_SPEED_ERROR * self._vehicle.speed_scale
+        reference = sent.effort.reference if sent and self._running else Reference(speed=forward, acceleration=0.0)
+        if abs(reference.speed - forward) > error:
+            reference = reference._replace(speed=clamp(reference.speed, forward - error, forward + error))
         self._running = True
         return LongitudinalEstimate(
             model=model,
@@ -96,7 +97,7 @@ class PedalEstimator:
             speed=speed,
             time=now + delay,
             predicted_speed=predicted,
-            travel=(measured + speed) / 2 * min(age, LONGEST_PERIOD) + (speed + predicted) / 2 * delay,
+            travel=(measured + speed) / 2 * min(age, self._timeout) + (speed + predicted) / 2 * delay,
             reference=reference,
         )
 
@@ -119,6 +120,12 @@ class PedalEstimator:
         free = speed + model.throttle_gain * (throttle1 - throttle0) - model.drag * duration
         braked = model.brake_gain * (brake1 - brake0)
         return math.copysign(max(abs(free) - braked, 0.0), free)
+
+    def _has_news(self, sample: VehicleState, sent: Sent | None) -> bool:
+        if (last := self._stepped) is None or sent is None or sample.time - last.time > CALM_PERIOD:
+            return True
+        miss = sample.speed - self._carried(last.speed, last.time, sample.time - last.time)
+        return sent.applied_acceleration < -FIRM_PEDAL / 2 or abs(miss) > MISS * self._filter.noise
 
     def _step(self, sample: VehicleState) -> None:
         last, before, bank = self._stepped, self._integrals, self._filter
