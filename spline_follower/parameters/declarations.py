@@ -148,6 +148,9 @@ class Vehicle:
     steering_play: float = _number(
         0, 0, 0.1, "rad", "Backlash at the road wheels, from one side to the other; learning starts here."
     )
+    steering_step: float = _number(
+        0, 0, 0.1, "rad", "If the road wheels move only in steps this large, commands alternate between two of them."
+    )
     understeer: float = _number(
         0, -0.05, 0.1, "rad/(m/s^2)", "Extra wheel angle that cornering needs; learning starts here."
     )

@@ -54,6 +54,7 @@ def through_slack(model: Model, wanted: float, linkage: float) -> float:
 class LateralController:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._angle = parameters, 0.0
+        self._rounded_off = 0.0  # of the last angle, by `vehicle.steering_step`
         self._restart()
 
     def configure(self, parameters: Parameters) -> None:
@@ -84,7 +85,7 @@ class LateralController:
         angle = self._limit(wanted, dt)
         self._surplus = feedback + (angle - wanted) * model.gain
         return SteeringCommand(
-            angle=angle,
+            angle=self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle,
             feedforward=feedforward,
             heading_error=course.heading_error,
             look_ahead_station=line.road.wrap(line.station + course.feedback.look_ahead),
@@ -182,6 +183,16 @@ class LateralController:
     def _knot(inverse: InverseModel, motion: Motion, time: float, request: float) -> Knot:
         wheel = inverse.wheel_angle(request - inverse.aim_of(motion.disturbance))
         return Knot(time=time, feedforward=request, wheel=wheel)
+
+    def _in_steps(self, angle: float) -> float:
+        """For a steering that moves in steps: error diffusion between two of them, so that their mean is the angle."""
+        step, lock = self._parameters.vehicle.steering_step, self._parameters.vehicle.max_steering_angle
+        if not step:
+            return angle
+        wanted = angle + self._rounded_off
+        middle = (math.floor(wanted / step) + 0.5) * step
+        self._rounded_off = wanted - middle
+        return clamp(middle, -lock, lock)
 
     def _limit(self, wanted: float, dt: float) -> float:
         vehicle = self._parameters.vehicle
