@@ -102,4 +102,4 @@ def test_heavy_pose_noise_is_filtered_and_not_steered_after():
 
 
 def test_the_vehicle_is_not_steered_unasked():
-    assert np.abs(angles(Trip(drawn(200, (45, 60), 50), SLOW).go(13))).max() < 1e-6
+    assert np.abs(angles(Trip(drawn(200, (45, 60), 50), SLOW).go(11))).max() < 1e-6

@@ -36,6 +36,12 @@ def test_a_touch_of_the_wheel_on_the_first_straight_is_not_taken_for_a_wrong_sig
     assert trip.go(4).max_error < 0.4 and trip.go(2).max_error < 0.03 and never_stopped(trip)
 
 
+@pytest.mark.parametrize(("speed", "bias"), [(25, 1), (5, 10)])
+def test_a_heading_bias_is_not_taken_for_a_wrong_sign(speed, bias):
+    trip = cruising(speed, heading_bias=bias)
+    assert abs(trip.go(20).errors[-1]) < 0.05 and never_stopped(trip)
+
+
 def test_a_person_who_keeps_beside_the_line_hands_over_smoothly():
     def person(world, command):
         return 0.03 * (0.4 - world.place.offset) - 0.5 * world.vehicle.yaw
@@ -72,14 +78,9 @@ def test_a_dead_zone_and_coarse_steps_are_steered_through(flaw):
 
 def test_tyres_that_give_less_than_stated_slow_the_next_bend():
     road = drawn(80, (60, 60), 80, (-60, 60), 40)
-    dry, wet = (cruising(15, road, chassis={"friction": friction}).go(25) for friction in (0.9, 0.45))
+    dry, wet = (cruising(15, road, chassis={"friction": friction}).go(25) for friction in (0.9, 0.4))
     assert wet.max_error < LANE
     assert wet.trace["speed"][np.argmax(wet.stations > 255)] < 14 < dry.trace["speed"][np.argmax(dry.stations > 255)]
-
-
-def test_a_heading_that_is_ten_degrees_out_is_learned():
-    trip = Trip(STRAIGHT, {"speed.max_speed": 5}, heading_bias=10)
-    assert trip.go(12).max_error < LANE and trip.go(3).max_error < 0.05
 
 
 def test_slow_bends_teach_the_gain():

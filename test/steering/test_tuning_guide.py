@@ -12,7 +12,7 @@ from steering_rig import STRAIGHT, Sensor, Trip, angles, busyness
 from spline_follower import Road
 from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
-from spline_follower.values import Learned
+from spline_follower.values.lateral import SteeringValues
 
 GUIDE = (Path(__file__).parents[2] / "docs/tuning.md").read_text()
 CORNER = drawn(150, (90, 20), 40)
@@ -171,6 +171,7 @@ ROWS = [
     ),
     ("Turns in late", "vehicle.steering_delay", 0.1, 0.25, off_line_unlearned(steering_delay=0.25), {}),
     ("Turns in late", "vehicle.steering_lag", 0.1, 0.3, off_line_unlearned(steering_lag=0.3), {}),
+    ("Wanders, with the wheel", "vehicle.steering_play", 0, 0.03, off_line_unlearned(steering_play=0.03), {}),
     ("Runs wide at speed", "vehicle.understeer", 0, 0.005, off_line_unlearned(front_stiffness=100), {}),
     (
         "The tail runs wide",
@@ -234,7 +235,9 @@ def test_the_guide_holds_these_rows_and_no_others():
 
 
 def test_every_steering_parameter_and_learned_value_has_a_row_and_so_an_effect():
-    ours = {name for name in DECLARATIONS if name.startswith("steering.")} | {f"vehicle.{n}" for n in Learned._fields}
+    ours = {name for name in DECLARATIONS if name.startswith("steering.")} | {
+        f"vehicle.{n}" for n in SteeringValues._fields
+    }
     assert ours <= {row[1] for row in ROWS}
 
 

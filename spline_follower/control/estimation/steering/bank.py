@@ -150,7 +150,8 @@ class FilterBank:
                 sorted(scores)[-2] < -PROOF * weight and self.filters.turning(REVERSED) > WRONG_WAY
             )
         elif leader >= LEARNER and max(scores[:LEARNER]) < -PROOF and learning:
-            self._promote(leader)
+            if self.proven is self.given or self.filters.process_noise.scales[leader, YAW:].max() == 1:
+                self._promote(leader)  # what has been proven gives way only to a model that fits in full
 
     def _promote(self, row: int) -> None:
         filters = self.filters

@@ -21,6 +21,7 @@ BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 # Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
 STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
+DISTURBANCE_SMOOTHING = 0.15  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
@@ -84,6 +85,7 @@ class SteeringEstimator:
         """The clock or the vehicle has jumped. The proven model stays."""
         self._bank.discard_unproven()
         self._sampler: Sampler | None = None
+        self._push = 0.0
         self._bend_at, self._in_bend = -math.inf, False
         self._estimate = self._report(None)
 
@@ -162,7 +164,12 @@ class SteeringEstimator:
         most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (
             MAX_TRIM if bank.proven is bank.given else 0.0
         )
-        motion = motion._replace(disturbance=0.0 if bank.ignored else within(motion.disturbance, most))
+        disturbance = 0.0 if bank.ignored else within(motion.disturbance, most)
+        kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self._estimate.prediction) else 0.0
+        # The models' offsets and disturbances trade against each other as the weights move, so their sum is smoothed.
+        offset = model.gain * model.offset
+        self._push = kept * self._push + (1 - kept) * (disturbance + offset)
+        motion = motion._replace(disturbance=self._push - offset)
 
         span = clamp(now - time + model.delay, 1e-3, MAX_GAP + model.delay)
         parts = math.ceil(span / PREDICTION_STEP)
