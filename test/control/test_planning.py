@@ -8,11 +8,14 @@ from control_helpers import at, driven, following, line
 from drawing import drawn
 
 from spline_follower import DetectedObject, Detections, Parameters, Road
-from spline_follower.control.planning import rules
+from spline_follower.control.planning import traffic
 from spline_follower.control.planning.braking import comfortable_jerk, spare_grip
 from spline_follower.control.planning.constraint import Approach, Cause, Constraint
 from spline_follower.control.planning.road_speeds import curvature_ahead
+from spline_follower.control.planning.scene import Scene
 from spline_follower.geometry import angle_between
+from spline_follower.values.plan import Braking
+from spline_follower.values.tracks import Track
 
 DEFAULTS = Parameters()
 APPROACH = Approach(DEFAULTS)
@@ -37,7 +40,7 @@ def test_from_350_to_10_degrees_is_plus_20():
 @pytest.mark.parametrize(("gap", "limit"), [(3, 0), (4, 0), (6, 4), (8, 8)])
 def test_with_no_time_gap_the_bands_are_the_references(gap, limit):
     parameters = DEFAULTS.updated({"following.time_gap": 0})
-    assert rules.following_limit(parameters, gap - 4, 8.0, 8.0, 8.0, 2.0) == pytest.approx(limit)
+    assert traffic.following_limit(parameters, gap - 4, 8.0, 8.0, 8.0, 2.0) == pytest.approx(limit)
 
 
 def limit_behind(gap, lead_speed):
@@ -49,7 +52,7 @@ def limit_behind(gap, lead_speed):
 def test_the_limit_has_no_step_between_a_stopped_and_a_creeping_lead(gap):
     for speed in (1.0, 0.0):
         leads = np.arange(0.005, 4, 0.005)
-        limits = [rules.following_limit(DEFAULTS, gap - 4, lead, speed, 30.0, 2.0) for lead in leads]
+        limits = [traffic.following_limit(DEFAULTS, gap - 4, lead, speed, 30.0, 2.0) for lead in leads]
         assert np.abs(np.diff(limits)).max() < 0.02
     assert limit_behind(gap, 0.0) == pytest.approx(limits[0], abs=0.02)
 
@@ -163,8 +166,8 @@ def test_a_lap_keeps_inside_the_limits_and_uses_them():
 
 
 def test_a_doubtful_object_earns_only_gentle_slowing():
-    track = rules.Track(1, "", 0.0, 20.0, 1.0, 0.0, 0.0, probability=0.5)
-    scene = rules.Scene(*[None] * len(rules.Scene._fields))._replace(braking=rules.Braking(2, 3, 3.3, 2))
-    constraint = rules._as_likely_as(track, Constraint(CAUSE, 0.0, 5.0, 2.0, margin=1.0), scene)
+    track = Track(1, "", 0.0, 20.0, 1.0, 0.0, 0.0, probability=0.5)
+    scene = Scene(*[None] * len(Scene._fields))._replace(braking=Braking(2, 3, 3.3, 2))
+    constraint = traffic._as_likely_as(track, Constraint(CAUSE, 0.0, 5.0, 2.0, margin=1.0), scene)
     assert APPROACH.allowed(constraint, 20.0, 1.8)[1] == -1.5
     assert constraint.margin == math.inf

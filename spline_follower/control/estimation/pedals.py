@@ -48,6 +48,16 @@ class PedalEstimator:
         self._filter = PedalFilter(parameters.vehicle, _given(parameters.vehicle))
         self.restart()
 
+    def restart(self) -> None:
+        """Time or the vehicle has jumped. What was learned stays."""
+        self._history = PedalHistory()
+        self._sample: VehicleState | None = None
+        self._stepped: VehicleState | None = None  # the sample of the filter's last step
+        self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
+        self._check_at = self._obeyed_since = -math.inf
+        self._mode = ""
+        self._running = False  # until it is, the reference starts from the measured speed
+
     def configure(self, parameters: Parameters) -> None:
         """A changed starting value replaces the learned one."""
         old, new = self._vehicle, parameters.vehicle
@@ -60,16 +70,6 @@ class PedalEstimator:
         else:
             return
         self._filter, self._stepped = PedalFilter(new, start), None
-
-    def restart(self) -> None:
-        """Time or the vehicle has jumped. What was learned stays."""
-        self._history = PedalHistory()
-        self._sample: VehicleState | None = None
-        self._stepped: VehicleState | None = None  # the sample of the filter's last step
-        self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
-        self._check_at = self._obeyed_since = -math.inf
-        self._mode = ""
-        self._running = False  # until it is, the reference starts from the measured speed
 
     def update(self, now: float, sample: VehicleState | None, sent: Sent | None) -> LongitudinalEstimate:
         if sent:

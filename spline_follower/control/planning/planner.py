@@ -16,8 +16,10 @@ from ...values.tracks import Tracks
 from .braking import available_braking, comfortable_jerk, spare_grip
 from .constraint import Approach, Cause, Constraint
 from .road_speeds import RoadSpeeds
-from .rules import RULES, Scene, carried_forward, distance_ahead
+from .rules import RULES
+from .scene import Scene, distance_ahead
 from .steering_limit import SteeringLimit
+from .traffic import carried_forward
 
 # While nothing happens the rules' answer is kept, at most for this time and within these changes.
 STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.3, 0.3  # s, m/s^3, m/s
