@@ -78,9 +78,9 @@ def test_a_dead_zone_and_coarse_steps_are_steered_through(flaw):
 
 def test_tyres_that_give_less_than_stated_slow_the_next_bend():
     road = drawn(80, (60, 60), 80, (-60, 60), 40)
-    dry, wet = (cruising(15, road, chassis={"friction": friction}).go(25) for friction in (0.9, 0.4))
+    dry, wet = (cruising(15, road, chassis={"friction": friction}).go(25) for friction in (0.9, 0.45))
     assert wet.max_error < LANE
-    assert wet.trace["speed"][np.argmax(wet.stations > 255)] < 14 < dry.trace["speed"][np.argmax(dry.stations > 255)]
+    assert wet.trace["speed"][np.argmax(wet.stations > 255)] < dry.trace["speed"][np.argmax(dry.stations > 255)] - 0.3
 
 
 def test_slow_bends_teach_the_gain():

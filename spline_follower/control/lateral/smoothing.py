@@ -12,7 +12,7 @@ from .preview import SURVEY_REACH, survey
 SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
 # While the steering's timing is unknown, the line turns in early and gently. That shows the timing before it matters.
 EARLY_START = 0.55  # s more
-KNOWN_TIMING = 0.19  # s of deviation, up to which nothing is added; all of it is at twice that
+KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that is added, and all of it
 LEAST_WIDTH = 0.1  # wheelbases
 PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
 # Shares of the steering rate and of the lock that the line may ask for: to clip a brief peak costs less than smoothing.
@@ -34,7 +34,7 @@ class Smoothing:
         self, vehicle: Vehicle, inverse: InverseModel, road: Road, station: float, timing_deviation: float, dt: float
     ) -> None:
         speed = inverse.speed
-        unknown = clamp(timing_deviation / KNOWN_TIMING - 1, 0.0, 1.0)
+        unknown = clamp((timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING), 0.0, 1.0)
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
         self._seconds += EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.5
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase

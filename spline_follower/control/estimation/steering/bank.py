@@ -56,11 +56,13 @@ ROWS = GIVEN + 1 + len(KINDS)
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 8.0  # the lead by which a hypothesis wins
+REFINEMENT = 2.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
+MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
@@ -149,9 +151,16 @@ class FilterBank:
             self.suspected_reversed |= (
                 sorted(scores)[-2] < -PROOF * weight and self.filters.turning(REVERSED) > WRONG_WAY
             )
-        elif leader >= LEARNER and max(scores[:LEARNER]) < -PROOF and learning:
-            if self.proven is self.given or self.filters.process_noise.scales[leader, YAW:].max() == 1:
-                self._promote(leader)  # what has been proven gives way only to a model that fits in full
+        elif leader >= LEARNER and learning and self._is_proven(leader, scores):
+            self._promote(leader)
+
+    def _is_proven(self, leader: int, scores: list[float]) -> bool:
+        """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
+        if self.proven is self.given:
+            return max(scores[:LEARNER]) < -PROOF
+        lead = REFINEMENT if leader == LEARNER else PROOF
+        fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
+        return bool(fits and scores[PROVEN] < -lead and max(scores[IGNORING], scores[REVERSED]) < -PROOF)
 
     def _promote(self, row: int) -> None:
         filters = self.filters
@@ -174,10 +183,14 @@ class FilterBank:
             if score < -self._handicap(row) - HANDICAP:
                 self._restart(row, -self._handicap(row))
 
+    @staticmethod
+    def _is_other_vehicle(row: int) -> bool:
+        """Such a challenger doubts all that has been proven. The others doubt only what their kind names."""
+        return row == GIVEN or "delay" in KINDS[row - GIVEN - 1]
+
     def _handicap(self, row: int) -> float:
-        """A steering seldom changes its timing, but a hand or a skid often looks as if it had."""
-        retimes = row > GIVEN and "delay" in KINDS[row - GIVEN - 1]
-        return 2 * HANDICAP if retimes and self.proven is not self.given else HANDICAP
+        """A vehicle seldom becomes another, but a hand or a skid often looks as if it had."""
+        return 2 * HANDICAP if self._is_other_vehicle(row) and self.proven is not self.given else HANDICAP
 
     def _rest_or_wake(self) -> None:
         """Once the timing is known, the challengers after the learner are left out for as long as it fits."""
@@ -217,4 +230,5 @@ class FilterBank:
             return self.given, PRIOR
         kind = KINDS[row - GIVEN - 1]
         wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
-        return self.proven._replace(**kind), PRIOR + np.diag(wider**2)
+        doubt = PRIOR if self._is_other_vehicle(row) else self._posterior
+        return self.proven._replace(**kind), doubt + np.diag(wider**2)
