@@ -59,7 +59,9 @@ class FollowerNode(TunedNode):
         self._now, self._ticked_at = now, time.monotonic()
         self._sensors.deliver(conversion.seconds(now), with_odometry=not self._recording.awaited)
         self._roads.deliver()
-        self._apply(self._pipeline.settings._replace(wiring=self._graph.wiring(), halt=None))
+        settings, wiring = self._pipeline.settings, self._graph.wiring()
+        if settings.halt or settings.wiring != wiring:
+            self._apply(settings._replace(wiring=wiring, halt=None))
         command = self._pipeline.step(conversion.seconds(now))
         awaited = self._recording.awaited
         self._send(with_status(command, reason=NO_RECORDER) if awaited else self._graph.explained(command))

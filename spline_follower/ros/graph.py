@@ -43,6 +43,7 @@ class GraphMonitor:
         self._node, self._pipeline = node, pipeline
         self._sensors, self._roads, self._drive, self._pedals = sensors, roads, drive, pedals
         self._wiring = Wiring()
+        self._silent = ""  # the input whose detector has not sent yet
         self._why_no_odometry = self._why_no_road = ""
         self._listeners, self._detectors = 0, [0, 0]
         self._drive_monitor: Any = None
@@ -51,13 +52,11 @@ class GraphMonitor:
 
     def wiring(self) -> Wiring:
         """Call on every tick. The check of each second is too late to hold a start, or to see a fix at once."""
-        if (self.warnings and self._listeners != self._count_listeners()) or (
-            not self._pipeline.is_under_way and self._detectors != self._count_detectors()
-        ):
+        listeners_changed = self.warnings and self._listeners != self._count_listeners()
+        detectors_changed = not self._pipeline.is_under_way and self._detectors != self._count_detectors()
+        if listeners_changed or detectors_changed or (self._silent and self._pipeline.has_received(self._silent)):
             self.check()
-        topics = {"objects": self._wiring.objects_topic, "scan": self._wiring.scan_topic}
-        silent = (topic for name, topic in topics.items() if topic and not self._pipeline.has_received(name))
-        return self._wiring._replace(silent_topic=next(silent, ""))
+        return self._wiring
 
     def note_sent(self, stamp: int) -> None:
         if self._drive_monitor:
@@ -80,10 +79,14 @@ class GraphMonitor:
             *self._outputs(),
         ]
         self.warnings = [finding.text for finding in findings if finding.text]
+        detectors = ("objects", sensors.objects, objects), ("scan", sensors.scan, scan)
+        topics = {name: subscription.topic_name for name, subscription, peers in detectors if peers.matched}
+        self._silent = next((name for name in topics if not pipeline.has_received(name)), "")
         self._wiring = Wiring(
             fault=next((f"Stopped because {text}." for text, stops in findings if text and stops), ""),
-            objects_topic=sensors.objects.topic_name if objects.matched else "",
-            scan_topic=sensors.scan.topic_name if scan.matched else "",
+            objects_topic=topics.get("objects", ""),
+            scan_topic=topics.get("scan", ""),
+            silent_topic=topics.get(self._silent, ""),
         )
         self._why_no_odometry = "" if pipeline.has_odometry else self._why_silent([sensors.odometry], [odometry])
         self._why_no_road = "" if pipeline.roads.offered else self._why_silent(self._roads, roads)

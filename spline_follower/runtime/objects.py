@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 from ..geometry import Array
 from ..parameters import Parameters
 from ..values import DetectedObject
-from .frames import is_rotation, xyz, xyzw
-from .object_types import Box
+from .frames import is_rotation, xyz, xyzw, yaw_of
+from .object_types import ZERO, Box
 
 VEHICLE_CLASSES = frozenset(
     ("car", "van", "truck", "bus", "trailer", "motorcycle", "motorbike", "bicycle", "bike", "cyclist", "vehicle")
@@ -32,10 +32,37 @@ def tagged(boxes: Sequence[Box], parameters: Parameters) -> list[Box]:
 
 
 def placed(boxes: Sequence[Box], to_road: Array | None) -> list[DetectedObject]:
-    """Each as the upright box that encloses it, so that a sensor may be mounted at any angle."""
-    if not boxes:
-        return []
-    to_road = np.eye(4) if to_road is None else to_road
+    """`to_road` is None for boxes that are in the road's frame. Most of those need no rotating, which is dear."""
+    if to_road is None and all(map(_is_upright, boxes)):
+        rows = [(*xyz(box.pose.position), yaw_of(box.pose.orientation), *box.velocity[:2], *box.size) for box in boxes]
+    else:
+        rows = _enclosing(boxes, np.eye(4) if to_road is None else to_road).tolist()
+    return [
+        DetectedObject(
+            id=box.id,
+            tag=box.label,
+            x=x,
+            y=y,
+            yaw=yaw,
+            vx=vx,
+            vy=vy,
+            length=length,
+            width=width,
+            z=z if box.pose.position.z and not math.isnan(z) else None,  # planar detectors send 0
+            height=height if box.size[2] else None,
+        )
+        for box, (x, y, z, yaw, vx, vy, length, width, height) in zip(boxes, rows, strict=True)
+    ]
+
+
+def _is_upright(box: Box) -> bool:
+    """And has nothing that is given along its own axes."""
+    x, y, _, _ = quaternion = xyzw(box.pose.orientation)
+    return x == y == 0 and is_rotation(quaternion) and box.centre == box.body_velocity == ZERO
+
+
+def _enclosing(boxes: Sequence[Box], to_road: Array) -> Array:
+    """The upright box around each, whatever the sensor's angle: x, y, z, yaw, vx, vy, length, width and height."""
     turn, shift = to_road[:3, :3], to_road[:3, 3]
     vectors = np.array([(xyz(box.pose.position), box.centre, box.velocity, box.body_velocity) for box in boxes])
     position, centre, velocity, body_velocity = vectors.transpose(1, 0, 2)
@@ -47,24 +74,7 @@ def placed(boxes: Sequence[Box], to_road: Array | None) -> list[DetectedObject]:
     cos, sin = np.cos(yaw)[:, None], np.sin(yaw)[:, None]
     upright = np.stack([cos * axes[:, 0] + sin * axes[:, 1], cos * axes[:, 1] - sin * axes[:, 0], axes[:, 2]], axis=1)
     size = _each(np.abs(upright), np.array([box.size for box in boxes]))
-
-    rows = np.column_stack([position, yaw, velocity[:, :2], size]).tolist()
-    return [
-        DetectedObject(
-            id=box.id,
-            tag=box.label,
-            x=x,
-            y=y,
-            yaw=heading,
-            vx=vx,
-            vy=vy,
-            length=length,
-            width=width,
-            z=z if box.pose.position.z and not math.isnan(z) else None,  # planar detectors send 0
-            height=height if box.size[2] else None,
-        )
-        for box, (x, y, z, heading, vx, vy, length, width, height) in zip(boxes, rows, strict=True)
-    ]
+    return np.column_stack([position, yaw, velocity[:, :2], size])
 
 
 def _orientations(boxes: Sequence[Box]) -> Array:

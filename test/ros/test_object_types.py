@@ -2,10 +2,13 @@
 
 import math
 
+import numpy as np
 import pytest
 from plain_messages import Message, header, odometry, pose, quaternion, vector, with_road
 
 from spline_follower import VehicleState
+from spline_follower.runtime.object_types import CONVERTERS
+from spline_follower.runtime.objects import placed
 
 VISION = "vision_msgs/msg/Detection3DArray"
 TRACKED = "autoware_perception_msgs/msg/TrackedObjects"
@@ -56,6 +59,11 @@ def test_each_makers_velocity_ends_along_the_roads_axes(kind, item):
     (car,) = read(kind, [item])
     assert car.tag == "NPCVehicle"
     assert car[2:] == pytest.approx((30, 1, math.pi / 2, -1, 8, 4, 2, 0.75, 1.5))
+
+
+def test_an_upright_box_in_the_roads_frame_comes_out_as_it_does_through_a_transform():
+    boxes = CONVERTERS[DERIVED].boxes(Message(objects=[derived(6)]))
+    assert placed(boxes, None)[0] == pytest.approx(placed(boxes, np.eye(4))[0])
 
 
 def test_the_likeliest_class_is_the_tag_and_vehicles_are_followed():
