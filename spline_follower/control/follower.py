@@ -156,6 +156,7 @@ class Follower:
         effort = Effort(
             DriveState.STOPPING, Reference(0.0, -braking), 0.0, -braking, -braking / vehicle.max_deceleration
         )
+        self._sent = last and last._replace(effort=effort, applied_acceleration=-braking, mode=Mode.FAULT)
         return _command(steering, effort, Status(Mode.FAULT, reason, "stop", Limits({"stop": 0.0}), 0.0, self._learned))
 
 

@@ -100,3 +100,29 @@ def test_a_strong_brake_that_is_barely_needed_downhill_does_not_chatter():
     )
     assert run.trace["brake"][-500:].all()
     assert run.trace["speed"][-500:] == pytest.approx(15, abs=0.05)
+
+
+@pytest.mark.parametrize("friction", [0.3, 0.8])
+def test_a_stop_never_commands_more_speed_however_long_odometry_stays_away(friction):
+    road = drawn(10, (350, 60))
+    settings = {"curvature.lateral_friction": friction, "vehicle.drag": -0.8, "control.rate": 10}
+    follower, last = following(road, **settings), at(0.0, *road.pose(50)[:3], speed=8)
+    speeds = [follower.step(time, last).speed for time in np.r_[0, np.arange(10, 150, 0.1)].tolist()]
+    assert np.diff(speeds).max() <= 0 and speeds[-1] == 0
+
+
+@pytest.mark.parametrize(("brake_gain", "grade"), [(0.34, -0.15), (1, -0.15)])
+def test_a_vehicle_that_is_disabled_before_anything_is_learned_stops_downhill(brake_gain, grade):
+    conditions = Conditions("pedals", start_speed=10, grade=grade, chassis={"brake_gain": brake_gain})
+    world, follower = World([line()], [], Parameters(), conditions), following()
+    follower.set_enabled(False)
+    ticks(follower, world, 20)
+    assert world.vehicle.speed == 0
+
+
+@pytest.mark.parametrize(
+    "settings", [{"speed.max_jerk": 0.3}, {"speed.decel_rate": 1}, {"path.end_of_path_threshold": 0.1}]
+)
+def test_it_arrives_however_softly_or_exactly_it_is_to_land(settings):
+    run = driven(line(0, 20), settings=settings, duration=30)
+    assert run.completed and not run.problems

@@ -51,7 +51,8 @@ class PedalEstimator:
     def restart(self) -> None:
         """Time or the vehicle has jumped. What was learned stays."""
         self._history = PedalHistory()
-        self._sample: VehicleState | None = None
+        self._anchor: tuple[float, float] | None = None  # the time and the speed from which to predict
+        self._reckoning = False
         self._stepped: VehicleState | None = None  # the sample of the filter's last step
         self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
         self._check_at = self._obeyed_since = -math.inf
@@ -75,15 +76,18 @@ class PedalEstimator:
         if sent:
             self._note(sent, now)
         if sample:
-            self._sample = sample
+            self._anchor, self._reckoning = (sample.time, sample.speed), False
             if sample.time >= self._check_at:
                 self._check_at = sample.time + BUSY_PERIOD
                 if self._has_news(sample, sent):
                     self._step(sample)
         model, delay = self._filter.model, self._filter.model.brake_delay
-        sampled, measured = (self._sample.time, self._sample.speed) if self._sample else (now, 0.0)
+        sampled, measured = self._anchor or (now, 0.0)
         age = max(now - sampled, 0.0)
         speed = self._carried(measured, sampled, age) if age else measured
+        if age > self._timeout or self._reckoning:
+            # Odometry is stale, so the pose is reckoned up to now, and the speed from tick to tick.
+            self._anchor, self._reckoning, age = (now, speed), True, 0.0
         predicted = self._carried(speed, now, delay)
         forward, error = max(predicted, 0.0), MAX_SPEED_ERROR * self._vehicle.speed_scale
         reference = sent.effort.reference if sent and self._running else Reference(speed=forward, acceleration=0.0)
@@ -97,7 +101,7 @@ class PedalEstimator:
             speed=speed,
             time=now + delay,
             predicted_speed=predicted,
-            travel=(measured + speed) / 2 * min(age, self._timeout) + (speed + predicted) / 2 * delay,
+            travel=(measured + speed) / 2 * age + (speed + predicted) / 2 * delay,
             reference=reference,
         )
 

@@ -14,9 +14,11 @@ TRACTION_SHARE = 0.65  # of the grip that cornering leaves may be used to accele
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
 PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt the pedals
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
+STRAIGHT_GRIP = 0.99  # where cornering leaves this share of the grip, the road counts as straight
 FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
+NO_SPEED = 1 / 6  # of the standstill speed; a lower limit counts as 0
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
 HOLDING_PATIENCE = 0.3  # s
@@ -50,14 +52,14 @@ class LongitudinalController:
         return self._brake(estimate, plan, state, deceleration, last)
 
     def _state(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> DriveState:
-        driving, standstill = mode in (Mode.DRIVING, Mode.EMERGENCY), self._vehicle.standstill_speed
-        motion = estimate.longitudinal
-        at_rest, reference_stopped = motion.predicted_speed < standstill, motion.reference.speed < standstill
-        if not driving:
-            return DriveState.HOLD if at_rest else DriveState.STOPPING
+        motion, standstill = estimate.longitudinal, self._vehicle.standstill_speed
+        driving = mode in (Mode.DRIVING, Mode.EMERGENCY)
         # Once the reference has stopped, a vehicle that still rolls is held too: the feedback alone would let it creep.
-        if plan.speed < standstill / 6 and (at_rest or (reference_stopped and not plan.emergency)):
+        stopped = motion.predicted_speed < standstill or (motion.reference.speed < standstill and not plan.emergency)
+        if stopped and (not driving or plan.speed < NO_SPEED * standstill):
             return DriveState.HOLD
+        if not driving:
+            return DriveState.STOPPING
         return DriveState.EMERGENCY if plan.emergency else DriveState.DRIVE
 
     def _drive(self, estimate: Estimate, plan: SpeedPlan, last: Effort | None) -> Effort:
@@ -114,7 +116,7 @@ class LongitudinalController:
         stuck = abs(motion.speed) < vehicle.standstill_speed / 2
         # On the move it fades, and the learned drag takes its place.
         breakaway = self._breakaway + BREAKAWAY_RATE * estimate.dt * (1 if stuck else -1)
-        if breakaway > 0:
+        if breakaway > 0:  # none is left at half the limit
             safe = (plan.speed - 2 * max(motion.speed, 0.0)) / (motion.model.brake_delay + NOTICING_TIME)
             breakaway = min(breakaway, safe - effort)
         self._breakaway = max(breakaway, 0.0)
@@ -132,24 +134,31 @@ class LongitudinalController:
     def _brake(
         self, estimate: Estimate, plan: SpeedPlan, state: DriveState, deceleration: float, last: Effort | None
     ) -> Effort:
-        """Braking by the model alone, within the grip that cornering leaves, on every interface."""
+        """Braking beyond the jerk limit, within the grip that cornering leaves, on every interface."""
         motion, vehicle = estimate.longitudinal, self._vehicle
-        full_is_safe = plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration
+        straight = plan.spare_grip > min(STRAIGHT_GRIP * estimate.lateral.grip, vehicle.max_deceleration)
+        in_full = straight and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
+        deceleration = min(deceleration, plan.spare_grip)
+
+        # The reference only falls. In a bend it keeps to its ramp: chasing the vehicle down could ask for too much.
+        speed = last.reference.speed if last else math.inf
+        if straight or last is None or last.state is not state:
+            speed = min(speed, max(motion.predicted_speed, 0.0))
+        reference = _advanced(speed, -deceleration, estimate.dt)
+
         # What would ease the brake is relied on only once it is proven. What looks like drag may be a weak throttle.
         gain = min(motion.model.brake_gain, self._proven_brake_gain(motion))
-        model = motion.model._replace(brake_gain=gain, drag=min(motion.model.drag, 0.0))
-        in_full = full_is_safe and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
-        deceleration = min(deceleration, plan.spare_grip)
-        pedal = -1.0 if in_full else max(pedal_for(-deceleration, model, vehicle), self._locking_pedal(estimate, plan))
-        # In a bend the reference keeps to its ramp: chasing the prediction down could ask for more than the grip.
-        speed, predicted = motion.reference.speed, max(motion.predicted_speed, 0.0)
-        if last is None or last.state is not state:
-            speed = predicted
-        elif full_is_safe:
-            speed = min(speed, predicted)
-        reference = _advanced(speed, -deceleration, estimate.dt)
+        pedal = pedal_for(
+            -deceleration, motion.model._replace(brake_gain=gain, drag=min(motion.model.drag, 0.0)), vehicle
+        )
+        if state is DriveState.STOPPING:  # an emergency has its feedback in the plan
+            pedal += self._parameters.speed.throttle_gain * min(speed - motion.predicted_speed, 0.0)
+        pedal = max(pedal, self._locking_pedal(estimate, plan))
+        if in_full and plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration:
+            pedal = -1.0
+
         # A vehicle that obeys only the speed takes 0 for its full brake.
-        at_once = in_full or (full_is_safe and state is DriveState.STOPPING)
+        at_once = in_full or (straight and state is DriveState.STOPPING)
         return Effort(
             state=state,
             reference=reference,

@@ -89,7 +89,11 @@ class Approach:
         """
         closing, final = speed - constraint.place_speed, constraint.speed - constraint.place_speed
         braking = constraint.deceleration + constraint.acceleration
-        easing = braking / (PLANNED_JERK * comfortable_jerk(self._parameters, constraint.speed))  # s to let go of it
+        easing_jerk = PLANNED_JERK * comfortable_jerk(self._parameters, constraint.speed)
+        braking = min(
+            braking, (6 * easing_jerk**2 * constraint.distance) ** (1 / 3)
+        )  # no more can be eased off in time
+        easing = braking / easing_jerk
         distance = max(constraint.distance - final * easing / 2 - braking * easing * easing / 24, 1e-9)
         curve = math.sqrt(final * final + 2 * braking * distance)
         if closing >= curve:

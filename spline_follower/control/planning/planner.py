@@ -1,4 +1,4 @@
-"""Asks every speed rule afresh, and lets the lowest win."""
+"""Asks every speed rule whenever its answer could have changed, and lets the lowest win."""
 
 import math
 from typing import NamedTuple
@@ -48,14 +48,14 @@ class _Answer(NamedTuple):
         change = abs(speeds.acceleration - self.speeds.acceleration)
         return speeds.emergency is None and change < STEADY_JERK * (time - self.estimate.time)
 
-    def holds(self, estimate: Estimate, road: Road, tracks: Tracks) -> bool:
+    def holds(self, estimate: Estimate, road: Road, tracks: Tracks, time_scale: float) -> bool:
         """Whether the rules would say the same, since nothing has happened."""
         then = self.estimate
         return (
             self.steady
             and tracks == self.tracks
             and road is self.road
-            and estimate.time - then.time < STEADY_PERIOD
+            and estimate.time - then.time < STEADY_PERIOD * time_scale
             and not estimate.restarted
             and _state(estimate) is _state(then)
             and abs(estimate.longitudinal.speed - then.longitudinal.speed) < STEADY_SPEED
@@ -77,14 +77,15 @@ class Planner:
         if (progress := estimate.progress) is None:
             self._last = None
             return Plan(line=None, speeds=self._without_a_road(estimate))
+        vehicle = self._parameters.vehicle
         line = Line(road=progress.road, station=progress.place.station)
-        if self._last is None or not self._last.holds(estimate, progress.road, tracks):
+        if self._last is None or not self._last.holds(estimate, progress.road, tracks, vehicle.time_scale):
             speeds = self._ask_rules(estimate, self._scene(estimate, progress, tracks, line))
             steady = self._last is not None and self._last.leads_steadily_to(speeds, estimate.time)
             self._last = _Answer(speeds, estimate, progress.road, tracks, steady)
         if not tracks.ahead or estimate.state is None:
             return Plan(line=line, speeds=self._last.speeds)
-        lead, vehicle = tracks.ahead[0], self._parameters.vehicle
+        lead = tracks.ahead[0]
         gap = distance_ahead(progress, carried_forward(lead, estimate.state.time)[0], vehicle) - vehicle.nose
         return Plan(line=line, speeds=self._last.speeds, gap=gap, lead_id=lead.id)
 

@@ -23,13 +23,15 @@ TRAIL_BRAKING = (
 LEAST_BUDGET = 0.72  # of the grip is planned for braking and cornering together, however low grip_usage is
 LEAST_TOLERANCE = 1.05  # times its planned speed is no danger, even in a bend that is planned at that share
 MANOEUVRING_SPEED = 4.0  # m/s for a car near full lock
+MANOEUVRING_RADIUS = 6.0  # m, that a car must be able to hold at that speed on a slippery road
+STEERING_SPANS = 0.5, 1.5, 4.0  # wheelbases over which a change of curvature is measured
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
 BRIEF_STEERING_SHARE = 0.65  # the same while a step in curvature is rounded off, which is soon over
 ROUNDING_ERROR = 0.04  # m by which a car may round off such a step
 
 
 def manoeuvring_speed(vehicle: Vehicle, grip: float) -> float:
-    return vehicle.speed_scale * min(MANOEUVRING_SPEED, math.sqrt(6 * grip))
+    return vehicle.speed_scale * min(MANOEUVRING_SPEED, math.sqrt(MANOEUVRING_RADIUS * grip))
 
 
 def curvature_ahead(road: Road, stations: Array, span: float) -> Array:
@@ -46,7 +48,7 @@ def steering_rate_speeds(curvature: Array, step: float, vehicle: Vehicle) -> Arr
     """The speeds at which the wheels can turn as fast as the road asks."""
     angle = np.clip(np.arctan(vehicle.wheelbase * curvature), -vehicle.max_steering_angle, vehicle.max_steering_angle)
     speeds = np.full(len(angle), UNLIMITED)
-    for wheelbases in (0.5, 1.5, 4):
+    for wheelbases in STEERING_SPANS:
         rows = max(1, round(wheelbases * vehicle.wheelbase / step))
         change = np.abs(angle[rows:] - angle[:-rows]) + 1e-9
         # Spreading a change of curvature k over a length l costs k·l²/24 of error.

@@ -68,7 +68,7 @@ def road_end(scene: Scene) -> Iterator[Constraint]:
 
 
 JOINING = Cause("joining", "Joining the road slowly, because the vehicle is off its centre line or at an angle to it.")
-JOINED = 0.3  # the misalignment below which the rule is out of reach of any max_speed
+JOINED = 0.3  # the misalignment below which there is no limit; at it, a car may do 44 m/s
 
 
 def joining(scene: Scene) -> Iterator[Constraint]:

@@ -9,6 +9,7 @@ from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
 from .scene import Scene
 
 BUMP_SETTLING = 0.7  # s before a bump by which its speed is reached, for brakes whose delay is not yet known
+BUMP_MARGIN = 0.8  # of that time may be used up with no danger
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
 TRAFFIC_BRAKING = 2 / 3  # of the comfortable deceleration is planned for objects, whose places are only estimates
 ONCOMING_NOTICE = 4.0  # s; we stop this long before something that comes toward us reaches the stop gap
@@ -16,6 +17,9 @@ CREEPING_SPEED = 2.7  # m/s for a car; below it, the follow gap shrinks toward t
 GAP_TIME = 1.6  # s, the time constant with which the last of a long gap is closed
 FOLLOWING_RATE = 1.05  # 1/s; from about 0.6 on, disturbances shrink along a platoon
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
+CLOSING_URGENCY = (
+    1.6  # m/s^2 more for each m/s at which it closes; over FOLLOWING_RATE, so as not to bind in an approach
+)
 NEAR_CERTAIN = 0.9  # the probability from which an object may draw an emergency
 DETECTION_TIME = 0.3  # s from an object's coming into range to its being in the tracks
 
@@ -32,7 +36,7 @@ def speed_bump(scene: Scene) -> Iterator[Constraint]:
             slow,
             distance=scene.distance_to(bump.station) - vehicle.wheelbase - settling,
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
-            margin=0.8 * settling,
+            margin=BUMP_MARGIN * settling,
         )
         yield _as_likely_as(bump, constraint, scene)
 
@@ -68,7 +72,7 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         yield _as_likely_as(track, stop_gap, scene)
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
         # The bands give the limit, and the danger decides how fast we come down to it.
-        urgency = max(1.5 * FOLLOWING_RATE * (scene.speed - lead_speed) + track.deceleration, 0.0)
+        urgency = max(CLOSING_URGENCY * (scene.speed - lead_speed) + track.deceleration, 0.0)
         deserved = GAP_RESTORING * braking.comfortable + urgency
         rate = FOLLOWING_RATE / scene.parameters.vehicle.time_scale
         yield _as_likely_as(track, Constraint(cause, limit, rate=rate, max_deceleration=deserved), scene)
