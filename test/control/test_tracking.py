@@ -80,6 +80,17 @@ def test_an_established_object_is_carried_through_a_gap_until_the_timeout():
     assert results[19].ahead[0].station == pytest.approx(50 + 19 - 2.25)
 
 
+def test_lasting_ids_tell_apart_two_objects_whose_paths_meet():
+    def pair(time, station):
+        slow, fast = 70 + 5 * time, 56.1 + 12 * time
+        if time > 1.95:  # noise puts each where the other was expected
+            slow, fast = fast, slow
+        return [thing(slow, vx=5)._replace(id=1), thing(fast, vx=12)._replace(id=2)]
+
+    nearest = watch(pair, 2.1, speed=10)[-1].ahead[0]
+    assert (nearest.id, nearest.speed) == (1, pytest.approx(5, abs=0.5))
+
+
 def test_a_car_that_drives_over_a_bump_is_not_taken_for_it():
     results = watch(
         lambda t, s: [thing(30 + 8 * t, vx=8), thing(45, 0, "SpeedBump", 0.6, 3.5)][:: (-1) ** round(10 * t)], 3, 8

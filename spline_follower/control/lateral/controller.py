@@ -190,9 +190,10 @@ class LateralController:
         if not step:
             return angle
         wanted = angle + self._rounded_off
-        middle = (math.floor(wanted / step) + 0.5) * step
-        self._rounded_off = wanted - middle
-        return clamp(middle, -lock, lock)
+        # Between two steps, where f1tenth_gym's servo rests; just off the middle, which is a tie for one that rounds.
+        sent = (math.floor(wanted / step) + 0.499) * step
+        self._rounded_off = wanted - sent
+        return clamp(sent, -lock, lock)
 
     def _limit(self, wanted: float, dt: float) -> float:
         vehicle = self._parameters.vehicle

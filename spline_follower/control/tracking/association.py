@@ -1,4 +1,4 @@
-"""Which detection continues which track. It goes by place, since many detectors give no lasting ids."""
+"""Which detection continues which track. The gate is by place, since many detectors give no lasting ids."""
 
 from collections.abc import Sequence
 
@@ -13,16 +13,19 @@ SAME_SIZE = 0.3  # of a mover's length; a piece of wall that differs from its bo
 
 
 def associate(targets: Sequence[Target], frame: Frame, bump_tag: str) -> dict[int, Target]:
-    """By the index of the detection. Of the pairs within a gate, the closest are taken first."""
+    """By the index of the detection. Of the pairs within a gate, those with the same id go first, then the closest."""
     if not targets or not frame.objects:
         return {}
     predicted = np.array([[target.motion.position] for target in targets])
     distances = np.abs(predicted - (frame.table[0] + 1j * frame.table[1]))
     rows, columns = (distances < [[target.gate] for target in targets]).nonzero()
-    pairs = sorted(zip(distances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True))
+    pairs = sorted(
+        (targets[row].detected.id != frame.objects[index].id, distances.item(row, index), row, index)
+        for row, index in zip(rows.tolist(), columns.tolist(), strict=True)
+    )
     matches: dict[int, Target] = {}
     taken = set()
-    for _, row, index in pairs:
+    for _, _, row, index in pairs:
         if row not in taken and index not in matches and _is_alike(targets[row], frame.objects[index], bump_tag):
             matches[index] = targets[row]
             taken.add(row)
