@@ -7,9 +7,9 @@ from ...parameters import Parameters
 from .braking import comfortable_jerk
 
 # Times are for a car, and shrink with a smaller vehicle.
-SETTLING_TIME = 0.25  # s, the time constant with which the last of a speed error is taken out
+SETTLING_TIME = 0.22  # s, the time constant with which the last of a speed error is taken out
 SHORTEST_NOTICE = 0.08  # s; a nearer place is met that much later, or the least error would ask for full braking
-PLANNED_JERK = 0.92  # of the jerk limit is planned for; the rest is for catching up
+PLANNED_JERK = 0.94  # of the jerk limit is planned for; the rest is for catching up
 
 
 class Cause(NamedTuple):
