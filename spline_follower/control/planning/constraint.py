@@ -9,7 +9,8 @@ from .braking import comfortable_jerk
 # Times are for a car, and shrink with a smaller vehicle.
 SETTLING_TIME = 0.22  # s, the time constant with which the last of a speed error is taken out
 SHORTEST_NOTICE = 0.08  # s; a nearer place is met that much later, or the least error would ask for full braking
-PLANNED_JERK = 0.94  # of the jerk limit is planned for; the rest is for catching up
+# Shares of the jerk limit that are planned for, to build braking up and to ease it off. The rest is for catching up.
+BUILDING_JERK, EASING_JERK = 0.9, 0.98
 
 
 class Cause(NamedTuple):
@@ -71,7 +72,7 @@ class Approach:
         """
         limit, acceleration = constraint.speed, self._levelling(constraint, speed, jerk)
         if constraint.distance > 0:
-            limit, riding = self._riding(_at_its_rest(constraint, speed), speed, PLANNED_JERK * jerk)
+            limit, riding = self._riding(_at_its_rest(constraint, speed), speed, BUILDING_JERK * jerk)
             acceleration = max(acceleration, riding)
         return limit, max(acceleration, -constraint.max_deceleration)
 
@@ -89,7 +90,7 @@ class Approach:
         """
         closing, final = speed - constraint.place_speed, constraint.speed - constraint.place_speed
         braking = constraint.deceleration + constraint.acceleration
-        easing_jerk = PLANNED_JERK * comfortable_jerk(self._parameters, constraint.speed)
+        easing_jerk = EASING_JERK * comfortable_jerk(self._parameters, constraint.speed)
         braking = min(
             braking, (6 * easing_jerk**2 * constraint.distance) ** (1 / 3)
         )  # no more can be eased off in time
