@@ -129,4 +129,5 @@ def test_what_is_too_close_to_measure_is_an_object():
 def test_a_scan_that_measures_nothing_is_a_fault(broken):
     follower = Follower(PARAMETERS)
     follower.set_roads([Road([(0, 0), (20, 0)])])
-    assert follower.step(0.0, VehicleState(0.0, 0.0, 0.0, 0.0, 0.0), broken).status.mode == "fault"
+    status = follower.step(0.0, VehicleState(0.0, 0.0, 0.0, 0.0, 0.0), broken).status
+    assert status.mode == "fault" and "a scan is empty" in status.reason

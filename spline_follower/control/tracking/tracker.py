@@ -21,6 +21,10 @@ from .target import Box, Target
 from .visibility import Visibility
 
 UNSOUND = "Stopped because detections hold NaN or an impossible value; driving resumes when they are sound."
+UNUSABLE = (
+    "Stopped because a scan is empty or has no valid beam, or because detections hold NaN or an impossible value; "
+    "driving resumes when they are sound."
+)
 
 FOLLOWS_ROAD = 5.0  # of our widths from the centre line, within which an object is expected to turn with the road
 BUMP_CLEARED = 0.2  # wheelbases behind the rear axle at which a bump has been crossed
@@ -29,7 +33,7 @@ GRADE_BASE = 4.0  # wheelbases over which our own grade is measured
 
 class Tracker:
     def __init__(self, parameters: Parameters) -> None:
-        self._watchdog = Watchdog(name="detections", parameter="objects.timeout", unsound=UNSOUND, ordered=False)
+        self._watchdog = Watchdog(name="detections", parameter="objects.timeout", unsound=UNUSABLE, ordered=False)
         self._frame: Frame | None = None  # the last that was accepted
         self._sound = True  # every object in it
         # What is known of the detector outlasts a jump.
