@@ -11,7 +11,7 @@ from ....values.single_track import Model, Motion, advance, log_lag, turn_per_ac
 from .bank import PROVEN, FilterBank
 from .history import CommandHistory
 from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
-from .state import YAW, YAW_BIAS
+from .state import TURN, YAW, YAW_BIAS
 
 PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
@@ -20,7 +20,7 @@ BEND = 0.1  # m/s^2; a road that asks for less is a straight
 BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 # Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
 STRAIGHT_WEIGHT = 0.3
-HARD_BRAKING = 0.7  # of the grip; the tyres are then too busy to show how they usually corner
+HARD_BRAKING, HARD_CORNERING = 0.7, 0.9  # of the stated grip; tyres then do not show how they usually corner
 DISTURBANCE_SMOOTHING = 0.15  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
@@ -135,16 +135,20 @@ class SteeringEstimator:
         if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
             self._bend_at = measurement.time
         in_bend = measurement.time - self._bend_at < BEND_MEMORY
-        braking = -bank.filters.speed.acceleration
         if abs(measurement.speed) < MOVING * vehicle.speed_scale:
             measurement = measurement._replace(yaw_rate=None)
-        if measurement.speed < -vehicle.standstill_speed or braking > HARD_BRAKING * parameters.grip:
+        if measurement.speed < -vehicle.standstill_speed or self._tyres_are_busy(measurement):
             weight = 0.0
         else:
             weight = 1.0 if in_bend else STRAIGHT_WEIGHT
         proven, enabled = bank.proven, sent is not None and sent.mode != Mode.DISABLED
         bank.update(measurement, history, weight, enabled=enabled, learning=parameters.steering.learning)
         self._show(promoted=bank.proven is not proven, in_bend=in_bend)
+
+    def _tyres_are_busy(self, measurement: Measurement) -> bool:
+        filters, grip = self._bank.filters, self._parameters.grip
+        cornering = measurement.speed**2 * abs(filters.states.item(PROVEN, TURN)) / self._parameters.vehicle.wheelbase
+        return -filters.speed.acceleration > HARD_BRAKING * grip or cornering > HARD_CORNERING * grip
 
     def _show(self, *, promoted: bool, in_bend: bool) -> None:
         """The size of the response is shown only once it has been proven in a bend, or has come through one."""
