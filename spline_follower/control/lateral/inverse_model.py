@@ -7,7 +7,8 @@ from ...parameters import Vehicle
 from ...values.single_track import Model
 from .preview import LinePoint
 
-MAX_GRIP_USED = 0.6  # share of the tyres' limit, squared, up to which the inverse follows their saturation
+MAX_GRIP_USED = 0.8  # share of the tyres' limit, squared, up to which the inverse follows their saturation
+MAX_SOFTENING = 4.0  # of a tyre's tangent; a softer one would make the steering leap at each change of curvature
 
 
 class PerfectCar(NamedTuple):
@@ -85,4 +86,4 @@ class InverseModel:
         """An axle's slip under a load, and its derivative by the load."""
         spare = 1 - min(self._saturation * load**2, MAX_GRIP_USED)
         secant = compliance / math.sqrt(spare)
-        return secant * load, secant / spare
+        return secant * load, min(secant / spare, MAX_SOFTENING * compliance)

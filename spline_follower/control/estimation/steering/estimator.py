@@ -21,7 +21,7 @@ BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 # Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
 STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING, HARD_CORNERING = 0.7, 0.9  # of the stated grip; tyres then do not show how they usually corner
-DISTURBANCE_SMOOTHING = 0.15  # s; steering against it any faster would make an error of timing ring
+DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
