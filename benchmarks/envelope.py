@@ -115,7 +115,7 @@ def hour() -> Iterator[Row]:
 
 
 def main() -> int:
-    rows = chain(town(), race_line(), hour(), envelope(int(sys.argv[1]) if sys.argv[1:] else 120))
+    rows = chain(town(), race_line(), hour(), envelope(int(sys.argv[1]) if sys.argv[1:] else 400))
     met = [show_at_most(what, figure, "", goal) for what, figure, goal in rows]
     return int(not all(met))
 

@@ -18,7 +18,7 @@ from spline_follower.control.lateral.preview import line_at
 from spline_follower.values.single_track import Motion, advance
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle
-MODEL = model_of(given_values(VEHICLE))._replace(front=0.006, gain=0.9, offset=0.01)
+MODEL = model_of(given_values(VEHICLE), grip=8)._replace(saturation=0.002, front=0.006, gain=0.9, offset=0.01)
 AT_REST = Motion(*[0.0] * len(Motion._fields))
 
 

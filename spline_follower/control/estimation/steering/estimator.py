@@ -21,20 +21,23 @@ BEND_MEMORY = 1.5  # s for which the vehicle's answer outlasts the bend
 # Feedback goes with the disturbance that caused it, so only steering that the road asked for is evidence in full.
 STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING, HARD_CORNERING = 0.7, 0.9  # of the stated grip; tyres then do not show how they usually corner
+USABLE_GRIP = 0.85  # of the modelled tyres' limit, which they near more slowly than real ones do
+DRY_GRIP = 12.0  # m/s^2
 DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
-USUAL = {"dead_zone": 0.0, "saturation": 0.005, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0}
+USUAL = {"dead_zone": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0}
 
 
 def given_values(vehicle: Vehicle) -> SteeringValues:
     return SteeringValues(*(getattr(vehicle, name) for name in SteeringValues._fields))
 
 
-def model_of(values: SteeringValues) -> Model:
+def model_of(values: SteeringValues, grip: float) -> Model:
+    """The tyres start as dry ones, or better if the stated grip is more."""
     return Model(
         offset=values.steering_offset / values.steering_gain,
         play=values.steering_play / values.steering_gain,
@@ -43,6 +46,7 @@ def model_of(values: SteeringValues) -> Model:
         gain=values.steering_gain,
         front=max(values.side_slip + values.understeer, 0.0),
         rear=values.side_slip,
+        saturation=(USABLE_GRIP / max(grip, DRY_GRIP)) ** 2,
         **USUAL,
     )
 
@@ -63,7 +67,7 @@ def values_of(model: Model) -> SteeringValues:
 class SteeringEstimator:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
-        self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values))
+        self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))
         self._history: CommandHistory | None = None
         self.restart()
 
@@ -72,13 +76,13 @@ class SteeringEstimator:
         old, self._parameters = self._parameters, parameters
         before, after = given_values(old.vehicle), given_values(parameters.vehicle)
         if parameters.vehicle.wheelbase != old.vehicle.wheelbase:
-            self._values, self._bank = after, FilterBank(parameters.vehicle.wheelbase, model_of(after))
+            self._values, self._bank = after, FilterBank(parameters.vehicle.wheelbase, model_of(after, parameters.grip))
             self.restart()
-        elif after != before:
+        elif after != before or parameters.grip > max(old.grip, DRY_GRIP):
             self._values = SteeringValues(
                 *(new if new != was else learned for was, new, learned in zip(before, after, self._values, strict=True))
             )
-            self._bank.start_from(model_of(self._values))
+            self._bank.start_from(model_of(self._values, parameters.grip))
         self._estimate = self._report(self._estimate.prediction)
 
     def restart(self) -> None:
@@ -170,7 +174,7 @@ class SteeringEstimator:
         )
         disturbance = 0.0 if bank.ignored else within(motion.disturbance, most)
         kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self._estimate.prediction) else 0.0
-        # The models' offsets and disturbances trade against each other as the weights move, so their sum is smoothed.
+        # Offset and disturbance trade against each other as the weights move, so it is their sum that is smoothed.
         offset = model.gain * model.offset
         self._push = kept * self._push + (1 - kept) * (disturbance + offset)
         motion = motion._replace(disturbance=self._push - offset)
@@ -193,7 +197,7 @@ class SteeringEstimator:
         learning, speed = parameters.steering.learning, bank.filters.speed.speed
         return LateralEstimate(
             proven=self._values,
-            grip=min(parameters.grip, model.saturation**-0.5 if model.saturation else math.inf),
+            grip=min(parameters.grip, USABLE_GRIP / math.sqrt(model.saturation) if model.saturation else math.inf),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
