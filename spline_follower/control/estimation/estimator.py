@@ -86,7 +86,7 @@ class Estimator:
         if now >= self._review_at:
             self._review(now, sent, lateral.yaw_bias)
         elif self._state and self._progress and (sample or self._reckoning):
-            self._progress = _advanced(self._progress, self._state)
+            self._progress = _advanced(self._progress, self._state, dt)
         restarted, self._restarted = self._restarted, False
         return Estimate(
             time=now,
@@ -182,9 +182,9 @@ class Estimator:
         return shift + abs(angle_between(last.place.heading, location.place.heading)) > SAME_LINE
 
 
-def _advanced(progress: Progress, state: VehicleState) -> Progress:
+def _advanced(progress: Progress, state: VehicleState, dt: float) -> Progress:
     """Between reviews only the place moves on."""
-    place = progress.road.project(state.x, state.y, progress.place.station)
+    place = progress.road.project(state.x, state.y, near=progress.place.station + state.speed * dt)
     return progress._replace(place=place, remaining=progress.remaining + progress.place.station - place.station)
 
 

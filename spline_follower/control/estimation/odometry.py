@@ -7,7 +7,7 @@ from ...geometry import angle_between, clamp
 from ...parameters import Parameters
 from ...values import VehicleState
 from ...values.estimate import OdometryHealth
-from ...values.freshness import is_number
+from ...values.freshness import MAX_VALUE, is_number
 from .twist import SPEED_TOLERANCE, TwistCheck
 
 # Lengths are a car's, and scale with the vehicle.
@@ -27,11 +27,12 @@ SPIKE_SHOWN = 3.0  # s, long enough to be read
 
 def is_sound(sample: object) -> bool:
     """False for a sample that holds NaN, infinity, text, or a value that no vehicle on Earth has."""
-    return (
-        isinstance(sample, VehicleState)
-        and all(map(is_number, (sample.x, sample.y, sample.yaw, sample.speed)))
-        and (sample.yaw_rate is None or is_number(sample.yaw_rate))
-    )
+    if not isinstance(sample, VehicleState):
+        return False
+    try:
+        return math.hypot(sample.x, sample.y, sample.yaw, sample.speed, sample.yaw_rate or 0.0) < MAX_VALUE
+    except (TypeError, OverflowError):  # text or None, and an integer that no float holds
+        return False
 
 
 class OdometryCheck:

@@ -35,7 +35,8 @@ class LongitudinalController:
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters, self._vehicle = parameters, parameters.vehicle
+        self._rules, self._vehicle = parameters.speed, parameters.vehicle
+        self._pedal_rate = PEDAL_RATE / parameters.vehicle.speed_scale
         self._speed_lead = SPEED_LEAD * parameters.vehicle.time_scale
 
     def follow(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> Effort:
@@ -63,51 +64,54 @@ class LongitudinalController:
         return DriveState.EMERGENCY if plan.emergency else DriveState.DRIVE
 
     def _drive(self, estimate: Estimate, plan: SpeedPlan, last: Effort | None) -> Effort:
-        rules, vehicle, braking, dt = self._parameters.speed, self._vehicle, plan.braking, estimate.dt
-        motion = estimate.longitudinal
-        model, (speed, acceleration) = motion.model, motion.reference
-        if last and last.state is DriveState.EMERGENCY:
-            acceleration = clamp(plan.acceleration, -braking.firm, 0.0)  # the danger is over, and so is its braking
-        elif last and last.state is not DriveState.DRIVE:
-            speed, acceleration = max(motion.speed, 0.0), 0.0  # someone else may have been driving
-        error = speed - motion.predicted_speed
-        feedback = rules.throttle_gain * error
+        motion, vehicle, dt = estimate.longitudinal, self._vehicle, estimate.dt
+        start = motion.reference
+        if last and last.state is not DriveState.DRIVE:
+            start, last = _resumed(motion, plan, last.state), None
+        feedback = self._rules.throttle_gain * (start.speed - motion.predicted_speed)
+        wanted, change = self._wanted_acceleration(motion, plan, feedback), plan.jerk * dt
+        acceleration = clamp(wanted, start.acceleration - change, start.acceleration + change)
+        reference = _advanced(start.speed, acceleration, dt)
 
-        # The reference keeps to what the throttle gives beside the feedback, or it would run away from the vehicle.
-        power = acceleration_of(1 + THROTTLE_HEADROOM - feedback, model, vehicle)
-        most = clamp(power, 0.0, min(vehicle.max_acceleration, TRACTION_SHARE * plan.spare_grip))
-        least = min(braking.firm, plan.spare_grip)
-        wanted, change = clamp(plan.acceleration, -least, most), plan.jerk * dt
-        reference = _advanced(speed, clamp(wanted, acceleration - change, acceleration + change), dt)
-
-        breakaway = self._break_away(estimate, plan, reference.acceleration + feedback * vehicle.max_acceleration)
-        pedal = pedal_for(reference.acceleration + breakaway, model, vehicle) + feedback
-        trim = self._speed_lead * reference.acceleration
-        if last and last.state is DriveState.DRIVE:
-            trim += last.speed - last.reference.speed - self._speed_lead * acceleration
-        lowest = max(pedal_for(-least, model, vehicle), self._locking_pedal(estimate, plan))
-        if lowest < pedal < 1:
-            trim += (stated_acceleration(pedal, vehicle) - reference.acceleration) * dt
-        pedal = clamp(pedal, lowest, 1.0)
-        if last and last.state is DriveState.DRIVE:
-            travel = PEDAL_RATE / vehicle.speed_scale * dt
-            pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
-        # A vehicle that is quicker than we know needs the speed later, and so for a moment over a falling limit.
-        highest = min(plan.speed - 2 * self._speed_lead * min(reference.acceleration, 0.0), rules.max_speed)
-        moving_off = motion.speed < vehicle.standstill_speed and wanted > 0  # which coasting would never do
-        coasting = not moving_off and coasts(pedal, self._pressed, rules.coast_deadzone)
+        slow = motion.speed < vehicle.standstill_speed
+        if slow or self._breakaway:
+            self._break_away(estimate, plan, acceleration + feedback * vehicle.max_acceleration)
+        asked = pedal_for(acceleration + self._breakaway, motion.model, vehicle) + feedback
+        pedal = self._limited_pedal(asked, estimate, plan, last)
+        moving_off = slow and wanted > 0  # which coasting would never do
+        coasting = not moving_off and coasts(pedal, self._pressed, self._rules.coast_deadzone)
         self._pressed = self._pressed if coasting else pedal
-        return Effort(
-            state=DriveState.DRIVE,
-            reference=reference,
-            speed=trimmed_speed(reference.speed, trim, highest, vehicle),
-            acceleration=stated_acceleration(pedal, vehicle),
-            pedal=pedal,
-            coasting=coasting,
-        )
 
-    def _break_away(self, estimate: Estimate, plan: SpeedPlan, effort: float) -> float:
-        """What to add to an effort, in m/s^2, for a vehicle that does not move off.
+        # The commanded speed leads the reference, and sums what the pedal asks for beyond it.
+        stated, trim = stated_acceleration(pedal, vehicle), self._speed_lead * acceleration
+        if last:
+            trim += last.speed - last.reference.speed - self._speed_lead * start.acceleration
+        if pedal == asked:
+            trim += (stated - acceleration) * dt
+        # A vehicle that is quicker than we know needs the speed later, and so for a moment over a falling limit.
+        highest = min(plan.speed - 2 * self._speed_lead * min(acceleration, 0.0), self._rules.max_speed)
+        speed = trimmed_speed(reference.speed, trim, highest, vehicle)
+        return Effort(DriveState.DRIVE, reference, speed=speed, acceleration=stated, pedal=pedal, coasting=coasting)
+
+    def _wanted_acceleration(self, motion: LongitudinalEstimate, plan: SpeedPlan, feedback: float) -> float:
+        """The plan's, within the grip. It keeps to what the throttle gives too, or the reference would run away."""
+        if plan.acceleration <= 0:
+            return max(plan.acceleration, -plan.braking.firm, -plan.spare_grip)
+        power = acceleration_of(1 + THROTTLE_HEADROOM - feedback, motion.model, self._vehicle)
+        return clamp(power, 0.0, min(plan.acceleration, TRACTION_SHARE * plan.spare_grip))
+
+    def _limited_pedal(self, pedal: float, estimate: Estimate, plan: SpeedPlan, last: Effort | None) -> float:
+        """Within its travel, firm braking, the grip, and the rate at which it moves."""
+        if pedal < 0:
+            firm = pedal_for(-min(plan.braking.firm, plan.spare_grip), estimate.longitudinal.model, self._vehicle)
+            pedal = max(pedal, firm, self._locking_pedal(estimate, plan))
+        if last:
+            travel = self._pedal_rate * estimate.dt
+            pedal = clamp(pedal, last.pedal - travel, last.pedal + travel)
+        return min(pedal, 1.0)
+
+    def _break_away(self, estimate: Estimate, plan: SpeedPlan, effort: float) -> None:
+        """Update what is added to an effort, in m/s^2, for a vehicle that does not move off.
 
         It may be on a slope, or someone may be holding it. So the effort stays so low that, let go at any moment, the
         vehicle would still be within its limit when our answer to that acts.
@@ -120,7 +124,6 @@ class LongitudinalController:
             safe = (plan.speed - 2 * max(motion.speed, 0.0)) / (motion.model.brake_delay + NOTICING_TIME)
             breakaway = min(breakaway, safe - effort)
         self._breakaway = max(breakaway, 0.0)
-        return self._breakaway
 
     def _stopping_braking(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> float:
         """Brisk after a fault, and otherwise comfortable."""
@@ -152,7 +155,7 @@ class LongitudinalController:
             -deceleration, motion.model._replace(brake_gain=gain, drag=min(motion.model.drag, 0.0)), vehicle
         )
         if state is DriveState.STOPPING:  # an emergency has its feedback in the plan
-            pedal += self._parameters.speed.throttle_gain * min(speed - motion.predicted_speed, 0.0)
+            pedal += self._rules.throttle_gain * min(speed - motion.predicted_speed, 0.0)
         pedal = max(pedal, self._locking_pedal(estimate, plan))
         if in_full and plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration:
             pedal = -1.0
@@ -195,6 +198,13 @@ class LongitudinalController:
             acceleration=stated_acceleration(pedal, vehicle),
             pedal=pedal,
         )
+
+
+def _resumed(motion: LongitudinalEstimate, plan: SpeedPlan, last_state: DriveState) -> Reference:
+    """The reference from which normal driving begins again."""
+    if last_state is DriveState.EMERGENCY:  # the danger is over, and so is its braking
+        return Reference(speed=motion.reference.speed, acceleration=clamp(plan.acceleration, -plan.braking.firm, 0.0))
+    return Reference(speed=max(motion.speed, 0.0), acceleration=0.0)  # someone else may have been driving
 
 
 def _advanced(speed: float, acceleration: float, dt: float) -> Reference:

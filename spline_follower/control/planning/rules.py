@@ -5,6 +5,7 @@ The name of a constraint's cause is all that the status, the report and the plot
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from .constraint import Cause, Constraint, gentle_deceleration
 from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed
@@ -16,11 +17,14 @@ ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short ca
 
 def max_speed(scene: Scene) -> Iterator[Constraint]:
     rules = scene.parameters.speed
-    slowed = f"Limited only by speed.max_speed ({rules.max_speed:g} m/s)."
-    cause = Cause(
-        "max_speed", slowed if rules.max_speed else "Stopped because speed.max_speed is 0; raise it to drive."
-    )
-    yield Constraint(cause, rules.max_speed, rate=rules.decel_rate)
+    yield Constraint(_top_speed(rules.max_speed), rules.max_speed, rate=rules.decel_rate)
+
+
+@lru_cache(maxsize=4)
+def _top_speed(speed: float) -> Cause:
+    if not speed:
+        return Cause("max_speed", "Stopped because speed.max_speed is 0; raise it to drive.")
+    return Cause("max_speed", f"Limited only by speed.max_speed ({speed:g} m/s).")
 
 
 CURVE = Cause("curve", "Slowed by a curve, to stay within grip and the steering rate.", subject="the curve ahead")
