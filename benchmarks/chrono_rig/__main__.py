@@ -1,9 +1,10 @@
 """Drives Project Chrono's vehicles with only their data sheets given. Exits 0 only if every figure meets its goal."""
 
 import argparse
+import os
 import sys
-
-from spline_follower.tools.workers import on_all_cores
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 from .drives import AT_REST, OURS, Drive, measure
 from .laws import LAWS
@@ -25,25 +26,33 @@ DRIVES: dict[Drive, Goals] = {
 }
 
 
+def _in_a_process_of_its_own(drive: Drive) -> dict[str, float]:
+    """Chrono 7 can corrupt its heap when one process builds several kinds of vehicle."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(measure, drive).result()
+
+
+def _show(drive: Drive, figures: dict[str, float]) -> bool:
+    """Print a drive's line, and say whether it met its goals."""
+    goals = DRIVES[drive]
+    misses = [f"{name} {low:g} to {high:g}" for name, (low, high) in goals.items() if not low <= figures[name] <= high]
+    shown = ", ".join(f"{name} {value:.3g} {UNITS.get(name, 'm')}" for name, value in figures.items())
+    verdict = "MISS" if misses else "ok  " if goals else "peer"
+    print(f"{verdict} {drive}: {shown}" + (f" (goals: {', '.join(misses)})" if misses else ""), flush=True)
+    return not misses
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/chrono", description=__doc__)
     parser.add_argument("words", nargs="*", help="only the drives whose names hold every word, such as: van ours")
-    parser.add_argument("--jobs", type=int, help="how many at a time; one a core by default")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many at a time; one a core by default")
     given = parser.parse_args()
     drives = [drive for drive in DRIVES if all(word in str(drive) for word in given.words)]
     if not drives:
         parser.error(f"no drive's name holds every word; they are: {'; '.join(map(str, DRIVES))}")
-    missed = 0
-    for drive, figures in zip(drives, on_all_cores(measure, drives, "Driving in Chrono", given.jobs), strict=True):
-        goals = DRIVES[drive]
-        misses = [
-            f"{name} {low:g} to {high:g}" for name, (low, high) in goals.items() if not low <= figures[name] <= high
-        ]
-        shown = ", ".join(f"{name} {value:.3g} {UNITS.get(name, 'm')}" for name, value in figures.items())
-        verdict = "MISS" if misses else "ok  " if goals else "peer"
-        print(f"{verdict} {drive}: {shown}" + (f" (goals: {', '.join(misses)})" if misses else ""))
-        missed += bool(misses)
-    return int(missed > 0)
+    with ThreadPoolExecutor(given.jobs) as pool:
+        met = list(map(_show, drives, pool.map(_in_a_process_of_its_own, drives)))
+    return int(not all(met))
 
 
 if __name__ == "__main__":
