@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from ..parameters import Vehicle
+from ..road.spline import Place, Road
+
+BEHIND = 4.0  # wheelbases behind the rear axle in which the middle of something that matters can lie
 WALL_TAG = "Wall"  # of what a laser scan cannot tell from its surroundings; it counts only where we would touch it
 
 
@@ -25,3 +29,8 @@ class Tracks(NamedTuple):
     bumps: tuple[Track, ...] = ()  # each is kept until the rear axle is off it
     range: float = float("inf")  # m ahead of the bumper in which a standing object would be seen
     fault: str = ""  # what is wrong with the detections, as a sentence; empty if nothing
+
+
+def distance_ahead(road: Road, place: Place, station: float, vehicle: Vehicle) -> float:
+    """From the rear axle's place to a station. On a closed road, only what is just behind us is not a lap ahead."""
+    return road.distance(place.station, station, min(BEHIND * vehicle.wheelbase, road.length / 4))

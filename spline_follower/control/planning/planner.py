@@ -12,12 +12,12 @@ from ...values import Limits
 from ...values.estimate import Estimate, Progress
 from ...values.longitudinal import DriveState
 from ...values.plan import Emergency, Line, Plan, SpeedPlan
-from ...values.tracks import Tracks
+from ...values.tracks import Tracks, distance_ahead
 from .braking import available_braking, comfortable_jerk, spare_grip
 from .constraint import Approach, Cause, Constraint
 from .road_speeds import RoadSpeeds
 from .rules import RULES
-from .scene import Scene, distance_ahead
+from .scene import Scene
 from .steering_limit import SteeringLimit
 from .traffic import carried_forward
 
@@ -86,7 +86,10 @@ class Planner:
         if not tracks.ahead or estimate.state is None:
             return Plan(line=line, speeds=self._last.speeds)
         lead = tracks.ahead[0]
-        gap = distance_ahead(progress, carried_forward(lead, estimate.state.time)[0], vehicle) - vehicle.nose
+        gap = (
+            distance_ahead(progress.road, progress.place, carried_forward(lead, estimate.state.time)[0], vehicle)
+            - vehicle.nose
+        )
         return Plan(line=line, speeds=self._last.speeds, gap=gap, lead_id=lead.id)
 
     def planned_speeds(self, road: Road) -> Array:
@@ -196,10 +199,7 @@ class Planner:
         speed, firm = estimate.longitudinal.predicted_speed + doubt, scene.braking.firm
         if speed <= 0:
             return None
-        # Time is lost while braking builds up. A quick answer to light braking says little of that to hard braking.
-        rise = max(reference.acceleration + firm, 0.0) / firm
-        unproven = max(self._parameters.vehicle.brake_delay - scene.delay, 0.0)
-        build_up = rise * rise * firm / (2 * scene.jerk) + min(rise, 1.0) * unproven
+        build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * scene.jerk)  # s that are lost by it
         ongoing = _state(estimate) is DriveState.EMERGENCY
         threshold, share = (RELEASE_BRAKING * firm, RELEASE_MARGIN) if ongoing else (firm, 1.0)
         required = self._approach.required_deceleration

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ...parameters import Parameters, Vehicle
+from ...parameters import Parameters
 from ...values.estimate import Progress
 from ...values.plan import Braking
-from ...values.tracks import Tracks
+from ...values.tracks import Tracks, distance_ahead
 from .road_speeds import RoadSpeeds
 
 
@@ -29,10 +29,4 @@ class Scene(NamedTuple):
 
     def distance_to(self, station: float) -> float:
         """From the rear axle."""
-        return distance_ahead(self.progress, station, self.parameters.vehicle) - self.travel
-
-
-def distance_ahead(progress: Progress, station: float, vehicle: Vehicle) -> float:
-    """On a closed road, only what is just behind us is not a lap ahead."""
-    road = progress.road
-    return road.distance(progress.place.station, station, behind=min(4 * vehicle.wheelbase, road.length / 4))
+        return distance_ahead(self.progress.road, self.progress.place, station, self.parameters.vehicle) - self.travel

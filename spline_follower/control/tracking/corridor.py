@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ...geometry import Array
 from ...parameters import Parameters
 from ...road.spline import Road
+from ...values.tracks import BEHIND
 
 SPACING = 1.5  # wheelbases, the length of a cell
 MAX_CELLS = 400  # within reach
-BEHIND = 4.0  # wheelbases behind the rear axle in which the middle of something that matters can lie
 SAMPLED_REACHES = 3.0  # so that one corridor serves for a long way
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from ...geometry import angle_between, clamp
 from ...road.spline import Place
-from ...values.tracks import Track
+from ...values.tracks import Track, distance_ahead
 from .levels import is_on_another_level
-from .scene import Scene, distance_ahead
+from .scene import Scene
 from .target import Target
 
 CROSSING_HORIZON = 3.0  # s; what cannot reach the lane by then is of no concern

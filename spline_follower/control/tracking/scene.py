@@ -3,10 +3,9 @@
 import cmath
 
 from ...geometry import angle_between, clamp
-from ...parameters import Parameters, Vehicle
+from ...parameters import Parameters
 from ...road.spline import Place, Road
 from ...values import VehicleState
-from .corridor import BEHIND
 
 MISALIGNED = 0.3  # rad from the road's direction, past which what lies ahead of the bonnet counts too
 STRIP_TIME, MAX_STRIP = 1.5, 3.0  # s and wheelbases for which we go straight on before the steering has turned us
@@ -45,8 +44,3 @@ class Scene:
     def local(self, position: complex) -> complex:
         """Ahead of the rear axle, and to the left of it."""
         return (position - complex(self.state.x, self.state.y)) * cmath.rect(1.0, -self.heading)
-
-
-def distance_ahead(road: Road, place: Place, station: float, vehicle: Vehicle) -> float:
-    """From the rear axle. On a closed road, only what is just behind us is not a lap ahead."""
-    return road.distance(place.station, station, min(BEHIND * vehicle.wheelbase, road.length / 4))

@@ -10,13 +10,13 @@ from ...road.spline import Place, Road
 from ...values import Detections, VehicleState
 from ...values.estimate import Estimate, Progress
 from ...values.freshness import Watchdog, is_number
-from ...values.tracks import WALL_TAG, Track, Tracks
+from ...values.tracks import WALL_TAG, Track, Tracks, distance_ahead
 from .alignment import Alignment
 from .association import associate, is_part_of_a_mover
 from .broad_phase import MAX_TARGETS, BroadPhase
 from .frame import Frame, read_frame
 from .relevance import ahead_of_bonnet, along_road, pressing
-from .scene import Scene, distance_ahead
+from .scene import Scene
 from .target import Box, Target
 from .visibility import Visibility
 
