@@ -27,7 +27,7 @@ DRIVES: dict[Drive, Goals] = {
 
 
 def _in_a_process_of_its_own(drive: Drive) -> dict[str, float]:
-    """Chrono 7 can corrupt its heap when one process builds several kinds of vehicle."""
+    """So that a crash in native code is an error, where a pool of workers would wait for ever."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(measure, drive).result()
 

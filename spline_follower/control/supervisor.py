@@ -13,8 +13,7 @@ ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in ca
 FORGIVEN_AFTER = 30.0  # s of driving in the lane
 EMERGENCY_SHOWN = 0.5  # s; an emergency of a few ticks is shown for long enough to be read
 SPARSE_POSES = 0.3  # s between a car's poses, beyond which they are named as a cause of straying
-STUCK_AFTER = 2.0  # s at a standstill,
-STUCK_COMMAND = 4.0  # while this many times the standstill speed is commanded
+STUCK_AFTER = 2.0  # s at a standstill, while motion is commanded
 
 
 class Supervisor:
@@ -28,8 +27,10 @@ class Supervisor:
         self._parameters = parameters
 
     def set_enabled(self, enabled: bool) -> None:
-        """Either way, the faults that wait for a person are forgotten."""
+        """Enabling clears the faults that wait for a person."""
         self._enabled = enabled
+        if not enabled:
+            return
         self._halt = ""  # the cause of a stop that holds until the vehicle is at rest
         self._latched = ""  # the reason for one that holds until a person has looked
         self._halts = 0
@@ -111,7 +112,8 @@ class Supervisor:
     def _driving_reason(self, estimate: Estimate, plan: SpeedPlan) -> str:
         """A vehicle that does not move is still commanded, since only that can end it; the reason is what changes."""
         state, sent, standstill = estimate.state, estimate.sent, self._parameters.vehicle.standstill_speed
-        stuck = state and sent and abs(state.speed) < standstill and sent.effort.speed > STUCK_COMMAND * standstill
+        commanded = sent and sent.effort.state is DriveState.DRIVE and plan.speed > standstill
+        stuck = commanded and state and abs(state.speed) < standstill / 2
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING

@@ -64,6 +64,11 @@ def test_silent_or_late_odometry_is_reckoned_along_the_road(sample):
     assert (last.state.time, last.state.x) == pytest.approx((last.time, 10 * last.time), abs=0.6)
 
 
+def test_the_reckoning_runs_on_before_the_start_of_a_road():
+    last = estimates(lambda time: cruise(0.0), 1, estimator_on(line(30, 100)))[-1]
+    assert last.state.x == pytest.approx(9.8, abs=0.3)
+
+
 def test_noise_and_single_corrections_of_the_pose_are_no_fault():
     rng = random.Random(1)
     noisy = estimates(lambda time: cruise(time, x=rng.gauss(10 * time, 0.3), y=rng.gauss(0, 0.3)), 20)

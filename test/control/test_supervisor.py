@@ -151,6 +151,11 @@ def test_commanded_but_not_moving_is_named_and_stores_up_no_lunge():
     assert 4.8 < max(speeds) < 5.5
 
 
+def test_a_stuck_vehicle_is_named_however_low_the_limit():
+    follower = following(**{"speed.max_speed": 0.3})
+    assert "odometry shows none" in [follower.step(tick / 50, at(tick / 50)) for tick in range(150)][-1].status.reason
+
+
 def test_it_moves_off_against_heavy_drag_however_low_the_limit():
     run = driven(line(0, 3), settings={"speed.max_speed": 0.5}, interface="pedals", chassis={"rolling_resistance": 1})
     assert run.completed and run.trace["speed"].max() < 0.8

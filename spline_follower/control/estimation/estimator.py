@@ -4,6 +4,8 @@ import cmath
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from ...geometry import along_and_across, angle_between
 from ...parameters import Parameters
 from ...road.spline import Road
@@ -194,12 +196,12 @@ def _reckoned(state: VehicleState, progress: Progress | None, now: float, speed:
         return state._replace(time=now, speed=speed)
     place = progress.road.project(state.x, state.y, progress.place.station)
     way = (state.speed + speed) / 2 * min(now - state.time, MAX_RECKONING_STEP)
-    x, y, heading, curvature = progress.road.pose(place.station + way)
+    x, y, heading, curvature = (column.item() for column in progress.road.shape(np.array([place.station + way])))
     return state._replace(
         time=now,
         x=x - place.offset * math.sin(heading),
         y=y + place.offset * math.cos(heading),
-        yaw=state.yaw + heading - place.heading,
+        yaw=state.yaw + angle_between(place.heading, heading),
         speed=speed,
         yaw_rate=speed * curvature,
     )

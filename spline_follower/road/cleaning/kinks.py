@@ -9,10 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import maximum_filter1d
 
 from ...wording import counted
 from .jitter import thin
+from .median import running_median
 from .trail import CONTROL_SPACING, Trail
 
 _MIN_TURN = 0.01  # rad; a smaller kink does no harm
@@ -103,7 +104,7 @@ def _stride(trail: Trail) -> int:
 
 def _sharp_turns(trail: Trail) -> list[tuple[int, int]]:
     """The first and last point of each turn that stands out from the road's own. It falls on one, or between two."""
-    excess = trail.turns - median_filter(trail.turns, 5, mode="mirror")
+    excess = trail.turns - running_median(trail.turns, 5, mode="mirror")
     sizes = np.abs(excess)
     prominent = (sizes > max(_MIN_TURN, _PROMINENCE * _turn_noise(trail))) & (sizes > 0.15 * maximum_filter1d(sizes, 5))
     signs, others = np.sign(excess) * prominent, np.where(prominent, 0, sizes)

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
+from .median import running_median
 from .trail import CONTROL_SPACING, Trail
 
 GENTLEST_BEND = 0.004  # 1/m; a car takes anything gentler at motorway speed
@@ -46,7 +47,7 @@ def _zigzags(trail: Trail, min_flips: int, max_size: float = math.inf) -> np.nda
     mode = "wrap" if trail.closed else "nearest"
     spans, shortest = trail.spans, np.minimum(*trail.steps_beside)
     curvature = trail.turns / spans
-    trend = median_filter(curvature, 5, mode=mode)
+    trend = running_median(curvature, 5, mode=mode)
     excess = curvature - trend
     flips = np.minimum(np.abs(excess), np.abs(np.roll(excess, -1))) * (excess * np.roll(excess, -1) < 0)
     flips *= (flips > GENTLEST_BEND + 0.1 * np.abs(trend)) & (spans <= CONTROL_SPACING)
