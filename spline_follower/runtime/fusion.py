@@ -60,8 +60,7 @@ def _fuse(objects: Detections, scan: Detections, time: float, parameters: Parame
     boxes = [box._replace(x=box.x + box.vx * age, y=box.y + box.vy * age) for box in objects.objects]
     explained = _inside(list(scan.objects), boxes, parameters.objects.lateral_margin)
     unexplained = [cluster for cluster, known in zip(scan.objects, explained, strict=True) if not known]
-    # No object message states a range, so objects.range holds, not the scanner's.
-    return Detections(time=time, objects=boxes + unexplained)
+    return Detections(time=time, objects=boxes + unexplained, range=scan.range)
 
 
 def _inside(clusters: list[DetectedObject], boxes: list[DetectedObject], margin: float) -> list[bool]:

@@ -1,10 +1,11 @@
 """The node without ROS: messages and settings in, one command a tick out. The node and replay both drive this."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..control.follower import Follower
+from ..control.follower import BUG, LOG, Follower
 from ..geometry import Array
 from ..values import Command, Detections, Limits, Mode, VehicleState
 from . import objects
@@ -18,6 +19,9 @@ from .scans import read_scan
 from .settings import Halt, Settings
 
 UNDER_WAY = 1.0  # m/s for a car. A faster one is not stopped for a detector that is only starting up.
+BAD_SCAN = (
+    "Stopped because the scan has no valid range, or impossible angles or limits; driving resumes on a sound one."
+)
 
 
 class Stamps(NamedTuple):
@@ -42,6 +46,7 @@ class Pipeline:
         self._newest: dict[str, Sample] = {}  # by input: odometry, objects and scan
         self._unread: set[str] = set()
         self._objects_type = OWN_TYPE
+        self._scan_fault = self._logged_bug = ""
         self._command: Command | None = None
 
     @property
@@ -96,7 +101,13 @@ class Pipeline:
     def step(self, now: float) -> Command:
         if self.settings.halt:
             return self._halt(self.settings.halt)
-        input_fault = self._read_inputs(now)
+        try:
+            input_fault = self._read_inputs(now)
+        except Exception as error:  # bad data is refused further on, so this is our bug
+            if repr(error) != self._logged_bug:
+                LOG.exception("An input could not be read. This is a bug in spline_follower; please report it.")
+            self._logged_bug = repr(error)
+            input_fault = BUG.format(self._logged_bug[:120])
         fault = self.settings.wiring.fault or self.roads.fault(self.follower.road) or input_fault
         hold = "" if fault else self._hold_for_detector()
         command = self.follower.step(now, self.state, self.detections, fault or hold)
@@ -135,7 +146,7 @@ class Pipeline:
         except MissingTransform as missing:
             return str(missing)
         self.detections = self._fusion.latest(now, self.settings.parameters)
-        return self._fusion.fault(now, self.settings.parameters)
+        return self._scan_fault or self._fusion.fault(now, self.settings.parameters)
 
     def _read_objects(self, sample: Sample) -> Detections:
         converter = CONVERTERS[self._objects_type]
@@ -156,7 +167,7 @@ class Pipeline:
         else:
             to_road = self.placement.vehicle_to_road(sample.time, ground)
         to_road = np.eye(4) if to_road is None else to_road
-        return read_scan(
+        detections = read_scan(
             sample.time,
             scan.ranges,
             angle_min=scan.angle_min,
@@ -167,6 +178,8 @@ class Pipeline:
             rotation=to_road[:3, :3],
             parameters=self.settings.parameters,
         )
+        self._scan_fault = BAD_SCAN if math.isnan(detections.time) and np.isfinite(to_road[:2]).all() else ""
+        return detections
 
     def _ground_height(self) -> float:
         road, station = self.follower.road, self._command and self._command.status.station

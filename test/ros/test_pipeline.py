@@ -195,7 +195,7 @@ def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_pe
         assert [(item.tag, round(item.x), round(item.y)) for item in frame.objects] == [(CAR.tag, 30, 0), ("", 20, 4)]
     steps = np.diff([frame.time for frame in frames] + [7])
     assert 0 < steps.min() <= steps.max() < 0.18 + latency
-    assert (command.status.mode, command.status.lead_id) == ("driving", 1)
+    assert (command.status.mode, command.status.lead_id, frames[-1].range) == ("driving", 1, pytest.approx(60 - 3.6))
 
 
 def test_a_scan_that_names_no_frame_is_in_the_vehicles():
@@ -205,6 +205,27 @@ def test_a_scan_that_names_no_frame_is_in_the_vehicles():
     pipeline.on_scan(scan(5, "", (10, 4)), 5)
     pipeline.step(5)
     assert [(round(item.x), round(item.y)) for item in pipeline.detections.objects] == [(20, 4)]
+
+
+def test_a_scan_that_measures_nothing_is_named():
+    pipeline, empty = with_road(), scan(5, "base_link")
+    empty.ranges = []
+    pipeline.on_scan(empty, 5)
+    assert "the scan has no valid range" in tick(pipeline, 5).status.reason
+    pipeline.on_scan(scan(5.02, "base_link"), 5.02)
+    assert tick(pipeline, 5.02).status.mode == "driving"
+
+
+def test_a_bug_in_reading_an_input_stops_the_vehicle_and_is_logged_once(monkeypatch, caplog):
+    pipeline = with_road()
+    pipeline.on_scan(scan(5, "base_link"), 5)
+    with monkeypatch.context() as patch:
+        patch.setattr("spline_follower.runtime.pipeline.read_scan", lambda *given, **named: None.tyop)
+        for time in (5, 5.02):
+            status = tick(pipeline, time).status
+            assert (status.mode, "a bug" in status.reason, "tyop" in status.reason) == ("fault", True, True)
+    assert caplog.text.count("Traceback") == 1
+    assert tick(pipeline, 5.04).status.mode == "driving"
 
 
 def test_one_of_two_detectors_falling_silent_is_a_fault():

@@ -344,6 +344,11 @@ def test_odometry_in_another_frame_goes_through_the_bags_tf(opening, tmp_path):
         item.header.frame_id = "odom"
     assert "TF has no transform" in replayed(write_bag(tmp_path / "alone", records)).outcome.problems[0]
 
+    junk = Record("/tf", messages.TRANSFORMS, records[0].received, b"not even CDR")
+    assert (
+        "a message on /tf is no valid" in replayed(write_bag(tmp_path / "junk", [*records, junk])).outcome.problems[0]
+    )
+
     link, pose = message("geometry_msgs/msg/TransformStamped", child_frame_id="odom"), message("geometry_msgs/msg/Pose")
     conversion.fill_pose(pose, 30, -8, 0, turn)
     link.header.frame_id, link.transform.translation, link.transform.rotation = "map", pose.position, pose.orientation

@@ -110,7 +110,8 @@ def replay_bag(
             obeyed=_is_obeyed(trace, recorded),
             start=start,
         )
-        problems = [*bag.notes, *receivers.health.problems(found.odom, trace["time"][0], start), *_alarms(shown)]
+        damage = filter(None, [*bag.notes, receivers.transforms.damage])
+        problems = [*damage, *receivers.health.problems(found.odom, trace["time"][0], start), *_alarms(shown)]
         faithful = (source.faithful and not receivers.transforms.used) or _is_simulated(bag, found)
         head_start = log.ticks - len(trace) - (log.first_on_road or 0)
         return Replay(shown.with_problems(problems), recorded, faithful, found, head_start)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...geometry import Array
+from ...io.bag import BagError
 from ...runtime.conversion import frame_name, seconds, stamp_nanoseconds
 from ...runtime.frames import Vector, is_rotation, transform, xyz, xyzw
 from ...runtime.placement import StampedTransform
@@ -52,6 +53,7 @@ class TransformTree:
 
     def __init__(self) -> None:
         self.used = False  # a moving link has gone into an answer
+        self.damage = ""  # about the last message that could not be decoded
         self._links: dict[str, _Link] = {}
         self._unread: deque[tuple[Callable[[bytes], Any], bytes]] = deque(maxlen=_MAX_UNREAD)
 
@@ -66,7 +68,10 @@ class TransformTree:
         """A `runtime.placement.Lookup`."""
         while self._unread:
             decode, data = self._unread.popleft()
-            self._insert(decode(data), static=False)
+            try:
+                self._insert(decode(data), static=False)
+            except BagError as error:
+                self.damage = f"{error}; it is left out."
         above_target, above_source = self._ancestry(target), self._ancestry(source)
         common = next((frame for frame in above_source if frame in above_target), None)
         if common is None:
