@@ -29,6 +29,7 @@ TEMPERING = 0.25  # of each step's log-likelihood counts, since the model's erro
 GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3
 DELAY_SPREAD = 0.7  # of the delay
 DRAG_SPREAD = 1.0  # m/s^2
+KNOWN_GAIN = 0.12  # of the gain; with a smaller deviation than this it counts as known
 MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
 MAX_DRAG = 4.0  # m/s^2
 
@@ -92,6 +93,7 @@ class PedalFilter:
         self.model, gain = model, model.brake_gain
         self.least_brake_gain = max(gain * math.exp(-2 * brake_deviation / gain), min(gain, self._weakest))
         self.most_brake_gain = gain + brake_deviation
+        self.knows_brakes = brake_deviation < KNOWN_GAIN * gain
 
     def _predict(self, throttle: Array, brake: Array, speed: float, dt: float) -> None:
         direction, change = math.copysign(1.0, speed), abs(speed - self._speed)

@@ -12,9 +12,9 @@ from ...values.estimate import Sent
 from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel, Reference
 from .pedal_filter import FIRM_PEDAL, PedalFilter
 
-# The filter steps at the shorter period while the model misses or the brake is on, and otherwise at the longer.
-BUSY_PERIOD, CALM_PERIOD = 0.095, 0.55  # s
-LONGEST_PERIOD = 1.0  # s; a longer gap between samples teaches nothing
+# The filter steps at the shorter period while the model misses or is feeling the brakes, and otherwise at the longer.
+BUSY_PERIOD, CALM_PERIOD = 0.095, 0.75  # s
+LONGEST_PERIOD = 1.3  # s; a longer gap between samples teaches nothing
 MISS = 3.0  # standard deviations of the measured speed
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
 HISTORY = 15.0  # s of commands are kept: the longest delay, and the latest odometry
@@ -129,7 +129,8 @@ class PedalEstimator:
         if (last := self._stepped) is None or sent is None or sample.time - last.time > CALM_PERIOD:
             return True
         miss = sample.speed - self._carried(last.speed, last.time, sample.time - last.time)
-        return sent.applied_acceleration < -FIRM_PEDAL / 2 or abs(miss) > MISS * self._filter.noise
+        feeling = sent.applied_acceleration < -FIRM_PEDAL / 2 and not self._filter.knows_brakes
+        return feeling or abs(miss) > MISS * self._filter.noise
 
     def _step(self, sample: VehicleState) -> None:
         last, before, bank = self._stepped, self._integrals, self._filter
