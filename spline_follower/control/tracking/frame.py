@@ -1,13 +1,12 @@
 """A frame of detections as arrays. This is the one place where detections are checked."""
 
 import cmath
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Array
+from ...geometry import Array, along_and_across
 from ...values import DetectedObject
 from ...values.freshness import MAX_VALUE
 from .target import Box
@@ -19,12 +18,11 @@ class Frame(NamedTuple):
     table: Array  # a column for each object; the rows are x, y, yaw, vx, vy, length and width
 
     def turned(self, centre: complex, angle: float) -> "Frame":
-        table, cos, sin = self.table.copy(), math.cos(angle), math.sin(angle)
-        rotation, origin = np.array([[cos, -sin], [sin, cos]]), np.array([[centre.real], [centre.imag]])
-        table[:2] = origin + rotation @ (table[:2] - origin)
-        table[2] += angle
-        table[3:5] = rotation @ table[3:5]
-        return self._replace(table=table)
+        """Entry by entry: the rounding of a matrix product would let one object's place depend on the others."""
+        x, y, yaw, vx, vy, length, width = self.table
+        x, y = along_and_across(x - centre.real, y - centre.imag, -angle)
+        rows = x + centre.real, y + centre.imag, yaw + angle, *along_and_across(vx, vy, -angle), length, width
+        return self._replace(table=np.array(rows))
 
     def box(self, index: int) -> Box:
         x, y, yaw, vx, vy, length, width = self.table[:, index].tolist()
