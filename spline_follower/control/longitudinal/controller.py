@@ -150,7 +150,7 @@ class LongitudinalController:
         reference = _advanced(speed, -deceleration, estimate.dt)
 
         # What would ease the brake is relied on only once it is proven. What looks like drag may be a weak throttle.
-        gain = min(motion.model.brake_gain, self._proven_brake_gain(motion))
+        gain = min((motion.model.brake_gain + motion.most_brake_gain) / 2, self._proven_brake_gain(motion))
         pedal = pedal_for(
             -deceleration, motion.model._replace(brake_gain=gain, drag=min(motion.model.drag, 0.0)), vehicle
         )

@@ -31,7 +31,7 @@ EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added where somethi
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
-CORNERING_PREVIEW = 0.3  # s
+CORNERING_PREVIEW = 0.3  # s, for a car
 REACHED = 1 / 3  # of its margin; a vehicle at rest this near a stop stays, so that noise cannot inch it forward
 
 
@@ -136,7 +136,9 @@ class Planner:
             self._winner = lowest
 
         cause = causes[self._winner]
-        curvature = scene.road_speeds.sharpest(scene.in_tables, CORNERING_PREVIEW * scene.speed)
+        curvature = scene.road_speeds.sharpest(
+            scene.in_tables, CORNERING_PREVIEW * self._parameters.vehicle.time_scale * scene.speed
+        )
         cornering = motion.predicted_speed**2 * max(curvature, abs(scene.progress.place.curvature))
         stops = [constraint.distance for constraint in constraints if not constraint.speed and constraint.deceleration]
         return SpeedPlan(

@@ -13,7 +13,7 @@ from ...road.spline import Road
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
-SLOPE_PREVIEW = 1.0  # s; a profile is followed upward no more steeply than it rises over this time
+SLOPE_PREVIEWS = 0.1, 1.0  # s; a profile is followed with the lower of its mean slopes over these times
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
@@ -83,9 +83,9 @@ class SpeedProfile:
         speeds = self.speeds = braking_curve(ceiling, deceleration, step)
         distances, self._step = np.arange(len(speeds)) * step, step
         slopes = np.r_[np.diff(speeds), 0.0] / step
-        ahead = np.minimum(speeds, top) * SLOPE_PREVIEW + step
-        chords = (np.interp(distances + ahead, distances, speeds) - speeds) / ahead
-        self._rows = np.c_[speeds, slopes, np.minimum(slopes, chords), danger]
+        aheads = (np.minimum(speeds, top) * preview + step for preview in SLOPE_PREVIEWS)
+        chords = [(np.interp(distances + ahead, distances, speeds) - speeds) / ahead for ahead in aheads]
+        self._rows = np.c_[speeds, slopes, np.minimum(*chords), danger]
 
         tops, bottoms = np.flatnonzero(np.diff(np.r_[False, slopes < -LEVEL])).reshape(-1, 2).T
         apexes = np.c_[distances[bottoms], speeds[bottoms], danger[bottoms], distances[tops]]
