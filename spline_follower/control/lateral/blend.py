@@ -11,7 +11,7 @@ from ...parameters import Parameters, Steering, Vehicle
 from .inverse_model import InverseModel
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
-BANDWIDTH = 8.0  # 1/s at which the default gains take out a heading error, once they are softened
+BANDWIDTH = 7.5  # 1/s at which the default gains take out a heading error, once they are softened
 CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
 LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 4.5  # the factor on the gains at low speed, for a steering whose timing is known exactly
@@ -50,7 +50,7 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     At low speed it is 1, and rises to FIRMEST for a small error in metres once the steering's timing is known.
     """
     known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
-    firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + error / (SMALL_ERROR * vehicle.scale)))
+    firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     return min(firmest, BANDWIDTH / max(1.0 + CAUTION * timing_deviation, delay / LONG_DELAY) / bandwidth)
 

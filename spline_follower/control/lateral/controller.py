@@ -18,6 +18,8 @@ from .swap import Swap
 
 KNOT_PERIODS = 0.09, 0.2  # s between two knots of the feed-forward: half that of the predictions, within these
 TIMING_SHARE = 0.1  # of the delay and the lag; no model of a real steering is closer than that
+# Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
+SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 5.0, 2.0  # times its angle; s
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -83,6 +85,7 @@ class LateralController:
         model = course.prediction.model
         wanted = through_slack(model, (wheel + feedback) / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
+        self._shortfall = max(self._shortfall, abs(angle - wanted))
         self._surplus = feedback + (angle - wanted) * model.gain
         return SteeringCommand(
             angle=self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle,
@@ -95,6 +98,7 @@ class LateralController:
         self._course: Course | None = None
         self._smoothing, self._swap = Smoothing(), Swap(self._parameters.vehicle)
         self._offset = self._direction = 0.0  # of the car without lags, from the line
+        self._shortfall = 0.0  # the most by which the limits have lately held the command back
         self._surplus = 0.0  # the wheel angle that was last sent, beyond what holds the line
 
     def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
@@ -117,7 +121,8 @@ class LateralController:
         self._knots = (self._knot(inverse, motion, prediction.time, perfect.request),) * 2
 
         timing_deviation = math.hypot(lateral.timing_deviation, TIMING_SHARE * (model.delay + inverse.lag))
-        error = abs(self._offset) + vehicle.wheelbase * abs(self._direction)
+        self._shortfall *= math.exp(-period / SHORTFALL_MEMORY)
+        error = abs(self._offset) + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
         turn_ahead = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
         # Feedback gets the grip that the bend leaves, and always some: lost grip is met by slowing.

@@ -11,8 +11,8 @@ from .preview import SURVEY_REACH, survey
 # The width is this many seconds of travel, plus shares of the steering's lag and of the tyres' settling time.
 SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
 # While the steering's timing is unknown, the line turns in early and gently. That shows the timing before it matters.
-EARLY_START = 0.55  # s more
-KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that is added, and all of it
+EARLY_START = 0.68  # s of travel, the least width then
+KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that applies, and all of it
 LEAST_WIDTH = 0.1  # wheelbases
 PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
 # Shares of the steering rate and of the lock that the line may ask for: to clip a brief peak costs less than smoothing.
@@ -25,9 +25,12 @@ MAX_WIDENING = 0.7  # s of travel
 
 class Smoothing:
     def __init__(self) -> None:
-        self._seconds = self._least = self._widening = 0.0
+        self._seconds = self._early = self._least = self._widening = 0.0
 
     def width(self, speed: float) -> float:
+        return max(self._needed(speed), speed * self._early)
+
+    def _needed(self, speed: float) -> float:
         return math.hypot(speed * self._seconds, self._least) + self._widening
 
     def update(
@@ -36,9 +39,9 @@ class Smoothing:
         speed = inverse.speed
         unknown = clamp((timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING), 0.0, 1.0)
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
-        self._seconds += EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.5
+        self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.5
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
-        width = self.width(speed)
+        width = self._needed(speed)
         # A survey reaches only a few widths, so one is sent ahead. What it finds is then watched all the way in.
         farthest = max(NOTICE * speed + 3 * vehicle.wheelbase - SURVEY_REACH * width, 0.0)
         distances = (farthest, farthest / 2, 0.0) if self._widening and farthest else (farthest,)

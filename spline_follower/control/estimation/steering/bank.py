@@ -32,7 +32,8 @@ SPREAD = Model(
     progression=0.15,
     pivot=0.02,
 )
-PRIOR = np.diag(np.square(SPREAD)) + covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
+CAR_WHEELBASE = 2.7  # m
+TYRE_SPREAD = covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
 
 # The kinds of vehicle from which challengers start. What is not named is as in the proven model.
 KINDS = (
@@ -77,13 +78,16 @@ class FilterBank:
         response = np.ones(ROWS)
         response[IGNORING], response[REVERSED] = 0.0, -1.0
         self.filters = KalmanFilters(wheelbase, response)
+        # Understeer counts against the wheelbase, so a short vehicle that handles as others do has less of it.
+        axle = SPREAD.front * math.sqrt(min(wheelbase / CAR_WHEELBASE, 1.0))
+        self._prior = np.diag(np.square(SPREAD._replace(front=axle, rear=axle))) + TYRE_SPREAD
         self.suspected_reversed = False
         self.start_from(given)
 
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
-        self._posterior, self._scores = PRIOR, np.zeros(ROWS)
+        self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
@@ -227,8 +231,8 @@ class FilterBank:
         if row == LEARNER:
             return self.proven, self._posterior
         if row <= GIVEN:
-            return self.given, PRIOR
+            return self.given, self._prior
         kind = KINDS[row - GIVEN - 1]
         wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
-        doubt = PRIOR if self._is_other_vehicle(row) else self._posterior
+        doubt = self._prior if self._is_other_vehicle(row) else self._posterior
         return self.proven._replace(**kind), doubt + np.diag(wider**2)
