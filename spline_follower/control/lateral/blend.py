@@ -49,7 +49,7 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
 
     At low speed it is 1, and rises to FIRMEST for a small error in metres once the steering's timing is known.
     """
-    known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0)
+    known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0) * min(speed / vehicle.speed_scale, 1.0)  # not at rest
     firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     return min(firmest, BANDWIDTH / max(1.0 + CAUTION * timing_deviation, delay / LONG_DELAY) / bandwidth)

@@ -15,7 +15,7 @@ from ....values.single_track import LAG_KNEE, Model, log_lag
 from .history import CommandHistory
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import DISTURBANCE, MOTION, OFFSET, YAW, Y, covariance, vector
+from .state import DISTURBANCE, GAIN, MOTION, OFFSET, YAW, Y, covariance, vector
 
 # How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
 SPREAD = Model(
@@ -64,6 +64,7 @@ MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anythi
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
+LEAST_GAIN = 0.7  # of the proven one; less is rather another driver, who follows the same bends
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
@@ -106,7 +107,7 @@ class FilterBank:
     def ignored(self) -> bool:
         """The vehicle is not following our commands."""
         scores = self._scores.tolist()
-        return bool(scores[IGNORING] > max([scores[PROVEN], *scores[GIVEN:]]) + PROOF)
+        return bool(scores[IGNORING] > max([scores[PROVEN], *scores[LEARNER:]]) + PROOF)
 
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
@@ -114,6 +115,8 @@ class FilterBank:
             return 1.0 - _LEARNS[: len(self._scores)]
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
+        if self.proven is not self.given:
+            weights *= self.filters.states[:, GAIN] >= LEAST_GAIN * self.proven.gain
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
         return weights / weights.sum()
 
@@ -162,6 +165,8 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if self.proven is self.given:
             return max(scores[:LEARNER]) < -PROOF
+        if self.filters.states[leader, GAIN] < LEAST_GAIN * self.proven.gain:
+            return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
         return bool(fits and scores[PROVEN] < -lead and max(scores[IGNORING], scores[REVERSED]) < -PROOF)
@@ -180,9 +185,8 @@ class FilterBank:
         """Only the reversed steering can fall out of reach: a vehicle may change, but not its sign."""
         scores = self._scores
         scores[:REVERSED] = np.maximum(scores[:REVERSED], -HANDICAP - PROOF)
-        incumbent = max(scores[PROVEN], scores[IGNORING])
-        if scores[LEARNER] < incumbent - PROOF:
-            self._restart(LEARNER, incumbent)
+        if scores[LEARNER] < scores[PROVEN] - PROOF:
+            self._restart(LEARNER, scores[PROVEN])
         for row, score in enumerate(scores[GIVEN:].tolist(), GIVEN):
             if score < -self._handicap(row) - HANDICAP:
                 self._restart(row, -self._handicap(row))

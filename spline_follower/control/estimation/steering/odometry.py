@@ -20,7 +20,7 @@ MAX_RATE_BIAS = 0.03  # rad/s
 RATE_MEMORY = 4.0  # s over which the yaw rate is held against the yaw
 SMALL_RATE = 0.01  # rad/s; a smaller yaw rate is mostly noise, and shows no mismatch
 USUAL_MISMATCH = 0.003  # rad/s that noise and jumps in the yaw can cause
-RATE_DISTRUST = 5.0  # times its mismatch, by which a yaw rate is taken to be wrong
+RATE_DISTRUST = 10.0  # times its mismatch, by which a yaw rate is taken to be wrong
 
 
 class Measurement(NamedTuple):

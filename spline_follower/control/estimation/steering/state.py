@@ -11,7 +11,7 @@ NAMES = Motion._fields + Model._fields
 SIZE, MOTION = len(NAMES), len(Motion._fields)
 X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw rate
 MEASURED = TURN + 1
-DISTURBANCE, YAW_BIAS, OFFSET = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset"))
+DISTURBANCE, YAW_BIAS, OFFSET, GAIN = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset", "gain"))
 
 
 def vector(**values: float) -> Array:
