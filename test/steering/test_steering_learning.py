@@ -140,8 +140,8 @@ def test_full_braking_in_the_first_bend_is_not_taken_for_a_slow_steering(speed, 
 def test_nothing_is_learned_in_a_skid():
     trip = taught(**{"speed.max_speed": 15})
     before, vehicle = trip.learned, trip.world.vehicle
-    dry, vehicle.chassis = vehicle.chassis, replace(vehicle.chassis, friction=0.35)
-    assert trip.go(20).max_error > 1 and trip.learned in (near(before), near(TRUTH))
+    dry, vehicle.chassis = vehicle.chassis, replace(vehicle.chassis, friction=0.25)
+    assert trip.go(20).max_error > 2 and trip.learned in (near(before), near(TRUTH))
     vehicle.chassis = dry
     trip.go(12)
     assert trip.go(10).max_error < 0.1

@@ -12,7 +12,7 @@ from .inverse_model import InverseModel
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
 BANDWIDTH = 7.5  # 1/s at which the default gains take out a heading error, once they are softened
-CAUTION = 3.0  # 1/s; a deviation of a third of a second in the steering's timing halves that
+CAUTION = 1.7  # 1/s; a deviation of 0.6 s in the steering's timing halves that
 LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 4.5  # the factor on the gains at low speed, for a steering whose timing is known exactly
 SMALL_ERROR = 0.15  # m, for a car; larger errors would meet the limits of the steering

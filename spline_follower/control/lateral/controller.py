@@ -54,10 +54,19 @@ def through_slack(model: Model, wanted: float, linkage: float) -> float:
 
 
 class LateralController:
+    _knots: tuple[Knot, Knot]  # those before and after this tick
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._angle = parameters, 0.0
         self._rounded_off = 0.0  # of the last angle, by `vehicle.steering_step`
         self._restart()
+
+    def _restart(self) -> None:
+        self._course: Course | None = None
+        self._smoothing, self._swap = Smoothing(), Swap(self._parameters.vehicle)
+        self._offset = self._direction = 0.0  # of the car without lags, from the line
+        self._shortfall = 0.0  # the most by which the limits have lately held the command back
+        self._surplus = 0.0  # the wheel angle that was last sent, beyond what holds the line
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters = parameters
@@ -94,13 +103,6 @@ class LateralController:
             look_ahead_station=line.road.wrap(line.station + course.feedback.look_ahead),
         )
 
-    def _restart(self) -> None:
-        self._course: Course | None = None
-        self._smoothing, self._swap = Smoothing(), Swap(self._parameters.vehicle)
-        self._offset = self._direction = 0.0  # of the car without lags, from the line
-        self._shortfall = 0.0  # the most by which the limits have lately held the command back
-        self._surplus = 0.0  # the wheel angle that was last sent, beyond what holds the line
-
     def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
         """Hold the predicted motion against that of a perfectly placed car."""
         vehicle, last, road = self._parameters.vehicle, self._course, line.road
@@ -118,7 +120,8 @@ class LateralController:
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)
         perfect = PerfectCar(*[progress * value for value in inverse.perfect_car(point, speed)])
         self._find_errors(inverse, motion, perfect, place, point, heading_error)
-        self._knots = (self._knot(inverse, motion, prediction.time, perfect.request),) * 2
+        first = self._knot(inverse, motion, prediction.time, perfect.request)
+        self._knots = first, first
 
         timing_deviation = math.hypot(lateral.timing_deviation, TIMING_SHARE * (model.delay + inverse.lag))
         self._shortfall *= math.exp(-period / SHORTFALL_MEMORY)

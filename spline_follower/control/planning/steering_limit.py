@@ -46,7 +46,7 @@ class SteeringLimit:
             return math.inf
         model, speed = lateral.prediction.model, max(lateral.prediction.speed, 0.0)
         late = model.delay + float(model.lag)
-        if late < SLUGGISH * scale:
+        if late - lateral.timing_deviation / 2 < SLUGGISH * scale:
             return math.inf
         top = BLIND_WAY * scale / (late + lateral.timing_deviation - QUICK * scale)
 

@@ -36,7 +36,7 @@ CAR_WHEELBASE = 2.7  # m
 TYRE_SPREAD = covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
 
 # The kinds of vehicle from which challengers start. What is not named is as in the proven model.
-KINDS = (
+KINDS: tuple[dict[str, float], ...] = (
     {"delay": 0.02, "log_lag": log_lag(0.03), "front": 0.0, "rear": 0.0},  # a simulator whose tyres do not slip
     {"delay": 0.2, "log_lag": log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},  # a worn car
     {"delay": 0.36, "log_lag": log_lag(0.15)},
@@ -54,6 +54,7 @@ WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4}
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
 ROWS = GIVEN + 1 + len(KINDS)
+PIVOTING = GIVEN + 1 + KINDS.index({"pivot": 0.0})
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 8.0  # the lead by which a hypothesis wins
@@ -93,6 +94,7 @@ class FilterBank:
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
+        self._scores[PIVOTING] = -PROOF  # it is rare, and at one speed it looks like soft tyres
 
     def discard_unproven(self) -> None:
         for row in range(REVERSED, len(self._scores)):

@@ -65,6 +65,8 @@ def values_of(model: Model) -> SteeringValues:
 
 
 class SteeringEstimator:
+    _estimate: LateralEstimate
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))

@@ -36,6 +36,10 @@ class KalmanFilters:
         self._measurement_noise, self._rate_check = MeasurementNoise(), YawRateCheck()
         self._begin(Measurement(time=-math.inf, x=0.0, y=0.0, yaw=0.0, speed=0.0, yaw_rate=None))
 
+    def _begin(self, measurement: Measurement) -> None:
+        self.origin, self.speed = measurement, SpeedFilter(measurement.speed)
+        self.process_noise, self._innovations = ProcessNoise(len(self.states)), np.zeros((len(self.states), MEASURED))
+
     def place(self, measurement: Measurement, command: float) -> None:
         """Start the motion afresh from one measurement, as if it were steady under a command. The yaw bias stays."""
         self._begin(measurement)
@@ -105,10 +109,6 @@ class KalmanFilters:
         self._measurement_noise.update(change, dt, has_yaw_rate=measurement.yaw_rate is not None)
         self._innovations = innovations
         return self._correct(innovations, variances / units**2)
-
-    def _begin(self, measurement: Measurement) -> None:
-        self.origin, self.speed = measurement, SpeedFilter(measurement.speed)
-        self.process_noise, self._innovations = ProcessNoise(len(self.states)), np.zeros((len(self.states), MEASURED))
 
     def _predict(self, before: Measurement, after: Measurement, history: CommandHistory) -> Array:
         """Move the states from one measurement's time and frame to the next one's, and give the Jacobians."""

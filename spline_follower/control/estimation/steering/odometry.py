@@ -42,7 +42,8 @@ def mean_of(samples: list[VehicleState]) -> Measurement:
     # Sources that have no yaw rate send exactly 0.
     rate = sum([sample.yaw_rate or 0.0 for sample in samples]) / count
     # The mean of points on an arc lies inside it.
-    inside = speed * rate * (sum([each * each for each in ages]) / count - age * age) / 2
+    turning = angle_between(samples[0].yaw, last.yaw) / ages[0] if ages[0] else 0.0
+    inside = speed * turning * (sum([each * each for each in ages]) / count - age * age) / 2
     return Measurement(
         time=last.time - age,
         x=sum([sample.x for sample in samples]) / count + inside * math.sin(yaw),
