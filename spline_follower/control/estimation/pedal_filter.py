@@ -20,14 +20,14 @@ from ...values.longitudinal import PedalModel
 SPEED, THROTTLE_GAIN, BRAKE_GAIN, DRAG = range(4)
 
 DELAY_RATIOS = np.arange(11) / 3  # of the hypotheses, to the given delay
-SHORTEST_DELAY = 0.1  # s; a shorter given delay still has its hypotheses spread as this one has
+SHORTEST_DELAY = 0.12  # s; a shorter given delay still has its hypotheses spread as this one has
 MAX_DEFICIT = 12.0  # in log-likelihood; a hypothesis stays this near the best, so that it can come back
 TAILS = 6  # degrees of freedom of the Student's t that the innovations are taken to follow
 TEMPERING = 0.25  # of each step's log-likelihood counts, since the model's errors last for several steps
 
 # Standard deviations at the start.
 GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3
-DELAY_SPREAD = 0.7  # of the delay
+DELAY_SPREAD = 0.7  # of the delay, and no less than for twice the shortest
 DRAG_SPREAD = 1.0  # m/s^2
 KNOWN_GAIN = 0.12  # of the gain; with a smaller deviation than this it counts as known
 MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
@@ -53,9 +53,9 @@ class PedalFilter:
     """`model` is the weighted mean of the bank. Row i of each array belongs to `delays[i]`."""
 
     def __init__(self, vehicle: Vehicle, start: PedalModel) -> None:
-        scale = max(start.brake_delay, SHORTEST_DELAY)
-        self.delays: Array = DELAY_RATIOS * scale
-        self._log_weights = -0.5 * ((self.delays - start.brake_delay) / (DELAY_SPREAD * scale)) ** 2
+        self.delays: Array = DELAY_RATIOS * max(start.brake_delay, SHORTEST_DELAY)
+        spread = DELAY_SPREAD * max(start.brake_delay, 2 * SHORTEST_DELAY)
+        self._log_weights = -0.5 * ((self.delays - start.brake_delay) / spread) ** 2
         state = np.array([0.0, start.throttle_gain, start.brake_gain, start.drag])
         self._prior = np.array([0.0, *(GAIN_SPREAD * state[[THROTTLE_GAIN, BRAKE_GAIN]]), DRAG_SPREAD]) ** 2
         gains = np.array([vehicle.throttle_gain, vehicle.brake_gain])

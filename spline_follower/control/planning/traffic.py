@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ...geometry import clamp
 from ...parameters import Parameters
 from ...values.tracks import Track
 from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
@@ -13,9 +14,10 @@ BUMP_MARGIN = 0.8  # of that time may be used up with no danger
 STOP_GAP_MARGIN = 0.3  # of stop_gap may be used up with no danger
 TRAFFIC_BRAKING = 2 / 3  # of the comfortable deceleration is planned for objects, whose places are only estimates
 ONCOMING_NOTICE = 4.0  # s; we stop this long before something that comes toward us reaches the stop gap
-CREEPING_SPEED = 2.7  # m/s for a car; below it, the follow gap shrinks toward the stop gap
-GAP_TIME = 1.6  # s, the time constant with which the last of a long gap is closed
-FOLLOWING_RATE = 1.05  # 1/s; from about 0.6 on, disturbances shrink along a platoon
+CREEPING_SPEED = 2.7  # m/s for a car; behind anything slower, the follow gap shrinks toward the stop gap
+ROLLING_UP_SPEED = 3.5  # m/s; the time gap to such a lead fades only below this, or we would surge as it stops
+GAP_TIME = 1.4  # s, the time constant with which the last of a long gap is closed
+FOLLOWING_RATE = 1.15  # 1/s; from about 0.6 on, disturbances shrink along a platoon
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
 CLOSING_URGENCY = (
     1.6  # m/s^2 more for each m/s at which it closes; over FOLLOWING_RATE, so as not to bind in an approach
@@ -86,9 +88,9 @@ def following_limit(
     `spare` is the gap less the stop gap.
     """
     rules, vehicle = parameters.following, parameters.vehicle
-    creeping = CREEPING_SPEED * vehicle.speed_scale
-    standing_part = (rules.min_follow_gap - rules.stop_gap) * min(lead_speed / creeping, 1.0)
-    band = standing_part + rules.time_gap * speed * min(max(lead_speed, speed) / creeping, 1.0)
+    moving = min(lead_speed / (CREEPING_SPEED * vehicle.speed_scale), 1.0)
+    rolling = clamp(speed / (ROLLING_UP_SPEED * vehicle.speed_scale), moving, 1.0)
+    band = moving * (rules.min_follow_gap - rules.stop_gap) + rolling * rules.time_gap * speed
     if spare <= band:
         return lead_speed * spare / band if spare > 0 else 0.0
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
