@@ -242,7 +242,8 @@ def test_every_steering_parameter_and_learned_value_has_a_row_and_so_an_effect()
 
 
 def test_sharpness_never_changes_the_speed():
-    dull, keen = (through_the_corner({"steering.sharp_curve_sensitivity": value}) for value in (0, 20))
+    fixed = {"steering.learning": False}  # or the steering's errors would move the learned grip
+    dull, keen = (through_the_corner(fixed | {"steering.sharp_curve_sensitivity": value}) for value in (0, 20))
     assert dull.trace["speed"][:700] == pytest.approx(keen.trace["speed"][:700], abs=0.02)
     assert not np.array_equal(angles(dull)[:700], angles(keen)[:700])
 

@@ -146,11 +146,14 @@ class FilterBank:
             evidence[REVERSED:] = evidence[PROVEN]
         elif self.proven is not self.given:  # to be less wrong about a skid or another driver is no merit
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
+        followed = not self.ignored
         scores += weight * evidence
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled and not misfits[leader]:
             self._judge(leader, weight, learning=learning)
+        if followed and self.ignored:  # all that was learned on the way here is of another driver
+            self.discard_unproven()
         self._restart_the_beaten()
         self._rest_or_wake()
 

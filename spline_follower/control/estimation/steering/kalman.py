@@ -13,7 +13,7 @@ from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acce
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
-from .state import HIGHEST, LOWEST, MEASURED, MOTION, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
+from .state import HIGHEST, LOWEST, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -22,7 +22,7 @@ GOOD_YAW_RATE = 0.02  # rad/s by which a yaw rate may be distrusted, and still s
 NO_YAW_RATE = 30.0  # rad/s, the standard deviation of one that is missing
 TAIL = 4.0  # degrees of freedom of the Student's t by which innovations are scored
 
-_NUDGES = np.c_[np.zeros(SIZE), np.diag(STEPS)][:, None, :]  # none, and then one for each state
+_NUDGES = np.c_[np.zeros(SIZE), np.eye(SIZE)][:, None, :]  # none, and then one for each state
 
 
 class KalmanFilters:
@@ -114,7 +114,8 @@ class KalmanFilters:
         """Move the states from one measurement's time and frame to the next one's, and give the Jacobians."""
         dt, first_speed = after.time - before.time, self.speed.speed
         self.speed.update(after.speed, dt)
-        nudged = self.states.T[:, :, None] + _NUDGES  # state, filter, nudge
+        steps = STEPS * np.where(SIDED, math.copysign(1.0, history.angle), 1.0)  # mirrored steering, mirrored steps
+        nudged = self.states.T[:, :, None] + steps[:, None, None] * _NUDGES  # state, filter, nudge
         motion, model = Motion(*nudged[:MOTION]), Model(*nudged[MOTION:])
         parts = math.ceil(dt / MAX_STEP)
         for part in range(parts):
@@ -130,7 +131,7 @@ class KalmanFilters:
 
         moved = nudged.transpose(1, 0, 2)
         self.states = moved[:, :, 0].copy()
-        return (moved[:, :, 1:] - moved[:, :, :1]) / STEPS
+        return (moved[:, :, 1:] - moved[:, :, :1]) / steps
 
     def _correct(self, innovations: Array, noise: Array) -> Array:
         variances = self.covariances.diagonal(axis1=1, axis2=2)[:, :MEASURED] + noise

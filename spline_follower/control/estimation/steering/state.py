@@ -12,6 +12,7 @@ SIZE, MOTION = len(NAMES), len(Motion._fields)
 X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw rate
 MEASURED = TURN + 1
 DISTURBANCE, YAW_BIAS, OFFSET, GAIN = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset", "gain"))
+SIDED = np.isin(NAMES, [*Motion._fields[Y:], "offset"])  # the states that change sign in a mirror
 
 
 def vector(**values: float) -> Array:
