@@ -13,7 +13,7 @@ from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel,
 from .pedal_filter import FIRM_PEDAL, PedalFilter
 
 # The filter steps at the shorter period while the model misses or is feeling the brakes, and otherwise at the longer.
-BUSY_PERIOD, CALM_PERIOD = 0.095, 0.75  # s
+BUSY_PERIOD, CALM_PERIOD = 0.095, 0.75  # s; the longer shrinks with the vehicle
 LONGEST_PERIOD = 1.3  # s; a longer gap between samples teaches nothing
 MISS = 3.0  # standard deviations of the measured speed
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
@@ -126,7 +126,11 @@ class PedalEstimator:
         return math.copysign(max(abs(free) - braked, 0.0), free)
 
     def _has_news(self, sample: VehicleState, sent: Sent | None) -> bool:
-        if (last := self._stepped) is None or sent is None or sample.time - last.time > CALM_PERIOD:
+        if (
+            (last := self._stepped) is None
+            or sent is None
+            or sample.time - last.time > CALM_PERIOD * self._vehicle.time_scale
+        ):
             return True
         miss = sample.speed - self._carried(last.speed, last.time, sample.time - last.time)
         feeling = sent.applied_acceleration < -FIRM_PEDAL / 2 and not self._filter.knows_brakes
