@@ -11,7 +11,7 @@ from .preview import SURVEY_REACH, survey
 # The width is this many seconds of travel, plus shares of the steering's lag and of the tyres' settling time.
 SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
 # While the steering's timing is unknown, the line turns in early and gently. That shows the timing before it matters.
-EARLY_START = 0.68  # s of travel, the least width then
+EARLY_START = 0.68  # s of travel, the least width then; a little less for a small vehicle
 KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that applies, and all of it
 LEAST_WIDTH = 0.1  # wheelbases
 PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
@@ -39,7 +39,7 @@ class Smoothing:
         speed = inverse.speed
         unknown = clamp((timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING), 0.0, 1.0)
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
-        self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.5
+        self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.3
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
         width = self._needed(speed)
         # A survey reaches only a few widths, so one is sent ahead. What it finds is then watched all the way in.

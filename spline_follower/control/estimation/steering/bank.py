@@ -58,7 +58,7 @@ PIVOTING = GIVEN + 1 + KINDS.index({"pivot": 0.0})
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 8.0  # the lead by which a hypothesis wins
-REFINEMENT = 2.0  # the lead by which the learner does, over the model that it came from
+REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
