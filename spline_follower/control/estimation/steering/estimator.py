@@ -71,6 +71,7 @@ class SteeringEstimator:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))
         self._history: CommandHistory | None = None
+        self._saturation = 0.0  # of the last estimate
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
@@ -197,9 +198,11 @@ class SteeringEstimator:
         model, covariance = prediction.model if prediction else bank.proven, bank.filters.covariances[PROVEN]
         course_variance = covariance[YAW, YAW] + 2 * covariance[YAW, YAW_BIAS] + covariance[YAW_BIAS, YAW_BIAS]
         learning, speed = parameters.steering.learning, bank.filters.speed.speed
+        # The grip falls only when two estimates in a row agree, since one step can mislead the weights.
+        saturation, self._saturation = min(model.saturation, self._saturation), model.saturation
         return LateralEstimate(
             proven=self._values,
-            grip=min(parameters.grip, USABLE_GRIP / math.sqrt(model.saturation) if model.saturation else math.inf),
+            grip=min(parameters.grip, USABLE_GRIP / math.sqrt(saturation) if saturation else math.inf),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
