@@ -148,7 +148,8 @@ class PedalEstimator:
             and abs(sample.speed) > self._vehicle.standstill_speed / 4 + 3 * bank.noise
             and sample.speed * last.speed >= 0
         ):
-            bank.update(sample.speed, *(self._integrals - before).T, sample.time - last.time)
+            throttle, brake = (self._integrals - before).T
+            bank.update(sample.speed, throttle, brake, sample.time - last.time)
         else:
             bank.place(sample.speed)
 
