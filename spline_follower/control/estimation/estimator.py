@@ -151,6 +151,8 @@ class Estimator:
         """Check the odometry, the choice of road and the lane."""
         self._review_at = now + REVIEW_PERIOD * self._parameters.vehicle.time_scale
         self._health = self._odometry.review(now, yaw_bias)
+        if self._health.wrong_heading:
+            self._steering.doubt_yaw_bias()
         if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lane.rejoin()
         self._progress = self._state and self._locate(self._state)

@@ -23,7 +23,7 @@ STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING, HARD_CORNERING = 0.7, 0.9  # of the stated grip; tyres then do not show how they usually corner
 USABLE_GRIP = 0.85  # of the modelled tyres' limit, which they near more slowly than real ones do
 DRY_GRIP = 12.0  # m/s^2
-DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
+DISTURBANCE_SMOOTHING = 0.09  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
@@ -95,6 +95,9 @@ class SteeringEstimator:
         self._push = 0.0
         self._bend_at, self._in_bend = -math.inf, False
         self._estimate = self._report(None)
+
+    def doubt_yaw_bias(self) -> None:
+        self._bank.filters.doubt_yaw_bias()
 
     def forget_suspicion(self) -> None:
         self._bank.forget_suspicion()
@@ -200,9 +203,11 @@ class SteeringEstimator:
         learning, speed = parameters.steering.learning, bank.filters.speed.speed
         # The grip falls only when two estimates in a row agree, since one step can mislead the weights.
         saturation, self._saturation = min(model.saturation, self._saturation), model.saturation
+        limit = 1 / math.sqrt(saturation) if saturation else math.inf
         return LateralEstimate(
             proven=self._values,
-            grip=min(parameters.grip, USABLE_GRIP / math.sqrt(saturation) if saturation else math.inf),
+            grip=min(parameters.grip, USABLE_GRIP * limit),
+            peak_grip=min(parameters.grip, limit),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,

@@ -32,7 +32,7 @@ class KalmanFilters:
         """`response` is 1 where the vehicle follows our commands, 0 where it ignores them, and −1 for the opposite."""
         self._wheelbase, self._response = wheelbase, response
         self.states, self.covariances = np.zeros((len(response), SIZE)), np.zeros((len(response), SIZE, SIZE))
-        self.covariances[:, YAW_BIAS, YAW_BIAS] = FIRST_YAW_BIAS**2
+        self.doubt_yaw_bias()
         self._measurement_noise, self._rate_check = MeasurementNoise(), YawRateCheck()
         self._begin(Measurement(time=-math.inf, x=0.0, y=0.0, yaw=0.0, speed=0.0, yaw_rate=None))
 
@@ -62,6 +62,10 @@ class KalmanFilters:
         variances[:TURN] = self._measurement_noise.variances[:TURN]
         self.covariances[:, :YAW_BIAS] = self.covariances[:, :, :YAW_BIAS] = 0.0
         self.covariances += np.diag(variances)
+
+    def doubt_yaw_bias(self) -> None:
+        """At least as much as before any driving."""
+        self.covariances[:, YAW_BIAS, YAW_BIAS] = np.maximum(self.covariances[:, YAW_BIAS, YAW_BIAS], FIRST_YAW_BIAS**2)
 
     def select(self, rows: list[int]) -> None:
         """Go on with copies of these filters."""
