@@ -28,6 +28,7 @@ class Emergency(NamedTuple):
     limit: str
     reason: str
     deceleration: float  # with which to meet it
+    contact: bool = False  # there is something to hit
 
 
 class SpeedPlan(NamedTuple):

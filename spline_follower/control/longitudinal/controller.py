@@ -14,6 +14,7 @@ TRACTION_SHARE = 0.65  # of the grip that cornering leaves may be used to accele
 THROTTLE_HEADROOM = 0.05  # of the pedal: the reference may ask for this much more than there is, or a gain stays low
 PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt the pedals
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
+AIR_DRAG = 0.0003  # m/s^2 for each (m/s)^2, of a car; it slows the vehicle without taking any grip
 STRAIGHT_GRIP = 0.99  # where cornering leaves this share of the grip, the road counts as straight
 FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
@@ -139,15 +140,16 @@ class LongitudinalController:
     ) -> Effort:
         """Braking beyond the jerk limit, within the grip that cornering leaves, on every interface."""
         motion, vehicle = estimate.longitudinal, self._vehicle
-        straight = plan.spare_grip > min(STRAIGHT_GRIP * estimate.lateral.grip, vehicle.max_deceleration)
+        straight = plan.spare_grip > min(STRAIGHT_GRIP * estimate.lateral.peak_grip, vehicle.max_deceleration)
         in_full = straight and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
+        by_air = clamp(deceleration - plan.spare_grip, 0.0, AIR_DRAG * motion.predicted_speed**2)
         deceleration = min(deceleration, plan.spare_grip)
 
         # The reference only falls. In a bend it keeps to its ramp: chasing the vehicle down could ask for too much.
         speed = last.reference.speed if last else math.inf
         if straight or last is None or last.state is not state:
             speed = min(speed, max(motion.predicted_speed, 0.0))
-        reference = _advanced(speed, -deceleration, estimate.dt)
+        reference = _advanced(speed, -deceleration - by_air, estimate.dt)
 
         # What would ease the brake is relied on only once it is proven. What looks like drag may be a weak throttle.
         gain = min((motion.model.brake_gain + motion.most_brake_gain) / 2, self._proven_brake_gain(motion))
@@ -166,7 +168,7 @@ class LongitudinalController:
             state=state,
             reference=reference,
             speed=0.0 if at_once else max(reference.speed - self._speed_lead * deceleration, 0.0),
-            acceleration=stated_acceleration(pedal, vehicle),
+            acceleration=max(stated_acceleration(pedal, vehicle) - by_air, -vehicle.max_deceleration),
             pedal=pedal,
         )
 

@@ -28,6 +28,7 @@ DELAY_DOUBT = 0.1  # s, for a car
 # An emergency begins when firm braking would use up a whole margin, and ends when these shares of both will do.
 RELEASE_BRAKING, RELEASE_MARGIN = 0.95, 0.4
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added where something may be hit, so that the need falls
+ALONG_GRIP = 1.02  # of the grip across the road is there along it, and is used where something may be hit
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
 TABLE_HORIZONS = 2  # the tables of the road hold for this many horizons of driving
 TABLE_TOLERANCE = 0.03  # the tables are made again when the grip or the braking differs by this share
@@ -140,6 +141,8 @@ class Planner:
             scene.in_tables, CORNERING_PREVIEW * self._parameters.vehicle.time_scale * scene.speed
         )
         cornering = motion.predicted_speed**2 * max(curvature, abs(scene.progress.place.curvature))
+        emergency = self._emergency(estimate, scene, constraints, acceleration)
+        grip = ALONG_GRIP * estimate.lateral.peak_grip if emergency and emergency.contact else estimate.lateral.grip
         stops = [constraint.distance for constraint in constraints if not constraint.speed and constraint.deceleration]
         return SpeedPlan(
             limits=Limits(limits),
@@ -148,9 +151,9 @@ class Planner:
             speed=limits[lowest],
             acceleration=min(acceleration, self._parameters.vehicle.max_acceleration),
             jerk=scene.jerk,
-            emergency=self._emergency(estimate, scene, constraints, acceleration),
+            emergency=emergency,
             braking=scene.braking,
-            spare_grip=spare_grip(estimate.lateral.grip, cornering),
+            spare_grip=spare_grip(grip, cornering),
             stop_station=scene.station + max(min(stops), 0.0) if stops else None,
         )
 
@@ -169,6 +172,7 @@ class Planner:
             delay=motion.model.brake_delay,
             jerk=comfortable_jerk(self._parameters, motion.reference.speed),
             braking=braking,
+            in_emergency=_state(estimate) is DriveState.EMERGENCY,
             progress=progress,
             tracks=tracks,
             road_speeds=tables,
@@ -202,7 +206,7 @@ class Planner:
         if speed <= 0:
             return None
         build_up = max(reference.acceleration + firm, 0.0) ** 2 / (2 * firm * scene.jerk)  # s that are lost by it
-        ongoing = _state(estimate) is DriveState.EMERGENCY
+        ongoing = scene.in_emergency
         threshold, share = (RELEASE_BRAKING * firm, RELEASE_MARGIN) if ongoing else (firm, 1.0)
         required = self._approach.required_deceleration
         dangers = []
@@ -211,7 +215,7 @@ class Planner:
             if constraint.contact == math.inf and not ongoing:
                 # With nothing to hit, the margin is a tolerance on the speed, which driving on does not use up.
                 distance = max(distance, 0.0)
-                wait = min(wait, distance / speed)
+                wait = min(wait, (distance + min(distance, (1 - RELEASE_MARGIN) * constraint.margin)) / speed)
             room = distance + share * constraint.margin
             if room < math.inf and required(constraint, speed, room, wait) > threshold:
                 dangers.append((required(constraint, speed, room), constraint))
@@ -227,7 +231,9 @@ class Planner:
             reason = f"Braking in full, but cannot stop in time for {cause.subject}."
         else:
             reason = f"Braking hard for {cause.subject}, because comfortable braking will not do."
-        return Emergency(limit=cause.name, reason=reason, deceleration=deceleration)
+        return Emergency(
+            limit=cause.name, reason=reason, deceleration=deceleration, contact=constraint.contact < math.inf
+        )
 
 
 def _state(estimate: Estimate) -> DriveState | None:

@@ -21,6 +21,7 @@ class Scene(NamedTuple):
     delay: float  # of the throttle and the brake
     jerk: float
     braking: Braking
+    in_emergency: bool
     progress: Progress
     tracks: Tracks
     road_speeds: RoadSpeeds

@@ -116,11 +116,12 @@ def _obstacle(tag: str) -> Cause:
 
 
 def _as_likely_as(track: Track, constraint: Constraint, scene: Scene) -> Constraint:
-    """Doubt earns gentle slowing, and only near certainty earns hard braking."""
+    """Doubt earns gentle slowing, and only near certainty earns hard braking. One missed frame does not end it."""
     if track.probability >= NEAR_CERTAIN:
         return constraint
     deserved = min(constraint.max_deceleration, track.probability * scene.braking.comfortable)
-    return constraint._replace(margin=math.inf, max_deceleration=deserved)
+    goes_on = scene.in_emergency and track.just_missed
+    return constraint._replace(margin=constraint.margin if goes_on else math.inf, max_deceleration=deserved)
 
 
 DETECTOR_RANGE = Cause("detector_range", "Slowed so that it can stop within what the detector sees (objects.range).")

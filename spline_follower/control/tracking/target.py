@@ -71,6 +71,7 @@ class Target:
         self._first_position = box.position
         self._period = 0.0  # between the last two frames
         self._hits, self._log_odds = 1, NEW_LOG_ODDS
+        self.misses = 0  # frames in a row, while that is evidence
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
         self._moving_from = self.least_motion
         self.moves = abs(velocity) > self._moving_from
@@ -129,6 +130,7 @@ class Target:
     def miss(self) -> None:
         if not self.established:
             self._log_odds -= FRAME_LOG_ODDS
+            self.misses += 1
 
     def hit(self, box: Box, time: float) -> None:
         interval = max(time - self.last_time, 1e-3)
@@ -141,7 +143,7 @@ class Target:
         self.last_time = time
         if box.detected.tag != WALL_TAG:
             self.detected = box.detected
-        self._hits += 1
+        self._hits, self.misses = self._hits + 1, 0
         # What is known to move does not stand just because a manoeuvre has put its speed in doubt.
         self._moving_from = min(self.least_motion, self._moving_from if self.moves else math.inf)
         self.moves = abs(self.motion.velocity) > self._moving_from
