@@ -9,7 +9,7 @@ demo: build
 	@$(RUN) python scripts/demo.py $(if $(ROAD),"$$ROAD") $(if $(PRESET),--preset "$$PRESET") $(ARGS)
 
 test: lint
-	$(RUN) python -m pytest $(ARGS)
+	$(RUN) python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: build
 	$(RUN) ruff check
