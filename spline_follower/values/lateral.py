@@ -34,6 +34,7 @@ class LateralEstimate(NamedTuple):
     proven: SteeringValues  # what is shown, and offered for saving
     grip: float  # m/s^2 that the tyres give: the stated grip, or less where they have shown less
     peak_grip: float  # the same, without the reserve that cornering keeps from a limit that they have shown
+    side_deviation: float  # m, the standard deviation of the estimated position across the vehicle
     yaw_bias: float  # rad from odometry's yaw to the direction of travel on a straight
     yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering

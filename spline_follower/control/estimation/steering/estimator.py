@@ -11,7 +11,7 @@ from ....values.single_track import Model, Motion, advance, log_lag, turn_per_ac
 from .bank import PROVEN, FilterBank
 from .history import CommandHistory
 from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
-from .state import TURN, YAW, YAW_BIAS
+from .state import TURN, YAW, YAW_BIAS, Y
 
 PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
@@ -23,7 +23,7 @@ STRAIGHT_WEIGHT = 0.3
 HARD_BRAKING, HARD_CORNERING = 0.7, 0.9  # of the stated grip; tyres then do not show how they usually corner
 USABLE_GRIP = 0.85  # of the modelled tyres' limit, which they near more slowly than real ones do
 DRY_GRIP = 12.0  # m/s^2
-DISTURBANCE_SMOOTHING = 0.09  # s; steering against it any faster would make an error of timing ring
+DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
@@ -208,6 +208,7 @@ class SteeringEstimator:
             proven=self._values,
             grip=min(parameters.grip, USABLE_GRIP * limit),
             peak_grip=min(parameters.grip, limit),
+            side_deviation=math.sqrt(max(covariance[Y, Y], 0.0)),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
