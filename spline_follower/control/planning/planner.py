@@ -10,6 +10,7 @@ from ...parameters import Parameters
 from ...road.spline import Road
 from ...values import Limits
 from ...values.estimate import Estimate, Progress
+from ...values.lateral import LateralEstimate
 from ...values.longitudinal import DriveState
 from ...values.plan import Emergency, Line, Plan, SpeedPlan
 from ...values.tracks import Tracks, distance_ahead
@@ -96,7 +97,7 @@ class Planner:
     def planned_speeds(self, road: Road) -> Array:
         """What curves, limits and the end allow at each row of a road's tables, by the stated grip and brakes."""
         parameters, braking = self._parameters, self._parameters.comfortable_braking
-        tables = RoadSpeeds(road, 0.0, road.length, parameters, parameters.grip, braking)
+        tables = RoadSpeeds(road, 0.0, road.length, parameters, parameters.grip, parameters.grip, braking)
         speeds = np.minimum(tables.curve.speeds, (tables.posted or tables.curve).speeds)
         if not road.closed:
             speeds = np.minimum(speeds, np.sqrt(2 * braking * np.maximum(road.length - tables.stations, 0)))
@@ -161,7 +162,7 @@ class Planner:
         motion, grip = estimate.longitudinal, estimate.lateral.grip
         station = progress.place.station + motion.travel
         braking = available_braking(self._parameters, motion, grip)
-        tables, in_tables = self._tables(progress.road, station, grip, braking.planned)
+        tables, in_tables = self._tables(progress.road, station, estimate.lateral, braking.planned)
         return Scene(
             parameters=self._parameters,
             time=motion.time,
@@ -180,9 +181,9 @@ class Planner:
             steering_speed=self._steering_limit.speed(estimate, line),
         )
 
-    def _tables(self, road: Road, station: float, grip: float, braking: float) -> tuple[RoadSpeeds, float]:
+    def _tables(self, road: Road, station: float, lateral: LateralEstimate, braking: float) -> tuple[RoadSpeeds, float]:
         """Tables that hold at a station, and the distance at which they do."""
-        tables = self._road_speeds
+        tables, grip = self._road_speeds, lateral.grip
         if (
             tables is not None
             and tables.road is road
@@ -192,7 +193,9 @@ class Planner:
         ):
             return tables, distance
         length = TABLE_HORIZONS * RoadSpeeds.horizon(road, self._parameters, braking)
-        self._road_speeds = tables = RoadSpeeds(road, station, length, self._parameters, grip, braking)
+        self._road_speeds = tables = RoadSpeeds(
+            road, station, length, self._parameters, grip, lateral.peak_grip, braking
+        )
         return tables, station - tables.origin
 
     def _emergency(

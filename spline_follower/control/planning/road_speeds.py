@@ -16,7 +16,7 @@ LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
 SLOPE_PREVIEWS = 0.1, 1.0  # s; a profile is followed with the lower of its mean slopes over these times
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
-SLIDING_SHARE = 0.85  # of the grip, beyond which a bend is a danger; the rest is for corrections
+SLIDING_SHARE = 0.85  # of the peak grip, beyond which a bend is a danger; the rest is for corrections
 TRAIL_BRAKING = (
     0.12  # of the grip, beyond grip_usage, may be used for braking into a bend; more locks wheels with no ABS
 )
@@ -109,7 +109,14 @@ class RoadSpeeds:
     """The profiles of one stretch, so that neither a long road nor a live change of parameters delays a tick."""
 
     def __init__(
-        self, road: Road, start: float, length: float, parameters: Parameters, grip: float, braking: float
+        self,
+        road: Road,
+        start: float,
+        length: float,
+        parameters: Parameters,
+        grip: float,
+        peak_grip: float,
+        braking: float,
     ) -> None:
         """They hold from `start` for `length`. `braking` is the planned deceleration on a straight."""
         vehicle, top = parameters.vehicle, parameters.speed.max_speed
@@ -122,7 +129,7 @@ class RoadSpeeds:
         self._curvature = np.abs(curvature)
 
         curve = grip_speeds(curvature, parameters.curvature.grip_usage * grip)
-        sliding = np.maximum(curve, grip_speeds(curvature, SLIDING_SHARE * grip))
+        sliding = np.maximum(curve, grip_speeds(curvature, SLIDING_SHARE * peak_grip))
         curve = np.minimum(np.maximum(curve, parameters.speed.min_speed), sliding)
         curve = np.minimum(curve, steering_rate_speeds(curvature, step, vehicle))
         too_tight = self._curvature > full_lock(vehicle)
