@@ -46,6 +46,7 @@ KINDS: tuple[dict[str, float], ...] = (
     {"play": 0.01},
     {"play": 0.03},
     {"dead_zone": 0.012},
+    {"dead_zone": 0.03},
     {"pivot": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
 # The spread that is added for a kind that names one of these.
@@ -54,7 +55,8 @@ WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4}
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
 ROWS = GIVEN + 1 + len(KINDS)
-PIVOTING = GIVEN + 1 + KINDS.index({"pivot": 0.0})
+# These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
+RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0}, {"dead_zone": 0.03})]
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 8.0  # the lead by which a hypothesis wins
@@ -94,7 +96,7 @@ class FilterBank:
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
-        self._scores[PIVOTING] = -PROOF  # it is rare, and at one speed it looks like soft tyres
+        self._scores[RARE] = -PROOF
 
     def discard_unproven(self) -> None:
         for row in range(REVERSED, len(self._scores)):
