@@ -20,7 +20,7 @@ class Track(NamedTuple):
     speed: float  # along the road, signed; exactly 0 for one that stands
     deceleration: float  # a magnitude: as much braking as noise cannot explain, and 0 unless `speed` is positive
     probability: float  # that it exists and will be in our way
-    just_missed: bool = False  # it is new, and the last frame was the first to miss it
+    just_missed: bool = False  # it is new, and the last frames lack it, but too few of them to end hard braking
 
 
 class Tracks(NamedTuple):

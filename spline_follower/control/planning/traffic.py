@@ -116,7 +116,7 @@ def _obstacle(tag: str) -> Cause:
 
 
 def _as_likely_as(track: Track, constraint: Constraint, scene: Scene) -> Constraint:
-    """Doubt earns gentle slowing, and only near certainty earns hard braking. One missed frame does not end it."""
+    """Doubt earns gentle slowing, and only near certainty earns hard braking. A brief gap does not end it."""
     if track.probability >= NEAR_CERTAIN:
         return constraint
     deserved = min(constraint.max_deceleration, track.probability * scene.braking.comfortable)

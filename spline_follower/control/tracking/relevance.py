@@ -194,7 +194,7 @@ def _track(
         speed=speed,
         deceleration=braking if braking > 0 and speed > 0 else 0.0,
         probability=probability * target.existence,
-        just_missed=target.misses == 1,
+        just_missed=target.just_missed,
     )
 
 

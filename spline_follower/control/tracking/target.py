@@ -71,7 +71,7 @@ class Target:
         self._first_position = box.position
         self._period = 0.0  # between the last two frames
         self._hits, self._log_odds = 1, NEW_LOG_ODDS
-        self.misses = 0  # frames in a row, while that is evidence
+        self._misses = 0  # frames in a row, while that is evidence
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
         self._moving_from = self.least_motion
         self.moves = abs(velocity) > self._moving_from
@@ -80,6 +80,11 @@ class Target:
     @property
     def existence(self) -> float:
         return (1 + math.tanh(self._log_odds / 2)) / 2
+
+    @property
+    def just_missed(self) -> bool:
+        """It is new, and has been missed for less than twice as long as it was seen."""
+        return 0 < self._misses < 2 * self._hits
 
     @property
     def gate(self) -> float:
@@ -130,7 +135,7 @@ class Target:
     def miss(self) -> None:
         if not self.established:
             self._log_odds -= FRAME_LOG_ODDS
-            self.misses += 1
+            self._misses += 1
 
     def hit(self, box: Box, time: float) -> None:
         interval = max(time - self.last_time, 1e-3)
@@ -143,7 +148,7 @@ class Target:
         self.last_time = time
         if box.detected.tag != WALL_TAG:
             self.detected = box.detected
-        self._hits, self.misses = self._hits + 1, 0
+        self._hits, self._misses = self._hits + 1, 0
         # What is known to move does not stand just because a manoeuvre has put its speed in doubt.
         self._moving_from = min(self.least_motion, self._moving_from if self.moves else math.inf)
         self.moves = abs(self.motion.velocity) > self._moving_from
