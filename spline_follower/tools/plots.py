@@ -123,7 +123,7 @@ def draw_speed(axes: Axes, outcome: Outcome) -> None:
     trace, speed = outcome.trace, finite(outcome.trace["speed"])
     winners, top = trace.labels("limit"), np.fmax.reduce(speed, initial=0.1)
     # A limit is worked out for when its command takes effect, so that is where it is drawn.
-    decided = np.searchsorted(outcome.elapsed, outcome.elapsed - trace["learned.brake_delay"])
+    decided = np.searchsorted(outcome.elapsed, outcome.elapsed - np.nan_to_num(trace["learned.brake_delay"]))
     for name, colour in limit_colours(trace).items():
         limit, wins = finite(trace[f"limits.{name}"])[decided], winners[decided] == name
         if not np.isnan(limit).all():
