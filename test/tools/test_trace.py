@@ -43,3 +43,13 @@ def test_every_learned_value_has_a_column_and_a_missing_value_is_nan():
     assert [trace[f"learned.{name}"][0] for name in learned._fields] == list(learned)
     assert math.isnan(trace["x"][0]) and math.isnan(trace["gap"][0])
     assert trace["cross_track_error"][0] == math.inf  # too large for a float32
+
+
+def test_the_limits_are_drawn_though_nothing_learned_was_recorded():
+    trace, learned = Trace(), IDLE.status.learned._replace(brake_delay=math.nan)
+    status = IDLE.status._replace(limits={"top": 9}, limit="top", learned=learned)
+    for tick in range(5):
+        trace.add(0.02 * tick, VehicleState(0.02 * tick, tick, 0, 0, 1), IDLE._replace(status=status))
+    with drawing(4, 3) as figure:
+        draw_speed(axes := figure.add_subplot(), Outcome("run", trace, [], Parameters()))
+    assert "top" in axes.get_legend_handles_labels()[1]
