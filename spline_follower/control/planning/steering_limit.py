@@ -26,9 +26,6 @@ _PEAK_RATE, _PEAK_LEAD, _PEAK_OFFSET = 0.6, 0.55, 0.07
 
 class SteeringLimit:
     def __init__(self, parameters: Parameters) -> None:
-        self.configure(parameters)
-
-    def configure(self, parameters: Parameters) -> None:
         self._vehicle = vehicle = parameters.vehicle
         self._scale = min(vehicle.speed_scale, 1.0)
         self._top = TOP_SPEED * self._scale if self._scale < 1 else math.inf
