@@ -1,9 +1,28 @@
-"""Bumps and scripted vehicles, as scene and scenario files describe them."""
+"""Bumps, lights, stop signs and scripted vehicles, as scene and scenario files describe them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 from .validation import Finite, NonNegative, Positive
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """The seconds for which a traffic light shows each colour, in this order."""
+
+    red: NonNegative = 20.0
+    green: NonNegative = 20.0
+    amber: NonNegative = 3.0
+    start: NonNegative = 0.0  # s into the cycle at which the run begins
+
+    def __post_init__(self) -> None:
+        if not self.red + self.green + self.amber:
+            raise ValueError("red, green and amber are all 0 s")
+
+    def tag_at(self, time: float) -> str:
+        phase = (time + self.start) % (self.red + self.green + self.amber)
+        return "RedLight" if phase < self.red else "GreenLight" if phase < self.red + self.green else "AmberLight"
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,19 @@ class Actor:
     seen_within: float = math.inf  # m of gap at which the detector first reports it
     appears_at: Finite = 0.0  # s; before that it does not exist
     script: tuple[Move, ...] = ()
+    cycle: Cycle | None = None  # of a traffic light, whose stop line this is
+
+    def tag_at(self, time: float) -> str:
+        return self.cycle.tag_at(time) if self.cycle else self.tag
+
+
+# For each list of actors in a scene file, what an entry is unless it says otherwise.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "bumps": {"tag": "SpeedBump", "length": 0.6, "width": 3.5},
+    "lights": {"tag": "RedLight", "length": 0.3, "width": 3.5, "cycle": {}},
+    "stop_signs": {"tag": "StopSign", "length": 0.3, "width": 3.5},
+    "vehicles": {},
+}
 
 
 def scaled_actor(actor: Actor, length: float, speed: float, width: float) -> Actor:
@@ -61,4 +93,5 @@ def scaled_actor(actor: Actor, length: float, speed: float, width: float) -> Act
         seen_within=actor.seen_within * length,
         appears_at=actor.appears_at * time,
         script=script,
+        cycle=actor.cycle and Cycle(*(seconds * time for seconds in astuple(actor.cycle))),
     )

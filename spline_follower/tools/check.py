@@ -1,6 +1,7 @@
 """`spline-follower check`: what was read from a road file, and what this vehicle cannot drive."""
 
 import argparse
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     outputs = (("Picture", arguments.plot), ("Cleaned road", arguments.write))
     print_figures([(label, str(path)) for label, path in outputs if path])
     if scene.actors:
-        say(f"Bumps and vehicles: {len(scene.actors)}.")
+        say(", ".join(f"{tag}: {count}" for tag, count in _tags(scene).items()) + ".")
     for note in notes:
         say(note)
     for warning in warnings:
@@ -46,6 +47,10 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     if not faults:
         say("This vehicle can drive all of it.", "green")
     return 0
+
+
+def _tags(scene: Scene) -> Counter[str]:
+    return Counter("Light" if actor.cycle else actor.tag for actor in scene.actors)
 
 
 def _measures(road: Road) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import Literal
 import pytest
 
 from spline_follower.io.actors import Actor, Move
-from spline_follower.io.road_files import load_scene
+from spline_follower.io.road_files import load_scene, scene_from_mapping
+from spline_follower.io.road_files.writing import write_scene
 from spline_follower.io.validation import build
 from spline_follower.io.yaml_files import read_yaml
 
@@ -118,3 +119,15 @@ def test_reading_yaml_and_declaring_options_import_no_numpy():
     modules = "spline_follower.io.road_files, spline_follower.tools.road_options"
     code = f"import sys, {modules}; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_light_runs_through_its_cycle_at_any_scale_and_is_written_back(tmp_path):
+    light = {"station": 40, "cycle": {"red": 10, "green": 6, "amber": 2, "start": 4}}
+    mapping = {"roads": [{"segments": [{"straight": 100}]}], "lights": [light], "stop_signs": [{"station": 80}]}
+    scene = scene_from_mapping(mapping, "here", scale=0.25)
+    light, sign = scene.actors
+    tags = [light.tag_at(time / 2) for time in (0, 5.9, 6.1, 11.9, 12.1, 14.1)]
+    assert tags == ["RedLight", "RedLight", "GreenLight", "GreenLight", "AmberLight", "RedLight"]
+    assert (sign.tag_at(7), sign.station) == ("StopSign", 20)
+    write_scene(scene, tmp_path / "again.yaml")
+    assert load_scene(tmp_path / "again.yaml").actors == scene.actors

@@ -1,4 +1,4 @@
-"""YAML scenes: named roads, with bumps and scripted vehicles."""
+"""YAML scenes: named roads, with bumps, lights, stop signs and scripted vehicles."""
 
 import math
 from collections.abc import Mapping
@@ -10,12 +10,11 @@ import voluptuous as vol
 
 from ...road.errors import MAX_POINTS, RoadError
 from ...wording import nearest
-from ..actors import Actor
+from ..actors import DEFAULTS, Actor
 from ..validation import Finite, Positive, build
 from .source import Source
 from .waypoints import Contents, Waypoints
 
-_BUMP = {"tag": "SpeedBump", "length": 0.6, "width": 3.5}
 _Point = Annotated[tuple[float, ...], vol.Length(2, 3, msg="a list of 2 or a list of 3")]
 _Speed = Annotated[float, vol.Range(min=0, msg="0 m/s or more")]
 
@@ -96,6 +95,8 @@ class _Scene:
     roads: tuple[_Road, ...]
     bumps: tuple[Any, ...] = ()
     vehicles: tuple[Any, ...] = ()
+    lights: tuple[Any, ...] = ()
+    stop_signs: tuple[Any, ...] = ()
 
 
 def read_scene_file(source: Source) -> Contents:
@@ -116,8 +117,8 @@ def read_scene(mapping: Any, where: str) -> Contents:
         raise RoadError(f"{where}: two roads are named {max(names, key=names.count)!r}")
     actors = [
         _actor({**defaults, **entry} if isinstance(entry, Mapping) else entry, names, f"{where}: {key}[{index}]")
-        for key, entries, defaults in (("bumps", scene.bumps, _BUMP), ("vehicles", scene.vehicles, {}))
-        for index, entry in enumerate(entries)
+        for key, defaults in DEFAULTS.items()
+        for index, entry in enumerate(getattr(scene, key))
     ]
     return Contents(roads, actors)
 

@@ -1,6 +1,6 @@
 """Cleaned roads as files that read back as the same roads."""
 
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import yaml
 
 from ...road.errors import RoadError
 from ...road.spline import Road
+from ..actors import Actor
 from ..atomic import atomic_output
 from .loading import Scene
 
@@ -19,16 +20,15 @@ def write_scene(scene: Scene, path: Path) -> None:
     """A table if the name ends in .csv, and a YAML scene otherwise."""
     if path.suffix.lower() != ".csv":
         document: dict[str, Any] = {"roads": [_entry(road) for road in scene.roads]}
-        for key, is_bump in (("bumps", True), ("vehicles", False)):
-            if actors := [_changed(actor) for actor in scene.actors if (actor.tag == "SpeedBump") == is_bump]:
-                document[key] = actors
+        for actor in scene.actors:
+            document.setdefault(_list_of(actor), []).append(_changed(actor))
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         with atomic_output(path) as draft:
             draft.write_text(yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None), "utf-8")
         return
     road = scene.roads[0]
     if len(scene.roads) > 1 or scene.actors:
-        raise RoadError(f"{path}: a table holds one road and no bumps or vehicles; write a .yaml file")
+        raise RoadError(f"{path}: a table holds one road and no bumps, lights, signs or vehicles; write a .yaml file")
     points, speeds = road.waypoints()
     titles = ["x_m", "y_m", "z_m"][: points.shape[1]] + ["speed_mps"] * (speeds is not None)
     header = f"# closed: {str(road.closed).lower()}\n{','.join(titles)}"
@@ -46,12 +46,14 @@ def _entry(road: Road) -> dict[str, Any]:
     return {**entry, "points": points.round(7).tolist()}
 
 
+def _list_of(actor: Actor) -> str:
+    return "lights" if actor.cycle else {"SpeedBump": "bumps", "StopSign": "stop_signs"}.get(actor.tag, "vehicles")
+
+
 def _changed(part: Any) -> dict[str, Any]:
     """The fields of an actor or a move that differ from their defaults, and an actor's size in any case."""
     values = {field.name: getattr(part, field.name) for field in fields(part)}
     kept = {field.name for field in fields(part) if values[field.name] != field.default} | {"length", "width"}
-    return {
-        name: [_changed(move) for move in value] if name == "script" else value
-        for name, value in values.items()
-        if name in kept
-    }
+    if isinstance(part, Actor):
+        values |= {"script": [_changed(move) for move in part.script], "cycle": part.cycle and asdict(part.cycle)}
+    return {name: value for name, value in values.items() if name in kept}
