@@ -28,6 +28,7 @@ HARD_BRAKING_TIME = 0.4  # and the s of it that they may cost with a flawed one,
 CRAWLING = 0.85  # of the way that is covered without them
 CLEAR_BRAKING = 4.0  # m/s^2 of a lead, which must be told from noise
 SIGMAS = 3.0
+FAR_AWAY = Actor(station=0.0, offset=10_000.0)
 
 
 class Verdict(NamedTuple):
@@ -81,10 +82,13 @@ def judge(episode: Episode, make: MakeDriver = Follower) -> Verdict:
 
 
 def _slowed(episode: Episode, run: Run, make: MakeDriver) -> bool:
-    """Whether the run is at any time slower than with the bystanders taken away."""
+    """Whether the run is at any time slower than with the bystanders far from the road.
+
+    The detector must still report them there, since they show which of its frames are dropouts.
+    """
     if not episode.bystanders:
         return False
-    ours, alone = run.trace["speed"], _play(episode, episode.hazards, make).run.trace["speed"]
+    ours, alone = run.trace["speed"], _play(episode, [*episode.hazards, FAR_AWAY], make).run.trace["speed"]
     ticks = min(len(ours), len(alone))
     return bool(np.max(alone[:ticks] - ours[:ticks]) > SLOWER)
 

@@ -1,5 +1,6 @@
 """What the tracker gives to the planner."""
 
+from enum import Enum
 from typing import NamedTuple
 
 from ..parameters import Vehicle
@@ -23,11 +24,32 @@ class Track(NamedTuple):
     just_missed: bool = False  # it is new, and the last frames lack it, but too few of them to end hard braking
 
 
+class Signal(Enum):
+    """What a stop line shows. The values are the tags."""
+
+    RED = "RedLight"
+    AMBER = "AmberLight"
+    GREEN = "GreenLight"
+    SIGN = "StopSign"
+
+
+STOP_LINE_TAGS = {signal.value.casefold(): signal for signal in Signal}
+
+
+class StopLine(NamedTuple):
+    """One that governs our lane and our direction."""
+
+    station: float  # at which the road crosses it
+    number: int  # the same from frame to frame, whatever the detector's ids
+    signal: Signal
+
+
 class Tracks(NamedTuple):
     """Each tuple is nearest first."""
 
     ahead: tuple[Track, ...] = ()  # vehicles and obstacles, less those that cannot ask for more than a nearer one
     bumps: tuple[Track, ...] = ()  # each is kept until the rear axle is off it
+    stop_lines: tuple[StopLine, ...] = ()  # likewise
     range: float = float("inf")  # m ahead of the bumper in which a standing object would be seen
     fault: str = ""  # what is wrong with the detections, as a sentence; empty if nothing
 

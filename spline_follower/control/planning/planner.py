@@ -20,6 +20,7 @@ from .road_speeds import RoadSpeeds
 from .rules import RULES
 from .scene import Scene
 from .steering_limit import SteeringLimit
+from .stop_lines import Decisions
 from .traffic import carried_forward
 
 # While nothing happens the rules' answer is kept, at most for this time and within these changes.
@@ -66,7 +67,7 @@ class _Answer(NamedTuple):
 
 class Planner:
     def __init__(self, parameters: Parameters) -> None:
-        self._winner = ""
+        self._winner, self._decisions = "", Decisions()
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
@@ -76,6 +77,8 @@ class Planner:
         self._road_speeds: RoadSpeeds | None = None
 
     def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
+        if estimate.restarted:
+            self._decisions = Decisions()
         if (progress := estimate.progress) is None:
             self._last = None
             return Plan(line=None, speeds=self._without_a_road(estimate))
@@ -163,23 +166,25 @@ class Planner:
         station = progress.place.station + motion.travel
         braking = available_braking(self._parameters, motion, grip)
         tables, in_tables = self._tables(progress.road, station, estimate.lateral, braking.planned)
-        return Scene(
+        scene = Scene(
             parameters=self._parameters,
             time=motion.time,
             station=station,
             travel=motion.travel,
             speed=max(motion.reference.speed, motion.predicted_speed),
+            measured_speed=motion.speed,
             cruise=tables.cruise(in_tables),
             delay=motion.model.brake_delay,
             jerk=comfortable_jerk(self._parameters, motion.reference.speed),
             braking=braking,
-            in_emergency=_state(estimate) is DriveState.EMERGENCY,
+            state=_state(estimate),
             progress=progress,
             tracks=tracks,
             road_speeds=tables,
             in_tables=in_tables,
             steering_speed=self._steering_limit.speed(estimate, line),
         )
+        return scene._replace(closed_lines=self._decisions.closed_lines(scene)) if tracks.stop_lines else scene
 
     def _tables(self, road: Road, station: float, lateral: LateralEstimate, braking: float) -> tuple[RoadSpeeds, float]:
         """Tables that hold at a station, and the distance at which they do."""

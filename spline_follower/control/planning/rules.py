@@ -10,6 +10,7 @@ from functools import lru_cache
 from .constraint import Cause, Constraint, gentle_deceleration
 from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed
 from .scene import Scene
+from .stop_lines import stop_line
 from .traffic import detector_range, object_ahead, speed_bump
 
 ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short can be made up, and overrunning cannot
@@ -96,6 +97,7 @@ RULES: list[Callable[[Scene], Iterator[Constraint]]] = [
     curve,
     road_limit,
     road_end,
+    stop_line,
     speed_bump,
     object_ahead,
     detector_range,

@@ -86,6 +86,16 @@ class BroadPhase:
                     selected.setdefault(number, [])
         return selected
 
+    def near_lane(self, lines: Frame, scene: Scene, reach: float) -> list[tuple[DetectedObject, float]]:
+        """Each stop line that may reach across the road ahead, with a rough station; nearest first."""
+        index, cell = self._corridor_at(scene, reach).passes(lines.table[:2], scene.place.station, reach)
+        x, y, *_, width = lines.table.take(index, axis=1)
+        near = np.abs(y * cell.cos - x * cell.sin - cell.intercept) < cell.half_lane + width / 2
+        found = zip(index[near].tolist(), cell.station[near].tolist(), strict=True)
+        return [
+            (lines.objects[number], station) for number, station in found if not self.ignores(lines.objects[number])
+        ]
+
     def locate(self, positions: Sequence[complex], scene: Scene, reach: float) -> list[list[float]]:
         """The rough stations at which the road ahead passes each position."""
         points = np.array([[position.real for position in positions], [position.imag for position in positions]])

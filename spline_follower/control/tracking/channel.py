@@ -20,6 +20,11 @@ class Channel:
         self._anisotropy = 0j  # how much more than that it is in one direction, at twice the angle of that direction
         self._innovation_sum = 0j
 
+    @property
+    def slope_noise(self) -> float:
+        """The most that noise makes of `slope`."""
+        return math.sqrt(2 * CHI_SQUARE * self.variance) / self._interval if self._interval else math.inf
+
     def take(self, report: complex, interval: float) -> None:
         """Noise is measured by the change in slope, which real motion changes far less."""
         slope = (report - self.last) / interval

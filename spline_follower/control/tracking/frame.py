@@ -2,13 +2,16 @@
 
 import cmath
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...geometry import Array, along_and_across
 from ...values import DetectedObject
 from ...values.freshness import MAX_VALUE
+from ...values.tracks import STOP_LINE_TAGS
 from .target import Box
 
 
@@ -16,6 +19,7 @@ class Frame(NamedTuple):
     time: float
     objects: Sequence[DetectedObject]
     table: Array  # a column for each object; the rows are x, y, yaw, vx, vy, length and width
+    tags: frozenset[str]
 
     def turned(self, centre: complex, angle: float) -> "Frame":
         """Entry by entry: the rounding of a matrix product would let one object's place depend on the others."""
@@ -23,6 +27,17 @@ class Frame(NamedTuple):
         x, y = along_and_across(x - centre.real, y - centre.imag, -angle)
         rows = x + centre.real, y + centre.imag, yaw + angle, *along_and_across(vx, vy, -angle), length, width
         return self._replace(table=np.array(rows))
+
+    def without_stop_lines(self) -> tuple["Frame", "Frame | None"]:
+        """The other objects, and the stop lines if there are any."""
+        tags = {tag for tag in self.tags if tag.casefold() in STOP_LINE_TAGS}
+        if not tags:
+            return self, None
+        is_line = np.array([item.tag in tags for item in self.objects])
+        return self._only(~is_line), self._only(is_line)
+
+    def _only(self, mask: NDArray[np.bool_]) -> "Frame":
+        return self._replace(objects=list(compress(self.objects, mask.tolist())), table=self.table[:, mask])
 
     def box(self, index: int) -> Box:
         x, y, yaw, vx, vy, length, width = self.table[:, index].tolist()
@@ -34,16 +49,13 @@ class Frame(NamedTuple):
 
 def read_frame(time: float, objects: Sequence[DetectedObject]) -> Frame:
     """The sound objects; any other is left out."""
-    table = _table(objects)
-    if table is None:
-        return read_frame(time, [item for item in objects if _table([item]) is not None])
-    return Frame(time=time, objects=objects, table=table)
+    return _frame(time, objects) or read_frame(time, [item for item in objects if _frame(time, [item])])
 
 
-def _table(objects: Sequence[DetectedObject]) -> Array | None:
+def _frame(time: float, objects: Sequence[DetectedObject]) -> Frame | None:
     """None if any of the objects is unsound."""
     if not len(objects):
-        return np.empty((7, 0))
+        return Frame(time=time, objects=objects, table=np.empty((7, 0)), tags=frozenset())
     if not all(issubclass(kind, DetectedObject) for kind in set(map(type, objects))):
         return None
     _, tags, *columns, _z, _height = zip(*objects, strict=True)
@@ -53,4 +65,4 @@ def _table(objects: Sequence[DetectedObject]) -> Array | None:
     table = table.astype(float, copy=False)
     sizes = np.abs(table)
     table[5:] = sizes[5:]
-    return table if sizes.max() < MAX_VALUE else None
+    return Frame(time=time, objects=objects, table=table, tags=frozenset(tags)) if sizes.max() < MAX_VALUE else None

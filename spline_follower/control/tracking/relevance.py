@@ -14,7 +14,7 @@ from ...road.spline import Place
 from ...values.tracks import Track, distance_ahead
 from .levels import is_on_another_level
 from .scene import Scene
-from .target import Target
+from .target import BRAKING_DOUBT, Target
 
 CROSSING_HORIZON = 3.0  # s; what cannot reach the lane by then is of no concern
 CROSSING_RANGE = 10.0  # wheelbases from the lane; from farther off there is plenty of room to turn
@@ -23,7 +23,6 @@ MERGING_RANGE = 0.55  # of our width, from the lane; a lane change from farther 
 YIELDING = 4.0  # m/s^2 with which others can still stop short of our lane
 GENTLE = 0.85  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
 SPARE_TIME, SPARE_BRAKING = 1.0, 5.0  # s and m/s^2 that must be left to stop for something that should have crossed
-BRAKING_DOUBT = 2.0  # standard deviations that are taken off an object's deceleration
 BEYOND_DOUBT = 4.0  # standard deviations by which a motion toward our lane must stand out, to earn hard braking
 REJOINING_LENGTH, REJOINING_TIME = 2.0, 0.75  # wheelbases and s for which an offset of ours lasts; it then fades
 SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
@@ -179,12 +178,11 @@ def _track(
     scene: Scene,
 ) -> Track | None:
     """`centre` is how far ahead of the rear axle the object lies. None for what we cannot run into."""
-    motion, station = target.motion, scene.place.station + centre
+    station = scene.place.station + centre
     if not target.is_bump and centre + speed * scene.age + half_length < scene.vehicle.nose:
         return None
     if _is_ourselves(target, scene) or is_on_another_level(target.detected, station, scene):
         return None
-    braking = -(motion.acceleration / direction).real - BRAKING_DOUBT * math.sqrt(motion.aa)
     return Track(
         id=target.detected.id,
         tag=target.detected.tag,
@@ -192,7 +190,7 @@ def _track(
         station=station - half_length,
         length=2 * half_length,
         speed=speed,
-        deceleration=braking if braking > 0 and speed > 0 else 0.0,
+        deceleration=target.sure_deceleration(direction) if speed > 0 else 0.0,
         probability=probability * target.existence,
         just_missed=target.just_missed,
     )

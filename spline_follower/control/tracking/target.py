@@ -28,6 +28,8 @@ SMOOTHING = 0.4  # s, the time constant of the difference in velocity, and of si
 MIN_GATE, MAX_GATE = 1.6, 10.0  # m, the radius in which a detection continues a track
 MAX_SPEED = 50.0  # m/s; for a slow detector, the gate may grow to one frame's travel at this speed
 SIGNIFICANT = 3.0  # standard deviations by which a motion must stand out of the noise
+BRAKING_DOUBT = 2.0  # standard deviations that are taken off the filter's deceleration
+MAX_BRAKING = 12.0  # m/s^2; a steeper step in the reported velocity is the detector's, not the object's
 STANDING = 0.03  # m/s; anything slower stands, however exact the detector
 
 NEW_LOG_ODDS = 4.0  # of existing: 98%, so that a new object may be braked for at once
@@ -75,6 +77,7 @@ class Target:
         self._reports_velocity = velocity != 0  # a detector that measures none reports exactly 0
         self._moving_from = self.least_motion
         self.moves = abs(velocity) > self._moving_from
+        self._velocity_believed = False
         self._mismatch = 0j  # the velocity of the positions less the reported one, smoothed
 
     @property
@@ -110,6 +113,14 @@ class Target:
     def displacement(self) -> float:
         """How far it is from where it was first seen, in standard deviations."""
         return abs(self.motion.position - self._first_position) / math.sqrt(self.motion.pp + self.positions.variance)
+
+    def sure_deceleration(self, direction: complex) -> float:
+        """As much braking as noise cannot explain: by the filter, or by the last step of a believed velocity."""
+        braking = -(self.motion.acceleration / direction).real - BRAKING_DOUBT * math.sqrt(self.motion.aa)
+        if self._velocity_believed:
+            stepped = -(self._velocities.slope / direction).real - self._velocities.slope_noise
+            braking = max(braking, stepped if stepped < MAX_BRAKING else 0.0)
+        return max(braking, 0.0)
 
     def sure_velocity(self, direction: complex) -> complex:
         """Along a direction and across it, with exactly 0 for a component that noise explains."""
@@ -170,7 +181,7 @@ class Target:
     def _correct(self, box: Box, interval: float, weight: float) -> None:
         motion, positions, velocities = self.motion, self.positions, self._velocities
         positions.take(box.position, interval)
-        believed = not self.is_bump and self._take_velocity(box.velocity, interval, weight)
+        believed = self._velocity_believed = not self.is_bump and self._take_velocity(box.velocity, interval, weight)
         # When more or less of an object comes into view, the centre of its box moves though the object does not.
         resized = abs(box.length - self.length) + abs(box.width - self.width)
         if resized > SIZE_NOISE * self._length_scale:

@@ -17,7 +17,8 @@ from .broad_phase import MAX_TARGETS, BroadPhase
 from .frame import Frame, read_frame
 from .relevance import ahead_of_bonnet, along_road, pressing
 from .scene import Scene
-from .target import Box, Target
+from .stop_lines import StopLineTracker
+from .target import ESTABLISHED_AFTER, Box, Target
 from .visibility import Visibility
 
 UNSOUND = "Stopped because detections hold NaN or an impossible value; driving resumes when they are sound."
@@ -51,6 +52,8 @@ class Tracker:
         """Forget all places and times."""
         self._targets: list[Target] = []
         self._time = -math.inf  # for which they hold
+        self._stop_lines = StopLineTracker()
+        self._occupied = -math.inf, -math.inf  # the first and the last time of a run of frames that held something
         self._tracked: Frame | None = None  # the last frame that they took
         self._tracks = Tracks()
         self._road = None
@@ -108,12 +111,25 @@ class Tracker:
             located = self._broad_phase.locate([target.motion.position for target in self._targets], scene, reach)
             for target, stations in zip(self._targets, located, strict=True):
                 target.stations = stations
+        if progress.road is not self._road and (positions := self._stop_lines.positions):
+            self._stop_lines.relocate(self._broad_phase.locate(positions, scene, reach))
         if frame is not None:
-            self._track(frame, scene, reach, estimate.lateral.yaw_bias)
+            dropout = self._is_dropout(frame)
+            frame, lines = frame.without_stop_lines()
+            self._stop_lines.take(self._broad_phase.near_lane(lines, scene, reach) if lines else [], scene)
+            self._track(frame, scene, reach, estimate.lateral.yaw_bias, dropout=dropout)
         self._tracked, self._road = self._frame, progress.road
         return self._judge(scene)
 
-    def _track(self, frame: Frame, scene: Scene, reach: float, yaw_bias: float) -> None:
+    def _is_dropout(self, frame: Frame) -> bool:
+        """Whether a frame is empty where the frames before it have long held something. It then disproves nothing."""
+        first, last = self._occupied
+        unbroken = frame.time - last < self._parameters.objects.timeout
+        if frame.objects:
+            self._occupied = first if unbroken else frame.time, frame.time
+        return not frame.objects and unbroken and last - first > ESTABLISHED_AFTER * self._parameters.vehicle.time_scale
+
+    def _track(self, frame: Frame, scene: Scene, reach: float, yaw_bias: float, *, dropout: bool) -> None:
         """Predict, associate, correct, and start a target for each new object that is worth one."""
         time, dt, timeout = frame.time, frame.time - self._time, self._parameters.objects.timeout
         # The pieces of a wall are not the same from scan to scan, so each counts for its own frame only.
@@ -133,7 +149,7 @@ class Tracker:
             if target.established > was_established and target.first_time > self._watching_since + timeout:
                 self._visibility.note_appearance(target, self._targets, scene)
         for target in self._targets:
-            if target.last_time != time:
+            if target.last_time != time and not dropout:
                 target.miss()
         seen = list(matches.values())
         self._alignment.learn(seen, scene, yaw_bias, min(dt, timeout))
@@ -178,6 +194,7 @@ class Tracker:
         return Tracks(
             ahead=pressing(ahead),
             bumps=tuple(sorted(bumps, key=attrgetter("station"))),
+            stop_lines=self._stop_lines.ahead(scene),
             range=min(self._parameters.objects.range or self._sensor_range, self._visibility.range),
         )
 
