@@ -4,6 +4,13 @@
 string SPEED_BUMP="SpeedBump"
 string NPC_VEHICLE="NPCVehicle"
 
+# With one of these tags the object is a stop line: its middle, the yaw of the traffic that it governs,
+# and its width across the road.
+string RED_LIGHT="RedLight"
+string AMBER_LIGHT="AmberLight"
+string GREEN_LIGHT="GreenLight"
+string STOP_SIGN="StopSign"
+
 int64 id  # the same from message to message
 string tag
 

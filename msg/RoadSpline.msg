@@ -13,4 +13,6 @@ bool closed  # the last point joins the first
 bool use_for_autopilot true
 
 float64 speed_limit  # m/s on the whole road; 0 for none
-float64[] speeds     # m/s at each point; may be empty
+# m/s at each point; may be empty. The vehicle reverses to a point whose speed is negative.
+# The points must double back wherever the sign changes; if they do not, negative speeds set no limit.
+float64[] speeds

@@ -2,19 +2,22 @@
 
 import copy
 import math
+from bisect import bisect_right
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import CubicSpline
 
-from ..geometry import Array, clamp
+from ..geometry import Array, angle_between, clamp
 from .cleaning import Cleaned, clean
 from .errors import MAX_POINTS, RoadError
+from .legs import Mask, backwards_by_yaws, spans
 
 __all__ = ["Place", "Road", "RoadError"]
 
 _MOST_ROWS = 4_000_000
+_MOST_LEGS = 1000
 _BLOCK = 20_000  # rows that are worked out at once, to stay within the cache
 _FARTHEST = 1e9  # m from the origin; beyond it a float no longer holds micrometres
 _NO_LIMIT = 1e6  # m/s; stands for infinity, which cannot be interpolated
@@ -45,7 +48,20 @@ class Road:
     points decide whether it is a loop. `points` and `speeds` stay as given, so they build the same road again.
     `notes` says what cleaning did, and `gaps` holds the station and length of each long stretch without a point.
     `noise` is the scatter of the points in metres; it is measured unless given.
+
+    `yaws` are the way that the vehicle faces at each point. Where that is against the road, it reverses; `backwards`
+    holds, or gives, the points that are reached so. Stations and headings always run in the direction of travel.
+    A road with cusps is driven by its `legs`, each of which is a road without any.
     """
+
+    start = 0.0  # of a leg, as a station of the whole road
+    ends_at_cusp = False
+    _legs: tuple["Road", ...] = ()
+    step: float
+    has_heights: bool
+    stations: Array
+    z: Array
+    speed_limits: Array
 
     def __init__(
         self,
@@ -57,30 +73,80 @@ class Road:
         speed_limit: float | None = None,
         speeds: ArrayLike | None = None,
         noise: float | None = None,
+        yaws: ArrayLike | None = None,
+        backwards: ArrayLike | None = None,
     ) -> None:
         self.name, self.use_for_autopilot, self.speed_limit = name, use_for_autopilot, speed_limit or None
         try:
             self.points = np.array(points, dtype=float)
-            self.speeds = None if speeds is None or not np.size(speeds) else np.array(speeds, dtype=float)
+            self.speeds, self.yaws = _optional(speeds, float), _optional(yaws, float)
+            self.backwards: Mask | None = _optional(backwards, bool)
         except (TypeError, ValueError):
-            raise RoadError(f"road {name!r} needs points and speeds that are numbers, in rows of one length") from None
+            raise RoadError(f"road {name!r} needs points, speeds and yaws as numbers, in rows of one length") from None
         try:
             self._check()
-            origin = complex(*self.points[0, :2])
-            places = self.points[:, 0] + 1j * self.points[:, 1] - origin
-            cleaned = clean(places, None if closed is None else bool(closed), noise)
-            self.closed, self.notes = cleaned.closed, cleaned.notes
-            stations = self._tabulate(cleaned, origin)
+            self._build(None if closed is None else bool(closed), noise)
         except RoadError as error:
             raise RoadError(f"road {name!r} {error}{self._naming(error.point)}", error.point) from None
+
+    def _build(self, closed: bool | None, noise: float | None) -> None:
+        origin = complex(*self.points[0, :2])
+        places = self.points[:, 0] + 1j * self.points[:, 1] - origin
+        if self.backwards is None and self.yaws is not None:
+            self.backwards = backwards_by_yaws(places, self.yaws)
+        if self.backwards is not None and not self.backwards[1:].any():
+            self.backwards = None
+        self.reverse = self.backwards is not None and bool(self.backwards[1])  # at its start
+        if self.backwards is not None and len(ends := spans(self.backwards)) > 1:
+            if closed:
+                raise RoadError("cannot be closed, because it changes direction", ends[0][1])
+            if len(ends) > _MOST_LEGS:
+                raise RoadError(f"has {len(ends):,} legs between cusps; the limit is {_MOST_LEGS:,}")
+            self._join([self._leg(first, last, self.backwards[last], noise) for first, last in ends])
+            return
+        cleaned = clean(places, closed, noise)
+        self.closed, self.notes = cleaned.closed, cleaned.notes
+        stations = self._tabulate(cleaned, origin)
         self._spread(stations, cleaned.sources)
         leaps = np.abs(places[(cleaned.sources[:-1] + 1) % len(places)] - places[cleaned.sources[:-1]])
         gaps = np.flatnonzero(np.minimum(leaps, np.diff(stations)) > max(10 * cleaned.spacing, 1.0))
         self.gaps: list[tuple[float, float]] = list(zip(stations[gaps].tolist(), leaps[gaps].tolist(), strict=True))
         self._view_tables()
 
+    def _leg(self, first: int, last: int, reverse: bool, noise: float | None) -> "Road":
+        leg, kept = Road.__new__(Road), slice(first, last + 1)
+        leg.name, leg.use_for_autopilot, leg.speed_limit = self.name, self.use_for_autopilot, self.speed_limit
+        leg.points, leg.speeds = self.points[kept], None if self.speeds is None else self.speeds[kept]
+        leg.yaws, leg.backwards = None, np.full(len(leg.points), reverse)
+        leg.ends_at_cusp = last < len(self.points) - 1
+        try:
+            leg._build(False, noise)
+        except RoadError as error:
+            raise RoadError(f"has a leg that {error}", first + (error.point or 0)) from None
+        return leg
+
+    def _join(self, legs: list["Road"]) -> None:
+        """Fill the tables from those of the legs."""
+        self.length = 0.0
+        for leg in legs:
+            leg.start, self.length = self.length, self.length + leg.length
+        self._legs, self.closed, self.has_heights = tuple(legs), False, any(leg.has_heights for leg in legs)
+        self.notes = list(dict.fromkeys(note for leg in legs for note in leg.notes))
+        self.gaps = [(leg.start + station, length) for leg in legs for station, length in leg.gaps]
+        count = min(math.ceil(self.length / float(np.median([leg.step for leg in legs]))), _MOST_ROWS)
+        self.step = self.length / count
+        self.stations = np.arange(count + 1, dtype=float) * self.step
+        parts = np.split(self.stations, np.searchsorted(self.stations, [leg.start for leg in legs[1:]]))
+        tables = [
+            (*leg.shape(part - leg.start), leg.z[rows := leg.rows(part - leg.start)], leg.speed_limits[rows])
+            for leg, part in zip(legs, parts, strict=True)
+        ]
+        self.x, self.y, heading, self.curvature, self.z, self.speed_limits = np.hstack(tables)
+        self.heading = np.unwrap(heading)
+        self._view_tables()
+
     def _check(self) -> None:
-        points, speeds = self.points, self.speeds
+        points = self.points
         if points.size and (points.ndim != 2 or points.shape[1] not in (2, 3)):
             raise RoadError(f"needs rows of x, y or of x, y, z, not an array of shape {points.shape}")
         if len(points) < 2 or not points.size:
@@ -93,10 +159,13 @@ class Road:
             raise RoadError(f"has {value} for {'xyz'[axis]}, which is no finite place,", point)
         if self.speed_limit is not None and not self.speed_limit > 0:
             raise RoadError(f"has a speed_limit of {self.speed_limit:g}; it must be above 0 m/s, or 0 for none")
-        if speeds is not None and speeds.shape != (len(points),):
-            raise RoadError(f"has {speeds.size} speeds for {len(points)} points")
-        if speeds is not None and np.isnan(speeds).any():
-            raise RoadError("has NaN for its speed", int(np.argmax(np.isnan(speeds))))
+        for name, values in (("speeds", self.speeds), ("yaws", self.yaws), ("values of backwards", self.backwards)):
+            if values is not None and values.shape != (len(points),):
+                raise RoadError(f"has {values.size} {name} for {len(points)} points")
+        if self.speeds is not None and np.isnan(self.speeds).any():
+            raise RoadError("has NaN for its speed", int(np.argmax(np.isnan(self.speeds))))
+        if self.yaws is not None and not np.isfinite(self.yaws).all():
+            raise RoadError("has no finite yaw", int(np.argmin(np.isfinite(self.yaws))))
 
     def _naming(self, point: int | None) -> str:
         if point is None:
@@ -120,7 +189,7 @@ class Road:
         arc = np.r_[0, np.cumsum(np.hypot(*spline(even[:-1] + width / 2, 1).T)) * width]
         self.length = float(arc[-1])
         self.step = self.length / count
-        self.stations: Array = np.arange(count + 1) * self.step
+        self.stations = np.arange(count + 1, dtype=float) * self.step
         along = np.interp(self.stations, arc, even)
         self.x, self.y, self.heading, self.curvature = tables = np.empty((4, count + 1))
         for start in range(0, count + 1, _BLOCK):
@@ -146,7 +215,7 @@ class Road:
         if self.speeds is None:
             return
         # Where a logged car stood, ours must not: 0 says nothing, and a crawl is raised to a walk.
-        speeds = np.minimum(self.speeds[sources], _NO_LIMIT)
+        speeds = np.minimum(np.abs(self.speeds[sources]) if self.reverse else self.speeds[sources], _NO_LIMIT)
         moving = speeds > 0.01
         if not moving.all():
             self.notes.append(f"Speeds of 0 or less set no limit ({np.count_nonzero(~moving):,} of the points).")
@@ -170,12 +239,37 @@ class Road:
     def __repr__(self) -> str:
         return f"<Road {self.name!r}: {self.length:.1f} m, {'closed' if self.closed else 'open'}>"
 
+    @property
+    def legs(self) -> tuple["Road", ...]:
+        """The stretches between its cusps, or the road itself."""
+        return self._legs or (self,)
+
+    def leg_at(self, station: float) -> "Road":
+        return self.legs[max(bisect_right(self.legs, station, key=lambda leg: leg.start) - 1, 0)]
+
+    def facing(self, heading: float) -> float:
+        """The yaw of a vehicle that drives this leg, where it has that heading."""
+        return angle_between(math.pi, heading) if self.reverse else heading
+
     def waypoints(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Clean points along the road, close enough to build it again, and the speed limit at each if it has any."""
-        rows = np.linspace(0, self._count, min(len(self.x), MAX_POINTS)).round().astype(int)
-        limits = self.speed_limits[rows]
-        points = np.column_stack([self.x[rows], self.y[rows], self.z[rows]][: 2 + bool(self.z.any())])
-        return points, limits if np.isfinite(limits).any() else None
+        x, y, z, limits, _ = self._waypoint_table()
+        return np.column_stack([x, y, z][: 2 + bool(z.any())]), limits if np.isfinite(limits).any() else None
+
+    def waypoint_yaws(self) -> Array | None:
+        """The way that the vehicle faces at each of `waypoints`, from π to 3π; None if it never reverses.
+
+        None of them is exactly 0, which would say that it is not set.
+        """
+        return None if self.backwards is None else (self._waypoint_table()[-1] + math.pi) % math.tau + math.pi
+
+    def _waypoint_table(self) -> Array:
+        tables = []
+        for leg in self.legs:
+            rows = np.linspace(0, leg._count, min(len(leg.x), MAX_POINTS // len(self.legs))).round().astype(int)
+            yaws = leg.heading + math.pi * leg.reverse
+            tables.append([table[rows] for table in (leg.x, leg.y, leg.z, leg.speed_limits, yaws)])
+        return np.hstack(tables)
 
     def wrap(self, station: float) -> float:
         """The same place as a station on the road: in [0, length) on a closed road, clamped on an open one."""
@@ -254,6 +348,9 @@ class Road:
 
     def pose(self, station: float) -> tuple[float, float, float, float]:
         """x, y, heading and curvature at a station."""
+        if self._legs:
+            leg = self.leg_at(station)
+            return leg.pose(station - leg.start)
         xs, ys, headings, curvatures = self._tables
         at = self.wrap(station) / self.step
         row = math.floor(at) if at < self._count else self._count - 1
@@ -267,6 +364,9 @@ class Road:
         """The foot of a point, searched from a station near it if one is known. Past an open end the road runs on."""
         if near is None:
             return self.passes(x, y, math.inf)[0]
+        if self._legs:
+            leg = self.leg_at(near)
+            return leg.on_whole_road(leg.project(x, y, near - leg.start))
         xs, ys, headings, curvatures = self._tables
         step, row, tries = self.step, math.floor(self.wrap(near) / self.step + 0.5), 20
         while True:
@@ -286,9 +386,17 @@ class Road:
             heading = self.pose(station)[2] - turn  # the table's headings differ by whole turns across the seam
         return Place(station, side - 0.5 * along * turn, heading + turn, curvature)
 
+    def on_whole_road(self, place: Place) -> Place:
+        """A place on this leg, by the stations of the road that it is part of."""
+        return place._replace(station=self.start + place.station)
+
     def passes(self, x: float, y: float, radius: float) -> list[Place]:
         """Every place where the road comes closest to a point, within a radius, nearest first."""
         distance = np.hypot(self.x - x, self.y - y)
         padded = np.r_[np.inf, distance, np.inf]
         rows = np.flatnonzero((distance <= padded[:-2]) & (distance < padded[2:]) & (distance <= radius))
         return [self.project(x, y, row * self.step) for row in rows[np.argsort(distance[rows])].tolist()]
+
+
+def _optional(values: ArrayLike | None, kind: type) -> Any:
+    return None if values is None or not np.size(values) else np.array(values, dtype=kind)

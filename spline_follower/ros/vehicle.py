@@ -69,17 +69,18 @@ class Rig:
 
     def _on_command(self, message: Any) -> None:
         vehicle = self.world.vehicle
-        obey: Callable[[float, float, float], None]
+        obey: Callable[..., None]
+        effort: tuple[float, ...]
         if isinstance(message, PedalCommand):
             obey, angle = vehicle.press, message.steer * vehicle.chassis.max_steering_angle
-            effort = message.throttle, message.brake
+            effort = message.throttle, message.brake, message.reverse
         else:
             obey, angle = vehicle.drive, message.drive.steering_angle
             effort = message.drive.speed, message.drive.acceleration
         if math.isfinite(angle + sum(effort)):
             self.command, self._steering_angle = message, angle
             self.answered, self._received_at = conversion.stamp_nanoseconds(message.header.stamp), self._node.now
-            self._wants_to_move = self._wants_to_move or effort[0] > 0
+            self._wants_to_move = self._wants_to_move or effort[0] != 0
             if self._node.started:
                 obey(angle, *effort)
             self._node.on_answer()

@@ -19,6 +19,7 @@ from .frames import heading, quiet, transform_of, xyz, yaw_of
 
 NEVER = -1_000_000_000  # ns; the stamp of an input that has not come
 _UNLIMITED = 1000.0  # m/s; stands for infinity among a road's speeds
+_NOT_SET = 1e-6  # m/s; sets no limit, as 0 does, but can carry a sign
 # FollowerStatus has fields for these. All learned values go by name in LearnedValues, so no type changes with them.
 LEARNED_IN_STATUS = "steering_offset", "steering_gain", "understeer", "side_slip", "steering_delay", "steering_lag"
 
@@ -82,7 +83,7 @@ def fill_drive(drive: Any, command: Command) -> None:
 
 
 def fill_pedals(message: Any, command: Command, parameters: Parameters) -> None:
-    message.throttle, message.brake = float(command.throttle), float(command.brake)
+    message.throttle, message.brake, message.reverse = float(command.throttle), float(command.brake), command.reverse
     message.steer = clamp(float(command.steering_angle) / parameters.vehicle.max_steering_angle, -1.0, 1.0)
 
 
@@ -137,4 +138,12 @@ def fill_road(message: Any, road: Road, sequence: Callable[[Array], Any] = _arra
     message.x, message.y = sequence(points[:, 0]), sequence(points[:, 1])
     message.z = sequence(points[:, 2] if points.shape[1] == 3 else none)
     message.speed_limit = _finite(road.speed_limit)
-    message.speeds = sequence(none if road.speeds is None else np.minimum(road.speeds, _UNLIMITED))
+    message.speeds = sequence(_signed_speeds(road))
+
+
+def _signed_speeds(road: Road) -> Array:
+    """Negative where the vehicle reverses, and nowhere else."""
+    if road.backwards is None:
+        return np.empty(0) if road.speeds is None else np.clip(road.speeds, 0.0, _UNLIMITED)
+    speeds = np.full(len(road.points), _UNLIMITED) if road.speeds is None else road.speeds
+    return np.where(road.backwards, -np.clip(np.abs(speeds), _NOT_SET, _UNLIMITED), np.clip(speeds, 0.0, _UNLIMITED))

@@ -47,6 +47,17 @@ def yaw_of(quaternion: Any) -> float:
     return math.atan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z) if is_rotation(values) else math.nan
 
 
+def yaws_of(quaternions: Array) -> Array:
+    """For rows of x, y, z and w. One that is no rotation counts as not set, which is a yaw of 0."""
+    with quiet():
+        norms = np.linalg.norm(quaternions, axis=1)
+    sound, yaws = (norms > _MIN_NORM) & (norms < _MAX_NORM), np.zeros(len(quaternions))
+    if sound.any():
+        x, y, _ = Rotation.from_quat(quaternions[sound]).apply((1.0, 0.0, 0.0)).T
+        yaws[sound] = np.arctan2(y, x)
+    return yaws
+
+
 def transform(rotation: Array, translation: Array | Vector) -> Array:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = rotation, translation

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry import Array
+from ..road.legs import Mask, has_cusps
 from ..road.spline import Road
 from .conversion import NEVER, frame_name, stamp_nanoseconds
+from .frames import quiet
 from .path_reader import read_path_points
 
 PATH_NAME = "path"  # of the road that a Path gives
@@ -29,10 +31,11 @@ class RoadRequest(NamedTuple):
     use_for_autopilot: bool = True
     speed_limit: float = 0.0
     speeds: Array = np.empty(0)
+    yaws: Array = np.empty(0)
 
     def digest(self) -> bytes:
         """Of everything but the stamp."""
-        arrays = self.x, self.y, self.z, self.speeds
+        arrays = self.x, self.y, self.z, self.speeds, self.yaws
         options = self.frame, self.closed, self.use_for_autopilot, self.speed_limit, [len(array) for array in arrays]
         return hashlib.sha256(repr(options).encode() + np.concatenate(arrays).tobytes()).digest()
 
@@ -50,8 +53,16 @@ class RoadRequest(NamedTuple):
             name=self.name,
             use_for_autopilot=self.use_for_autopilot,
             speed_limit=self.speed_limit or None,
-            speeds=self.speeds if len(self.speeds) else None,
+            speeds=self.speeds,
+            yaws=self.yaws,
+            backwards=self._backwards(),
         )
+
+    def _backwards(self) -> Mask | None:
+        """Negative speeds reverse, if the points bear that out. In a log they may be only noise at a standstill."""
+        backwards = self.speeds < 0
+        with quiet():
+            return backwards if backwards[1:].any() and has_cusps(self.x + 1j * self.y, backwards) else None
 
 
 def check_count(roads: Sized) -> None:
@@ -83,7 +94,7 @@ def read_path(data: bytes) -> RoadRequest:
     """From a Path that is still serialised."""
     path = read_path_points(data)
     x, y, z = path.positions.T
-    return RoadRequest(stamp=path.stamp, name=PATH_NAME, frame=frame_name(path.frame), x=x, y=y, z=z)
+    return RoadRequest(stamp=path.stamp, name=PATH_NAME, frame=frame_name(path.frame), x=x, y=y, z=z, yaws=path.yaws)
 
 
 class BuiltRoad(NamedTuple):

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Array
+from .frames import yaws_of
 
 _ENCAPSULATION = 4  # bytes before the body; the second one gives the byte order
-_STAMP, _LENGTH, _POSITION, _POSE = 8, 4, 24, 56  # bytes
+_STAMP, _LENGTH, _POSE = 8, 4, 56  # bytes
 
 
 class PathPoints(NamedTuple):
     stamp: int  # ns
     frame: str
     positions: Array  # a row of x, y and z for each pose
+    yaws: Array
 
 
 def read_path_points(data: bytes) -> PathPoints:
@@ -38,15 +40,17 @@ def _read(body: bytes, byte_order: str) -> PathPoints:
     count_at = _aligned(header_end(0), _LENGTH)
     (count,) = read_length(body, count_at)
     first_pose = offset = count_at + _LENGTH
-    positions = bytearray()
+    packed = bytearray()
     for _ in range(count):
         offset = _aligned(header_end(offset), 8)
-        positions += body[offset : offset + _POSITION]
+        packed += body[offset : offset + _POSE]
         offset += _POSE
+    poses = np.frombuffer(packed, f"{byte_order}f8").reshape(count, 7).astype(float)
     return PathPoints(
         stamp=sec * 1_000_000_000 + nanosec,
         frame=frame(0) or (frame(first_pose) if count else ""),  # some planners name it only on the poses
-        positions=np.frombuffer(positions, f"{byte_order}f8").reshape(count, 3).astype(float),
+        positions=poses[:, :3],
+        yaws=yaws_of(poses[:, 3:]),
     )
 
 

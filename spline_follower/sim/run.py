@@ -14,11 +14,14 @@ from ..io.trace import Trace
 from ..parameters import Parameters
 from ..road.spline import Road
 from ..values import Command, Detections, Mode, VehicleState
+from ..values.tracks import STOP_LINE_TAGS, Signal
 from .conditions import Conditions
+from .traffic import ScriptedActor
 from .world import World
 
-PATIENCE = 60.0  # s without progress, after which a drive is given up
+PATIENCE = 60.0  # s without progress, beyond the longest wait at a light, after which a drive is given up
 BUMP_TOLERANCE = 0.3  # m/s
+AT_REST = 0.01  # m/s
 
 
 class Driver(Protocol):
@@ -40,6 +43,10 @@ class Run:
         self.world, self.trace = world, Trace()
         self.completed = False
         self.bump_speeds: dict[int, float] = {}  # the highest with an axle on each bump, by its number
+        self.offences: list[str] = []  # a sentence for each red light and stop sign that was run
+        self._approached: dict[int, bool] = {}  # the stop lines ahead, by number, and whether we have stood at each
+        cycles = [line.spec.cycle for line in world.stop_lines if line.spec.cycle]
+        self._patience = PATIENCE + max((cycle.amber + cycle.red for cycle in cycles), default=0.0)
         self._truth = array("d")  # five values a tick
         self._farthest = self._progressed_at = 0.0
 
@@ -52,18 +59,36 @@ class Run:
         for bump in world.bumps:
             under = -body.nose - bump.spec.length < bump.gap < -body.front_overhang
             if under and abs(bump.offset - world.place.offset) < (bump.spec.width + body.width) / 2:
-                self.bump_speeds[bump.number] = max(self.bump_speeds.get(bump.number, 0.0), vehicle.speed)
+                self.bump_speeds[bump.number] = max(self.bump_speeds.get(bump.number, 0.0), abs(vehicle.speed))
+        for line in world.stop_lines:
+            self._watch(line)
         if world.distance > self._farthest + 0.1 * body.wheelbase:
             self._farthest, self._progressed_at = world.distance, world.time
         if world.road.closed:
             self.completed = world.distance >= world.road.length
         else:
-            self.completed = command.status.mode == Mode.ARRIVED and abs(vehicle.speed) < 0.01
+            self.completed = command.status.mode == Mode.ARRIVED and abs(vehicle.speed) < AT_REST
+
+    def _watch(self, line: ScriptedActor) -> None:
+        """A line is crossed when the bumper passes its middle."""
+        world, gap = self.world, line.gap + line.spec.length / 2
+        if line.road is not world.road or abs(line.offset - world.place.offset) > line.spec.width / 2:
+            return
+        if gap >= 0:
+            stands = gap < world.parameters.vehicle.wheelbase and abs(world.vehicle.speed) < AT_REST
+            self._approached[line.number] = stands or self._approached.get(line.number, False)
+        elif line.number in self._approached:
+            signal, stood = STOP_LINE_TAGS[line.tag.casefold()], self._approached.pop(line.number)
+            if line.exists(world.time) and (signal is Signal.RED or (signal is Signal.SIGN and not stood)):
+                what = "A red light" if signal is Signal.RED else "A stop sign"
+                self.offences.append(
+                    f"{what} was run at station {line.station:.1f} m, at {world.vehicle.speed:.1f} m/s."
+                )
 
     @property
     def finished(self) -> bool:
         """Completed, or there is no point in going on."""
-        return self.completed or self.contact or self.world.time - self._progressed_at > PATIENCE
+        return self.completed or self.contact or self.world.time - self._progressed_at > self._patience
 
     @property
     def contact(self) -> bool:
@@ -109,7 +134,7 @@ class Run:
     @property
     def problems(self) -> list[str]:
         """A sentence for each thing that kept the drive from being clean."""
-        world, parameters, found = self.world, self.world.parameters, []
+        world, parameters, found = self.world, self.world.parameters, list(self.offences)
         if self.contact:
             found.append(f"Contact at station {world.place.station:.1f} m, at {world.vehicle.speed:.1f} m/s.")
         elif not self.completed:

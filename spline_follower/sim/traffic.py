@@ -1,4 +1,4 @@
-"""Scripted vehicles and bumps on the move."""
+"""Scripted vehicles, bumps and stop lines as time passes."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ class ScriptedActor:
         self.spec, self.road, self.number = spec, road, number
         self.station, self.offset, self.speed, self.drift = spec.station, spec.offset, spec.speed, 0.0
         self.gap = math.inf  # from our front bumper to its rear, along the road; the world keeps this
-        self.seen = False
+        self.tag, self.seen = spec.tag_at(0.0), False
         self.move_started = 0.0
         self._script = list(spec.script[::-1])
         self._wanted, self._acceleration = spec.speed, 0.0
@@ -29,6 +29,8 @@ class ScriptedActor:
 
     def advance(self, time: float, dt: float) -> None:
         """From `time` on by `dt`."""
+        if self.spec.cycle and (tag := self.spec.tag_at(time + dt)) != self.tag:
+            self.tag, self._box = tag, None
         while self._script:
             move = self._script[-1]
             if time + EPSILON < max(move.at, self.move_started + move.after) or self.gap > move.within:
@@ -66,7 +68,7 @@ class ScriptedActor:
             turn = math.atan(self.drift / along) if abs(along) > 3 * abs(self.drift) else 0.0
             self._box = DetectedObject(
                 self.number,
-                spec.tag,
+                self.tag,
                 x + beyond * cos - self.offset * sin,
                 y + beyond * sin + self.offset * cos,
                 math.remainder(heading + turn + math.pi * (spec.speed < 0), math.tau),

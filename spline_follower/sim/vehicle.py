@@ -64,6 +64,7 @@ class Chassis:
 class _Pedals(NamedTuple):
     throttle: float
     brake: float
+    reverse: bool
 
 
 class _SpeedRequest(NamedTuple):
@@ -78,6 +79,7 @@ class Vehicle:
         self.chassis, self.x, self.y, self.yaw, self.speed = chassis, x, y, yaw, speed
         self.time = self.yaw_rate = self.wheel_angle = self.acceleration = self.lateral_acceleration = 0.0
         self.wind = 0.0  # m/s^2 to the left; a camber acts in the same way
+        self._gear = 1.0  # −1 in reverse
         self._rack = 0.0  # the wheel angle, but for the play
         self._engine = self._brakes = 0.0  # m/s^2 that the pedals give
         self._front_drift = self._rear_drift = 0.0  # each axle's sideways speed
@@ -89,9 +91,9 @@ class Vehicle:
         self._steering.send(self.time, steering_angle)
         self._effort.send(self.time, _SpeedRequest(speed, abs(acceleration)))
 
-    def press(self, steering_angle: float, throttle: float, brake: float) -> None:
+    def press(self, steering_angle: float, throttle: float, brake: float, reverse: bool = False) -> None:
         self._steering.send(self.time, steering_angle)
-        self._effort.send(self.time, _Pedals(throttle, brake))
+        self._effort.send(self.time, _Pedals(throttle, brake, reverse))
 
     def command_for(self, curvature: float) -> float:
         """The steering command that holds a curvature at this speed, as someone who knows the vehicle would give it."""
@@ -129,31 +131,32 @@ class Vehicle:
         full_engine = chassis.max_acceleration * chassis.throttle_gain
         full_brakes = chassis.max_deceleration * chassis.brake_gain
         if isinstance(effort, _Pedals):
-            share = _lag(dt, chassis.pedal_lag)
+            share, self._gear = _lag(dt, chassis.pedal_lag), -1.0 if effort.reverse else 1.0
             self._engine += (effort.throttle * full_engine - self._engine) * share
             self._brakes += (effort.brake * full_brakes - self._brakes) * share
         else:
-            force = self._speed_controller(effort, dt, load=resistance - gravity)
+            self._gear = math.copysign(1.0, effort.speed or self._gear)
+            force = self._speed_controller(effort, dt, load=resistance - self._gear * gravity)
             self._engine, self._brakes = clamp(force, 0.0, full_engine), clamp(-force, 0.0, full_brakes)
         grip = chassis.friction * GRAVITY
         engine, brakes = min(self._engine, grip), min(self._brakes, grip)
         # Brakes and drag oppose the motion, and cannot reverse it.
-        free = speed + (engine + gravity) * dt
+        free = speed + (self._gear * engine + gravity) * dt
         self.speed = math.copysign(max(abs(free) - (brakes + resistance) * dt, 0.0), free)
         self.acceleration = (self.speed - speed) / dt
         return abs(engine - brakes) if self.speed else 0.0
 
     def _speed_controller(self, request: _SpeedRequest, dt: float, load: float) -> float:
-        """The force for each kilogram that the vehicle's own controller asks for."""
+        """The force for each kilogram that the vehicle's own controller asks for, in the direction of the gear."""
         target = request.speed if abs(request.speed) >= self.chassis.min_speed else 0.0
         if target == 0 and abs(self.speed) < PARKED_SPEED:
             return -math.inf
         wanted, limit = (target - self.speed) / max(self.chassis.speed_lag, dt), request.acceleration or math.inf
-        return clamp(wanted, -limit, limit) + load
+        return self._gear * clamp(wanted, -limit, limit) + load
 
     def _move(self, dt: float, grip_used: float) -> None:
         aimed = self.speed * math.tan(self.wheel_angle)
-        front, rear = (aimed, 0.0) if self.speed < KINEMATIC_SPEED else self._slide(dt, aimed, grip_used)
+        front, rear = (aimed, 0.0) if self._gear * self.speed < KINEMATIC_SPEED else self._slide(dt, aimed, grip_used)
         yaw_rate = (front - rear) / self.chassis.wheelbase
         drifting = (front + rear - self._front_drift - self._rear_drift) / (2 * dt)
         self.lateral_acceleration = self.speed * yaw_rate + drifting
@@ -175,8 +178,8 @@ class Vehicle:
         chassis, speed = self.chassis, self.speed
         grip = chassis.friction * GRAVITY
         side_grip = math.sqrt(max(grip**2 - grip_used**2, (MIN_SIDE_GRIP * grip) ** 2))
-        front_pull = dt * _secant(chassis.front_stiffness / speed, self._front_drift - aimed, side_grip)
-        rear_pull = dt * _secant(chassis.rear_stiffness / speed, self._rear_drift, REAR_GRIP * side_grip)
+        front_pull = dt * _secant(chassis.front_stiffness / abs(speed), self._front_drift - aimed, side_grip)
+        rear_pull = dt * _secant(chassis.rear_stiffness / abs(speed), self._rear_drift, REAR_GRIP * side_grip)
         turn = dt * speed / chassis.wheelbase
         front = self._front_drift + front_pull * aimed + 2 * WIND_ON_FRONT * self.wind * dt
         rear = self._rear_drift + 2 * (1 - WIND_ON_FRONT) * self.wind * dt

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from ..geometry import clamp
 from ..io.actors import Actor
 from ..parameters import Parameters
-from ..road.spline import Road, RoadError
+from ..road.spline import Place, Road, RoadError
 from ..values import Command, DetectedObject, Detections, VehicleState
+from ..values.tracks import STOP_LINE_TAGS
 from .conditions import Conditions
 from .delay import EPSILON
 from .sensors import Detector, Localiser
@@ -22,7 +23,10 @@ GANTRY_HEIGHTS = 2.5  # of the vehicle's own, to the middle of a sign that is ha
 
 
 class World:
-    """`place`, `distance`, `gap` and `contact` are the truth. A `leader` is another follower, seen as traffic."""
+    """`place`, `distance`, `gap` and `contact` are the truth. A `leader` is another follower, seen as traffic.
+
+    `leg` is the part of the road that is being driven: all of it, unless it has cusps.
+    """
 
     def __init__(
         self,
@@ -40,12 +44,13 @@ class World:
         self._roads, self.actors = roads, scripted_actors(roads, actors)
         bump_tags = {parameters.speed_bump.tag.casefold(), "speedbump"}
         # Ignoring a tag makes a thing passable, but a vehicle is solid whatever the follower is told.
-        passable = (bump_tags | {tag.casefold() for tag in parameters.objects.ignored_tags}) - {
+        passable = {*bump_tags, *STOP_LINE_TAGS, *map(str.casefold, parameters.objects.ignored_tags)} - {
             "npcvehicle",
             parameters.following.tag.casefold(),
         }
         self._solid = [actor for actor in self.actors if actor.spec.tag.casefold() not in passable]
         self.bumps = [actor for actor in self.actors if actor.spec.tag.casefold() in bump_tags]
+        self.stop_lines = [actor for actor in self.actors if actor.spec.tag.casefold() in STOP_LINE_TAGS]
         self.vehicle = Vehicle(Chassis.described_by(parameters, **conditions.chassis), speed=conditions.start_speed)
         self.time = self.distance = 0.0
         self.gap = math.inf  # to the nearest solid thing ahead that our width overlaps
@@ -61,7 +66,8 @@ class World:
         x, y, heading, _ = self.road.pose(station)
         vehicle = self.vehicle
         vehicle.x, vehicle.y = x - offset * math.sin(heading), y + offset * math.cos(heading)
-        vehicle.yaw = heading + angle
+        self.leg = self.road.leg_at(station)
+        vehicle.yaw = self.leg.facing(heading) + angle
         self.place = self.road.project(vehicle.x, vehicle.y, station)
         self._measure()
 
@@ -70,15 +76,16 @@ class World:
         if name not in (None, self.road.name):
             self.road = next(road for road in self._roads if road.name == name)
             self.place = self.road.project(self.vehicle.x, self.vehicle.y)
+            self.leg = self.road.leg_at(self.place.station)
 
     def obey(self, command: Command) -> None:
         vehicle, interface = self.vehicle, self.conditions.interface
         if interface == "pedals":
-            vehicle.press(command.steering_angle, command.throttle, command.brake)
+            vehicle.press(command.steering_angle, command.throttle, command.brake, command.reverse)
         elif interface == "acceleration":
             chassis, wanted = vehicle.chassis, command.acceleration
             throttle, brake = max(wanted, 0.0) / chassis.max_acceleration, max(-wanted, 0.0) / chassis.max_deceleration
-            vehicle.press(command.steering_angle, min(throttle, 1.0), min(brake, 1.0))
+            vehicle.press(command.steering_angle, min(throttle, 1.0), min(brake, 1.0), command.reverse)
         else:
             vehicle.drive(command.steering_angle, command.speed, command.acceleration * (interface == "ackermann"))
 
@@ -89,7 +96,7 @@ class World:
             if actor.exists(self.time):
                 actor.advance(self.time, dt)
         self.time += dt
-        self.place = road.project(vehicle.x, vehicle.y, before)
+        self.place = road.project(vehicle.x, vehicle.y, before) if self.leg is road else self._on_a_leg()
         self.distance += road.distance(before, self.place.station)
         self._measure()
         if self.detector.is_due(self.time):
@@ -125,22 +132,33 @@ class World:
             number, self.parameters.following.tag, x, y, vehicle.yaw, *velocity, length, body.width, z
         )
 
+    def _on_a_leg(self) -> Place:
+        """The next leg begins when the vehicle moves its way, near the cusp."""
+        vehicle, leg = self.vehicle, self.leg
+        near = self.place.station - leg.start
+        turned_back = vehicle.speed > 0 if leg.reverse else vehicle.speed < 0
+        if leg.ends_at_cusp and turned_back and near > leg.length - vehicle.chassis.wheelbase / 2:
+            self.leg, near = self.road.legs[self.road.legs.index(leg) + 1], 0.0
+        return self.leg.on_whole_road(self.leg.project(vehicle.x, vehicle.y, near))
+
     def _grade(self) -> float:
+        """In the direction that the vehicle faces."""
         road, station, reach = self.road, self.place.station, self.parameters.vehicle.wheelbase
         if self.conditions.grade is not None or not road.has_heights:
             return self.conditions.grade or 0.0
         rise = road.height(station + reach) - road.height(station - reach)
-        return clamp(rise / (2 * reach), -MAX_GRADE, MAX_GRADE)
+        return clamp((-rise if self.leg.reverse else rise) / (2 * reach), -MAX_GRADE, MAX_GRADE)
 
     def _measure(self) -> None:
         body, place, road = self.parameters.vehicle, self.place, self.road
         self.gap, behind = math.inf, min(4 * body.wheelbase, road.length / 4)
+        bumper = body.rear_overhang if self.leg.reverse else body.nose
         for actor in self.actors:
             if actor.road is road:
                 ahead = road.distance(place.station, actor.station, behind)
-                actor.gap = ahead - actor.spec.length / 2 - body.nose
+                actor.gap = ahead - actor.spec.length / 2 - bumper
             else:
-                actor.gap = math.hypot(actor.box.x - self.vehicle.x, actor.box.y - self.vehicle.y) - body.nose
+                actor.gap = math.hypot(actor.box.x - self.vehicle.x, actor.box.y - self.vehicle.y) - bumper
         for actor in self._solid:
             if not actor.exists(self.time):
                 continue
@@ -163,7 +181,8 @@ class World:
             return False
         ours = self.box()
         level = ours.z is None or other.z is None or abs(ours.z - other.z) < body.wheelbase
-        return level and dx * math.cos(ours.yaw) + dy * math.sin(ours.yaw) > body.wheelbase and touch(ours, other)
+        ahead = dx * math.cos(ours.yaw) + dy * math.sin(ours.yaw)
+        return level and (ahead < 0 if self.leg.reverse else ahead > body.wheelbase) and touch(ours, other)
 
     def _in_view(self) -> Iterator[DetectedObject]:
         conditions = self.conditions

@@ -120,8 +120,9 @@ class Command(NamedTuple):
     """One tick's output. Each of `speed`, `acceleration` and the pedals can drive the vehicle alone."""
 
     steering_angle: float
-    speed: float
-    acceleration: float  # signed
+    speed: float  # negative in reverse
+    acceleration: float  # along the direction of travel, so a negative one is always braking
     throttle: float  # 0 to 1
     brake: float  # 0 to 1
     status: Status
+    reverse: bool = False  # the gear, which changes only at rest

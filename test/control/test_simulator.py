@@ -6,7 +6,7 @@ import pytest
 from control_helpers import driven, line
 
 from spline_follower import DetectedObject, Parameters, load_roads
-from spline_follower.io.actors import Actor
+from spline_follower.io.actors import Actor, Cycle
 from spline_follower.io.road_files import load_scene
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.sim.run import drive
@@ -141,3 +141,22 @@ def test_flaws_of_the_detector():
     leads = [item for frame in frames for item in frame.objects if item.tag == "NPCVehicle"]
     assert 55 < len(leads) == len({lead.id for lead in leads}) < 85 and not any(lead.vx for lead in leads)
     assert [round(frame.time, 1) for frame in frames for item in frame.objects if item.tag == "unknown"] == [3, 6, 9]
+
+
+@pytest.mark.parametrize(
+    ("actor", "offence"),
+    [
+        (Actor(40, "RedLight", length=0.3, cycle=Cycle(red=20)), "A red light was run at station 40.0 m"),
+        (Actor(40, "RedLight", length=0.3, cycle=Cycle(red=2)), None),
+        (Actor(40, "StopSign", length=0.3), "A stop sign was run at station 40.0 m"),
+    ],
+)
+def test_a_stop_line_is_not_solid_but_running_it_is_a_problem(actor, offence):
+    blind = {"objects.ignored_tags": ["RedLight", "StopSign"]}
+    assert [text[:37] for text in driven(line(end=60), [actor], blind).problems] == [offence] * bool(offence)
+
+
+def test_a_drive_waits_out_a_long_red_light():
+    light = Actor(20, "RedLight", length=0.3, cycle=Cycle(red=70))
+    run = driven(line(end=40), [light, Actor(30, "StopSign", length=0.3)], {"control.rate": 10}, duration=100)
+    assert run.problems == [] and run.world.time > 70

@@ -1,4 +1,4 @@
-"""Bags of a released commit still replay whole, and `ros2 bag play` can still publish every message in them.
+"""Bags of a released commit still replay whole, and `ros2 bag play` can still publish every input in them.
 
 `drive` is from `drive --record`, and `run.csv` from `replay --save` on it. `live` is the node's own topics over DDS,
 through a change of speed.max_speed, disabling, enabling and Ctrl-C.
@@ -25,11 +25,12 @@ def without_definitions(name, folder):
     return write_bag(folder / name, read_records(A3CCB71 / name, decoded=False), "sqlite3", definitions=False)
 
 
-def test_no_released_message_type_has_changed():
+def test_no_released_message_type_has_changed_but_the_pedals_which_gained_a_gear():
     metadata = yaml.safe_load((A3CCB71 / "live" / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
     topics = [entry["topic_metadata"] for entry in metadata["topics_with_message_count"]]
     released = {topic["type"]: topic["type_description_hash"] for topic in topics}
-    assert {kind: store().hash_rihs01(kind) for kind in released} == released
+    changed = [kind for kind, digest in released.items() if store().hash_rihs01(kind) != digest]
+    assert changed == ["spline_follower/msg/PedalCommand"]
     assert sum(kind.startswith("spline_follower/") for kind in released) == 5
 
 
@@ -48,7 +49,7 @@ def test_a_live_recording_replays_with_its_changes_of_settings(tmp_path, embedde
     replay = replay_bag(bag, Parameters(), {})
     trace = replay.outcome.trace
     assert (len(trace), replay.faithful, replay.outcome.parameters.speed.max_speed) == (52, True, 4)
-    recorded = [item.message.mode for item in read_records(bag) if item.topic.endswith("/status")]
+    recorded = [item.message.mode for item in read_records(A3CCB71 / "live") if item.topic.endswith("/status")]
     assert [mode for mode, _ in groupby(trace.labels("mode"))] == ["waiting", "driving", "disabled", "driving"]
     assert [mode for mode, _ in groupby(recorded)][-5:-1] == ["waiting", "driving", "disabled", "driving"]
 
