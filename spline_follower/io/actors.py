@@ -4,7 +4,16 @@ import math
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
+from ..road.lane_map import Kind
 from .validation import Finite, NonNegative, Positive
+
+_KINDS: dict[str, Kind] = {
+    "speedbump": "bump",
+    "stopsign": "stop",
+    "redlight": "light",
+    "amberlight": "light",
+    "greenlight": "light",
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,11 @@ class Actor:
     appears_at: Finite = 0.0  # s; before that it does not exist
     script: tuple[Move, ...] = ()
     cycle: Cycle | None = None  # of a traffic light, whose stop line this is
+
+    @property
+    def kind(self) -> Kind | None:
+        """None for a vehicle or any other solid thing."""
+        return "light" if self.cycle else _KINDS.get(self.tag.casefold())
 
     def tag_at(self, time: float) -> str:
         return self.cycle.tag_at(time) if self.cycle else self.tag

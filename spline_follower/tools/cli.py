@@ -9,14 +9,14 @@ from pathlib import Path
 
 from ..io.bag_messages import ROLES
 from .parameter_options import add_parameter_options, parameters_of
-from .road_options import add_road_options
+from .road_options import add_road_options, with_negative_places
 
 _TOOL_LIBRARIES = {"gpxpy", "jinja2", "matplotlib", "mcap", "pyproj", "rich", "rosbags"}
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run one verb: 0 if all is well, 1 if a drive or comparison failed, 2 on bad input."""
-    arguments = build_parser().parse_args(words)
+    arguments = build_parser().parse_args(with_negative_places(sys.argv[1:] if words is None else words))
     try:
         parameters = parameters_of(arguments)
         return int(import_module(f"spline_follower.tools.{arguments.verb}").run(arguments, parameters))
@@ -67,8 +67,8 @@ def _drive(verb: argparse.ArgumentParser) -> None:
 
 
 def _check(verb: argparse.ArgumentParser) -> None:
-    verb.add_argument("road", type=Path, metavar="ROAD", help="a road file")
-    verb.add_argument("--plot", type=Path, metavar="FILE", help="draw the road")
+    verb.add_argument("road", type=Path, metavar="ROAD", help="a road file or a map")
+    verb.add_argument("--plot", type=Path, metavar="FILE.png", help="draw the road, or the map and the route")
     verb.add_argument("--write", type=Path, metavar="FILE", help="write the cleaned road")
     _overwrite_option(verb)
     add_road_options(verb)

@@ -56,7 +56,18 @@ def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
     parameters = result.world.parameters
     undrivable = drivable.problems(result.world.road, parameters.vehicle)
     notes = [*scene.notes, *undrivable, *parameters.warnings()]
-    outcome = Outcome(title, result.trace, scene.roads, parameters, result.problems, notes, result.errors, result.gaps)
+    outcome = Outcome(
+        title,
+        result.trace,
+        scene.roads,
+        parameters,
+        result.problems,
+        notes,
+        result.errors,
+        result.gaps,
+        actors=scene.actors,
+        lane_map=scene.lane_map,
+    )
 
     def rerun(settings: Settings) -> Outcome:
         again = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=result.world.conditions)
@@ -73,7 +84,7 @@ def measures(result: Run) -> dict[str, Any]:
         "time": float(result.world.time),
         "rms_error": result.rms_error,
         "max_error": result.max_error,
-        "max_speed": float(result.trace["speed"].max()),
+        "max_speed": float(abs(result.trace["speed"]).max()),
         "min_gap": float(result.gaps.min()),
         "contact": result.contact,
         "ticks": len(result.trace),

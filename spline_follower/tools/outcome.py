@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..io.actors import Actor
 from ..io.trace import Trace
 from ..parameters import Parameters
+from ..road.lane_map import LaneMap
 from ..road.spline import Road
 from ..wording import counted
 
@@ -36,6 +38,8 @@ class Outcome:
     start: float = 0.0  # s into the bag
     comparison: str = ""  # whether a replay's commands match others, which says nothing of how good the drive was
     commands_differ: bool = False
+    actors: Sequence[Actor] = ()  # of the road file
+    lane_map: LaneMap | None = None
     rerun: Callable[[Settings], "Outcome"] | None = None  # the same run with other parameters, to try advice on
 
     def with_problems(self, problems: Sequence[str]) -> "Outcome":
@@ -83,7 +87,7 @@ class Outcome:
 
     @property
     def top_speed(self) -> float:
-        return float(np.fmax.reduce(finite(self.trace["speed"]), initial=0))
+        return float(np.fmax.reduce(np.abs(finite(self.trace["speed"])), initial=0))
 
     @property
     def steering_sent(self) -> Column:
@@ -95,7 +99,7 @@ class Outcome:
         speed = finite(self.trace["speed"])
         figures = [("Time", f"{self.elapsed[-1] - self.start:.1f} s"), ("Distance", f"{self.travelled[-1]:.1f} m")]
         for label, values, measure, form in (
-            ("Top speed", speed, np.max, "{:.1f} m/s"),
+            ("Top speed", np.abs(speed), np.max, "{:.1f} m/s"),
             ("RMS error", self.error, lambda error: np.sqrt(np.mean(error**2)), "{:.3f} m"),
             ("Largest error", np.abs(self.error), np.max, "{:.3f} m"),
             ("Smallest gap", self.gap, np.min, "{:.2f} m"),

@@ -16,6 +16,7 @@ from ..io.atomic import atomic_output
 from ..io.trace import Trace
 from ..parameters import DECLARATIONS
 from .landmarks import landmarks
+from .map_plots import draw_actors, draw_lanes
 from .outcome import Column, Outcome, finite
 from .outputs import MAKER
 
@@ -83,7 +84,9 @@ def draw_over_time(axes: Axes, panel: Panel, outcome: Outcome) -> None:
 
 def draw_map(axes: Axes, outcome: Outcome) -> None:
     """The roads, and the path driven, coloured by its error."""
-    for road in outcome.roads:
+    if outcome.lane_map:
+        draw_lanes(axes, outcome.lane_map, whole=False)
+    for road in [] if outcome.lane_map else outcome.roads:
         rows = np.linspace(0, len(road.x) - 1, min(len(road.x), max(200, 8000 // len(outcome.roads)))).astype(int)
         axes.plot(road.x[rows], road.y[rows], color="#e0e3e8", linewidth=8, solid_capstyle="round")
     ticks = np.arange(0, len(outcome.trace), len(outcome.trace) // 12000 + 1)
@@ -108,13 +111,14 @@ def draw_map(axes: Axes, outcome: Outcome) -> None:
 
 
 def _draw_landmarks(axes: Axes, outcome: Outcome) -> None:
+    draw_actors(axes, outcome.roads, [actor for actor in outcome.actors if actor.kind != "bump"])
     found = landmarks(outcome)
     for (label, places), (marker, colour) in zip(found.items(), cycle(_LANDMARK_STYLES)):
         if len(places):
             axes.plot(
                 places.real, places.imag, marker, color=colour, markeredgecolor="white", markersize=8, label=label
             )
-    if any(map(len, found.values())):
+    if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=4, borderpad=0, columnspacing=1, handletextpad=0.1)
 
 

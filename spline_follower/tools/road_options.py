@@ -1,6 +1,8 @@
 """The road options of the command line, shared by every verb that reads a road. Nothing here imports numpy."""
 
 import argparse
+import re
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -21,6 +23,17 @@ def add_road_options(parser: argparse.ArgumentParser) -> None:
         else:
             kind = float if option.type in (float, float | None) else str
             group.add_argument(flag, type=kind, metavar=about["metavar"], help=about["help"])
+
+
+def with_negative_places(words: Sequence[str]) -> list[str]:
+    """A command line with `--route -5,2;9,4` as one word, since argparse would take that place for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in ("--route", "--origin") and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def road_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -200,7 +200,7 @@ def test_a_mission_keeps_to_its_long_legs_and_changes_speed_at_a_waypoint(tmp_pa
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xml", "<?xml version='1.0'?>\n<OpenDRIVE><header/></OpenDRIVE>", "an OpenDRIVE map"),
+        ("a.xml", "<?xml version='1.0'?>\n<OpenDRIVE><header/></OpenDRIVE>", "no lane that a car may drive"),
         ("a.osm", "<osm version='0.6'></osm>", "Lanelet2"),
         ("a.xml", "<robot name='car'/>", "XML of an unknown kind"),
         ("a.csv", "<!DOCTYPE html>\n<html lang='en'>1,2\n3,4", "a web page"),

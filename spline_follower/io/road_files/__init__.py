@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .loading import Scene, load_roads, load_scene, scene_from_mapping
+    from .loading import Scene, is_map, load_map, load_roads, load_scene, scene_from_mapping, scene_on_map, survey
 
-__all__ = ["Scene", "load_roads", "load_scene", "scene_from_mapping"]
+__all__ = ["Scene", "is_map", "load_map", "load_roads", "load_scene", "scene_from_mapping", "scene_on_map", "survey"]
 
 
 def __getattr__(name: str) -> Any:

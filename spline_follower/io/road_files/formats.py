@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from ...road.errors import RoadError
 from . import arrays, bags, carla, documents, gis, missions, scenes, text_tables, topic_echo
+from .maps.lanelet2 import read_lanelet2
+from .maps.opendrive import read_opendrive
 from .source import Source
 from .waypoints import Contents
 
 # Options that only some formats take.
 _UNITS = ("unit", "speed_unit")
 _OF_TABLES = ("columns", *_UNITS, "left_handed")
-RESTRICTED_OPTIONS = (*_OF_TABLES, "topic")
+RESTRICTED_OPTIONS = (*_OF_TABLES, "topic", "route")
 
 _EXPORT = "export the road's points as CSV"
-_MAP = "it holds a whole road network; export the centre line of one route as CSV"
 
 
 class Format(NamedTuple):
@@ -22,6 +23,10 @@ class Format(NamedTuple):
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Contents]
     options: tuple[str, ...] = ()  # those of RESTRICTED_OPTIONS that apply
+
+    @property
+    def is_map(self) -> bool:
+        return self.read in (read_opendrive, read_lanelet2)
 
 
 def _refused(name: str, recognises: Callable[[Source], bool], advice: str) -> Format:
@@ -73,8 +78,8 @@ FORMATS = (
     Format("a GPX file", _xml("gpx"), gis.read_gpx),
     Format("a KML file", _xml("kml"), gis.read_kml),
     Format("a CARLA route file", _xml("routes", "route"), carla.read_routes),
-    _refused("an OpenDRIVE map", _xml("opendrive"), _MAP),
-    _refused("a Lanelet2 or OpenStreetMap map", _xml("osm"), _MAP),
+    Format("an OpenDRIVE map", _xml("opendrive"), read_opendrive, ("route",)),
+    Format("a Lanelet2 map", _xml("osm"), read_lanelet2, ("route",)),
     _refused("an OpenSCENARIO file", _xml("openscenario"), _EXPORT),
     _refused("a TCX activity", _xml("trainingcenterdatabase"), "export it as GPX"),
     _refused("a web page", _xml("html"), "download the raw file"),

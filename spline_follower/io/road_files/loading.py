@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...road.errors import RoadError
+from ...road.lane_map import Feature, LaneMap
 from ...road.polylines import with_straight_legs
 from ...road.spline import Road
 from ...wording import counted
@@ -19,6 +20,7 @@ from ..validation import build
 from .formats import RESTRICTED_OPTIONS, SCENE, Format, format_of
 from .options import Options
 from .projection import project
+from .routes import features_along, routed
 from .scenes import read_scene
 from .source import Source
 from .waypoints import Contents, Remarks, Waypoints
@@ -31,6 +33,8 @@ class Scene(NamedTuple):
     actors: list[Actor]
     notes: list[str]  # what was read and assumed, a sentence each
     warnings: Sequence[str] = ()  # those of the notes that may call for an option
+    lane_map: LaneMap | None = None  # if the road is a route on a map
+    features: Sequence[Feature] = ()  # of that map, one for each of the actors
 
 
 def load_roads(path: str | os.PathLike[str], **options: Any) -> list[Road]:
@@ -39,18 +43,50 @@ def load_roads(path: str | os.PathLike[str], **options: Any) -> list[Road]:
 
 
 def load_scene(path: str | os.PathLike[str], **options: Any) -> Scene:
-    """The same roads, with the file's bumps and vehicles and the reader's notes."""
+    """The same roads, with the file's bumps, lights, signs and vehicles, and the reader's notes."""
+    scene = survey(path, **options)
+    if not scene.roads:
+        raise RoadError(
+            f'{path}: a map needs the places to drive through, as in --route "X,Y;X,Y"; '
+            "`spline-follower check MAP --plot map.png` draws it with its coordinates"
+        )
+    return scene
+
+
+def survey(path: str | os.PathLike[str], **options: Any) -> Scene:
+    """As `load_scene`, but a map needs no route, and then gives a scene with no roads."""
     source = Source(Path(path).expanduser(), _options(options))
     with _errors_starting_with(str(source.path)):
         file_format = format_of(source)
         _refuse_foreign_options(source.options, file_format)
         contents = file_format.read(source)
+        if lane_map := contents.lane_map:
+            source.remarks.notes.insert(0, f"Read {counted(len(lane_map.lanes), 'lane')} from {file_format.name}.")
+            return _scene_on_map(lane_map.scaled(source.options.scale), source.options, source.remarks)
         if file_format is not SCENE:
             count = counted(sum(len(road.points) for road in contents.roads), "point")
             source.remarks.notes.insert(0, f"Read {count} from {file_format.name}.")
         if "columns" in file_format.options:
             _check_table(contents.roads[0], source)
         return _scene(contents, source.options, source.remarks)
+
+
+def is_map(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is an OpenDRIVE or a Lanelet2 map."""
+    return format_of(Source(Path(path).expanduser(), Options())).is_map
+
+
+def load_map(path: str | os.PathLike[str], **options: Any) -> LaneMap:
+    """The lanes of a map, already scaled."""
+    lane_map = survey(path, **options | {"route": None}).lane_map
+    if lane_map is None:
+        raise RoadError(f"{path}: this is neither an OpenDRIVE nor a Lanelet2 map")
+    return lane_map
+
+
+def scene_on_map(lane_map: LaneMap, places: Any, **options: Any) -> Scene:
+    """A route on a map that has been loaded. Of the options, only `closed`, `noise` and `ignore_speeds` still count."""
+    return _scene_on_map(lane_map, _options(options | {"route": places}), Remarks())
 
 
 def scene_from_mapping(mapping: Any, where: str, **options: Any) -> Scene:
@@ -124,6 +160,19 @@ def _scene(contents: Contents, options: Options, remarks: Remarks) -> Scene:
         remarks.note("The file's speeds are the road's speed limits; --ignore-speeds leaves them unused.")
     actors = [scaled_actor(actor, options.scale, math.sqrt(options.scale), options.scale) for actor in contents.actors]
     return Scene(roads, actors, remarks.notes, remarks.warnings)
+
+
+def _scene_on_map(lane_map: LaneMap, options: Options, remarks: Remarks) -> Scene:
+    _refuse_options(options, ["reverse"], "a map, whose lanes have a direction")
+    if options.route is None:
+        return Scene([], [], remarks.notes, remarks.warnings, lane_map)
+    route = routed(lane_map, options.route, bool(options.closed), remarks)
+    limited = np.isfinite(route.speeds).any() and not options.ignore_speeds
+    found = Waypoints(lane_map.name, route.points, route.speeds if limited else None, bool(options.closed))
+    road = _road(found, lane_map.noise if options.noise is None else options.noise, remarks, named=False)
+    placed = features_along(road, route, lane_map.scale)
+    features, actors = [feature for feature, _ in placed], [actor for _, actor in placed]
+    return Scene([road], actors, remarks.notes, remarks.warnings, lane_map, features)
 
 
 def _adjusted(found: Waypoints, options: Options) -> Waypoints:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...road.via import read_places
+
 LENGTH_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
 SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600, "cm/s": 0.01}
 
@@ -16,6 +18,9 @@ def _option(default: Any, metavar: str, description: str) -> Any:
 class Options:
     """The keywords of `load_roads`. Each is also a flag of the command line, as in --speed-unit."""
 
+    route: Any = field(  # text or rows, which become a tuple of `Via`
+        default=None, metadata={"metavar": "X,Y;X,Y", "help": "the places to drive through on a map, in order"}
+    )
     columns: str | None = _option(
         None, "LIST", "what a table's columns hold: in order, as in x,y,_,speed, or by name, as in x=East,y=North"
     )
@@ -35,6 +40,8 @@ class Options:
     topic: str | None = _option(None, "TOPIC", "the odometry, pose or path topic of a bag that holds the road")
 
     def __post_init__(self) -> None:
+        if self.route is not None:
+            object.__setattr__(self, "route", read_places(self.route))
         for name, unit, known in (("unit", self.unit, LENGTH_UNITS), ("speed_unit", self.speed_unit, SPEED_UNITS)):
             if unit is not None and unit not in known:
                 raise ValueError(f"{name} must be one of {', '.join(known)}, not {unit!r}")

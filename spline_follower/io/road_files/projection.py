@@ -24,7 +24,7 @@ def project(roads: list[Waypoints], origin: str | None, remarks: Remarks) -> Non
         farthest = np.inf
         remarks.note(f"x is east and y north in {plane.name}.")
     else:
-        latitude, longitude = _parsed(origin) if origin else roads[0].points[0, 1::-1]
+        latitude, longitude = parsed_origin(origin) if origin else roads[0].points[0, 1::-1]
         plane, farthest = pyproj.CRS(proj="tmerc", lat_0=latitude, lon_0=longitude, datum="WGS84"), _MAX_DISTANCE
         source = "" if origin else " (the first point; --origin LAT,LON sets another)"
         remarks.note(f"x is east and y north of the origin {latitude:.8f},{longitude:.8f}{source}.")
@@ -35,7 +35,7 @@ def project(roads: list[Waypoints], origin: str | None, remarks: Remarks) -> Non
         road.points[:, :2] = flat
 
 
-def _parsed(origin: str) -> tuple[float, float]:
+def parsed_origin(origin: str) -> tuple[float, float]:
     try:
         latitude, longitude = map(float, origin.replace(",", " ").split())
         if abs(latitude) <= 90 and abs(longitude) <= 360:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...road.lane_map import LaneMap
 from ..actors import Actor
 
 
@@ -50,3 +51,4 @@ class Contents(NamedTuple):
 
     roads: list[Waypoints]
     actors: Sequence[Actor] = ()
+    lane_map: LaneMap | None = None  # in place of roads

@@ -1,0 +1,1 @@
+"""Maps of lanes: OpenDRIVE and Lanelet2."""

@@ -1,0 +1,118 @@
+"""Lanelet2: the lanelets that a car may drive, and how they join."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ....geometry import Array
+from ....road.lane_map import LEFT, RIGHT, SPACING, Lane, LaneMap, Neighbour, check_size, scale_of, stations_of
+from ....wording import counted
+from ..source import Source
+from ..waypoints import Contents
+from . import lanelet2_rules as rules
+from .osm import Osm, Relation, Way
+
+_CORNER_NOISE = 0.03  # m; a polygon's corners are smoothed as much as this scatter would be
+
+
+class _Lanelet(NamedTuple):
+    """With its bounds in the direction of travel."""
+
+    relation: Relation
+    left: Way
+    right: Way
+    centre: Way | None
+
+    def reversed(self) -> "_Lanelet":
+        return _Lanelet(
+            self.relation, self.right.reversed(), self.left.reversed(), self.centre and self.centre.reversed()
+        )
+
+    @property
+    def length(self) -> float:
+        return max(stations_of(bound.places)[-1] for bound in (self.left, self.right))
+
+    @property
+    def width(self) -> float:
+        return float(np.abs(self.left.places[[0, -1]] - self.right.places[[0, -1]]).max())
+
+
+def read_lanelet2(source: Source) -> Contents:
+    osm = Osm(source)
+    lanelets = list(_lanelets(osm, source))
+    scale = scale_of(float(np.median([each.width for each in lanelets]))) if lanelets else 1.0
+    check_size(sum(each.length for each in lanelets) / (SPACING * scale))
+    lanes = [_lane(each, SPACING * scale, rules.speed_limit(osm, each.relation)) for each in lanelets]
+    lane_map = LaneMap(source.path.stem, lanes, noise=_CORNER_NOISE * scale)
+    _connect(lane_map, lanelets)
+    for index, each in enumerate(lanelets):
+        rules.add_features(lane_map, index, osm, each.relation)
+    return Contents([], lane_map=lane_map)
+
+
+def _lanelets(osm: Osm, source: Source) -> Iterator[_Lanelet]:
+    """A two-way lanelet comes once for each direction."""
+    broken = []
+    for relation in osm.relations.values():
+        if relation.tags.get("type") != "lanelet" or not rules.is_for_cars(relation):
+            continue
+        left, right = osm.ways(relation, "left"), osm.ways(relation, "right")
+        if len(left) != 1 or len(right) != 1 or min(len(left[0].nodes), len(right[0].nodes)) < 2:
+            broken.append(relation.id)
+            continue
+        lanelet = _aligned(relation, left[0], right[0], next(iter(osm.ways(relation, "centerline")), None))
+        yield lanelet
+        if not rules.is_one_way(relation):
+            yield lanelet.reversed()
+    if broken:
+        source.remarks.warn(f"Left out {counted(len(broken), 'lanelet')} without two bounds, such as {broken[0]}.")
+
+
+def _aligned(relation: Relation, left: Way, right: Way, centre: Way | None) -> _Lanelet:
+    """Ways are shared, so they may run either way in the file. Traffic runs so that the left bound is on its left."""
+    right = _alongside(right, left)
+    outline = np.r_[right.places, left.places[::-1]] - right.places[0]
+    if (outline[:-1].conj() * outline[1:]).imag.sum() < 0:  # the outline runs clockwise
+        left, right = left.reversed(), right.reversed()
+    return _Lanelet(relation, left, right, _alongside(centre, left) if centre and len(centre.nodes) > 1 else None)
+
+
+def _alongside(way: Way, other: Way) -> Way:
+    shares = np.linspace(0, 1, 9)
+    ours, theirs = _at_shares(way, shares), _at_shares(other, shares)
+    as_given, turned = (np.linalg.norm(points - theirs, axis=1).sum() for points in (ours, ours[::-1]))
+    return way if as_given <= turned else way.reversed()
+
+
+def _at_shares(way: Way, shares: Array) -> Array:
+    """The points at these shares of a way's length."""
+    stations = stations_of(way.places)
+    return np.column_stack([np.interp(shares * stations[-1], stations, axis) for axis in way.points.T])
+
+
+def _lane(lanelet: _Lanelet, spacing: float, limit: float) -> Lane:
+    shares = np.linspace(0, 1, 2 + math.floor(lanelet.length / spacing))
+    left, right = _at_shares(lanelet.left, shares), _at_shares(lanelet.right, shares)
+    points = _at_shares(lanelet.centre, shares) if lanelet.centre else (left + right) / 2
+    headings = np.angle(np.gradient(points[:, 0] + 1j * points[:, 1]))
+    across = left - right
+    widths = np.abs(across[:, 1] * np.cos(headings) - across[:, 0] * np.sin(headings))
+    return Lane(f"lanelet {lanelet.relation.id}", points, widths, np.full(len(points), limit))
+
+
+def _connect(lane_map: LaneMap, lanelets: list[_Lanelet]) -> None:
+    """A successor starts at the two nodes at which a lanelet ends, and a neighbour shares a bound with it."""
+    starting_at, right_of = defaultdict(list), {}
+    for index, each in enumerate(lanelets):
+        starting_at[each.left.nodes[0], each.right.nodes[0]].append(index)
+        right_of[each.left.id, each.left.inverted] = index
+    for index, each in enumerate(lanelets):
+        for after in starting_at[each.left.nodes[-1], each.right.nodes[-1]]:
+            lane_map.join(index, after)
+        if (beside := right_of.get((each.right.id, each.right.inverted))) is not None:
+            for old, new, side in ((index, beside, RIGHT), (beside, index, LEFT)):
+                allowed = np.full(len(lane_map.lanes[old].points), rules.may_cross(each.right, to_left=side == LEFT))
+                lane_map.lanes[old].neighbours[side] = Neighbour(new, allowed)

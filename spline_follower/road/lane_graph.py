@@ -1,0 +1,118 @@
+"""A map as a graph for scipy's search. Every point of every lane is a node."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from ..geometry import Array
+from .lane_map import LANE_WIDTH, LEFT, RIGHT, SPACING, Feature, LaneMap
+
+Nodes = NDArray[np.intp]
+Edges = tuple[Nodes, Nodes, Array]  # from, to, and cost in metres
+
+NONE = -1
+CHANGE_DOUBLINGS = range(5, 9)  # a change of lane takes 2 to the power of this many points: 16, 32, 64 or 128 m
+MIN_CHANGE = 12.0  # m; a car cannot change lane in much less
+CHANGE_TIME = 4.5  # s that a change of lane should take
+CHANGE_COST = 10.0  # m of detour that avoiding one is worth; more if it is shorter or longer than it should be
+OPEN_ROAD_SPEED = 25.0  # m/s, for which a change is laid out where the map has no limit
+TAPER_COST = 3.0  # for each metre of a lane that has less than half its width, so that a route leaves it in time
+MAX_JOINT_GAP = 0.1  # m between two lanes, for a change of lane to run on across their joint
+
+
+class LaneGraph:
+    """`points`, `places`, `headings`, `widths`, `limits` and `lane` have a row for each node."""
+
+    def __init__(self, lane_map: LaneMap) -> None:
+        self.map, lanes = lane_map, lane_map.lanes
+        counts = np.array([len(lane.points) for lane in lanes])
+        self.lasts = np.cumsum(counts) - 1
+        self.firsts = self.lasts - counts + 1
+        self.lane = np.repeat(np.arange(len(lanes)), counts)
+        self.points, self.places, self.headings, self.widths, self.limits = (
+            np.concatenate([getattr(lane, table) for lane in lanes])
+            for table in ("points", "places", "headings", "widths", "limits")
+        )
+        self.anchors = np.array([self._anchor(feature) for feature in lane_map.features], np.intp)
+        self._onward = self._onward_nodes()
+        self._beside = [self._nodes_beside(side) for side in (LEFT, RIGHT)]
+        edges = [self._along_lanes(), *self._changes(LEFT), *self._changes(RIGHT)]
+        starts, ends, costs = map(np.concatenate, zip(*edges, strict=True))
+        # A sparse matrix would take a cost of 0 for no edge.
+        self.costs = csr_matrix((costs + 1e-9, (starts, ends)), shape=(len(self.lane),) * 2)
+
+    def is_joint(self, start: int, end: int) -> bool:
+        """Whether an edge leads from the end of a lane to the start of its successor."""
+        before, after = self.lane[start], self.lane[end]
+        return start == self.lasts[before] and end == self.firsts[after] and after in self.map.lanes[before].successors
+
+    def change(self, start: int, end: int) -> tuple[Nodes, Nodes]:
+        """For an edge that changes lane: the nodes that it passes on the old lane, and beside each on the new one."""
+        old = [start]
+        while len(old) <= 2 ** CHANGE_DOUBLINGS[-1] and self._onward[old[-1]] != NONE:
+            old.append(self._onward[old[-1]])
+        sides = np.array([beside[old] for beside in self._beside])
+        side, last = np.argwhere(sides == end)[0]
+        return np.array(old[: last + 1]), sides[side, : last + 1]
+
+    def _anchor(self, feature: Feature) -> int:
+        """The node that a route passes if the feature governs it."""
+        stations = self.map.lanes[feature.lane].stations
+        return int(self.firsts[feature.lane] + np.argmin(np.abs(stations - feature.station)))
+
+    def _onward_nodes(self) -> Nodes:
+        """The node after each, going straight on."""
+        onward = np.arange(1, len(self.lane) + 1)
+        ahead = [
+            self.firsts[self.map.straightest(lane.successors)] if lane.successors else NONE for lane in self.map.lanes
+        ]
+        meets = np.abs(self.places[ahead] - self.places[self.lasts]) < MAX_JOINT_GAP * self.map.scale
+        onward[self.lasts] = np.where(meets, ahead, NONE)
+        return onward
+
+    def _nodes_beside(self, side: int) -> Nodes:
+        """The node beside each, where one may change lane to it. That is never so on a stop line or a bump."""
+        beside = np.full(len(self.lane), NONE)
+        for lane, first, last in zip(self.map.lanes, self.firsts, self.lasts, strict=True):
+            if neighbour := lane.neighbours.get(side):
+                nodes = np.linspace(self.firsts[neighbour.lane], self.lasts[neighbour.lane], last - first + 1).round()
+                beside[first : last + 1] = np.where(neighbour.allowed, nodes, NONE)
+        beside[self.anchors] = NONE
+        beside[np.isin(beside, self.anchors)] = NONE
+        return beside
+
+    def _along_lanes(self) -> Edges:
+        inner = np.delete(np.arange(len(self.lane)), self.lasts)
+        joints = [(index, after) for index, lane in enumerate(self.map.lanes) for after in lane.successors]
+        befores, afters = np.array(joints, np.intp).reshape(-1, 2).T
+        starts, ends = np.r_[inner, self.lasts[befores]], np.r_[inner + 1, self.firsts[afters]]
+        tapers = self.widths[starts] < LANE_WIDTH * self.map.scale / 2
+        return starts, ends, np.abs(self.places[ends] - self.places[starts]) * np.where(tapers, TAPER_COST, 1.0)
+
+    def _changes(self, side: int) -> Iterator[Edges]:
+        """Changes of each length, from every node after which the two lanes stay side by side for that long."""
+        onward, beside, scale = self._onward, self._beside[side], self.map.scale
+        side_by_side = (onward != NONE) & (beside != NONE) & (beside[onward] != NONE)
+        side_by_side &= np.abs(self.places[beside[onward]] - self.places[beside]) < 3 * SPACING * scale
+        # `reached` is the node so many steps on, and `lengths` the way there. Each round doubles the steps.
+        reached, lengths = np.where(side_by_side, onward, NONE), np.abs(self.places[onward] - self.places)
+        speeds = np.fmin(self.limits, OPEN_ROAD_SPEED * scale**0.5)
+        for doubling in range(1, CHANGE_DOUBLINGS.stop):
+            reached, lengths = np.where(reached == NONE, NONE, reached[reached]), lengths + lengths[reached]
+            if doubling in CHANGE_DOUBLINGS:
+                starts = np.flatnonzero((reached != NONE) & (lengths >= MIN_CHANGE * scale))
+                haste = speeds[starts] * CHANGE_TIME * scale**0.5 / lengths[starts]
+                yield (
+                    starts,
+                    beside[reached[starts]],
+                    lengths[starts] + CHANGE_COST * scale * np.maximum(haste, 1 / haste),
+                )
+
+
+@lru_cache(maxsize=1)
+def graph_of(lane_map: LaneMap) -> LaneGraph:
+    """Kept for the map in use, on which one goal follows another."""
+    return LaneGraph(lane_map)

@@ -1,0 +1,131 @@
+"""The shortest way through some places on a map."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from ..geometry import Array
+from .errors import RoadError
+from .lane_graph import LaneGraph, Nodes, graph_of
+from .lane_map import SPACING, Feature, LaneMap, stations_of
+from .route_line import route_line
+from .via import Via
+
+MAX_DISTANCE = 10.0  # m from the nearest lane; a place beyond that is off the map
+AMBIGUITY = 2.0  # m; a place may also mean a lane that is up to this much farther than the nearest, as in a junction
+MISFIT_COST = 1000.0  # m of detour that are worth passing a place 1 m closer
+METRES_PER_RADIAN = 2.0  # what an angle to a place's heading counts as
+LEVEL_HEIGHT = 2.0  # m; a place that is this near to a lane's height is on its level
+
+
+class Route(NamedTuple):
+    points: Array  # (N, 3)
+    speeds: Array  # the limit at each point; infinite for none
+    features: list[tuple[Feature, float]]  # those that govern the route, each with a station near it
+    lane_changes: int
+    misses: list[float]  # for each place, the metres by which it lies outside the lane that was taken for it
+
+
+class _Candidates(NamedTuple):
+    """The nodes that a place may mean, nearest first."""
+
+    nodes: Nodes
+    costs: Array
+
+
+def find_route(lane_map: LaneMap, places: Sequence[Via], closed: bool = False) -> Route:
+    """A closed route returns to its first place."""
+    graph = graph_of(lane_map)
+    stops = [_candidates(graph, place, number) for number, place in enumerate(places, 1)]
+    if closed:
+        stops[0] = _Candidates(stops[0].nodes[:1], stops[0].costs[:1])
+        stops, places = [*stops, stops[0]], [*places, places[0]]
+    legs = _shortest_legs(graph, stops, places)
+    passed = [leg[0] for leg in legs] + [legs[-1][-1]]
+    path = np.array([passed[0], *(node for leg in legs for node in leg[1:])])
+    if np.abs(graph.places[path] - graph.places[path[0]]).max() < SPACING * lane_map.scale:
+        raise RoadError("the places of the route are all the same place")
+
+    line = route_line(graph, path)
+    stations = stations_of(line.points[:, 0] + 1j * line.points[:, 1])
+    features = [
+        (lane_map.features[index], float(stations[row]))
+        for row in np.flatnonzero(np.isin(line.nodes, graph.anchors))
+        for index in np.flatnonzero(graph.anchors == line.nodes[row])
+    ]
+    speeds = np.minimum(_carried(graph, line.limits, path[0]), line.gentle_speeds)
+    # A lower limit holds from the point before it to the point after it, since a road interpolates between points.
+    speeds = np.minimum.reduce([speeds, np.r_[speeds[1:], np.inf], np.r_[np.inf, speeds[:-1]]])
+    misses = np.abs(graph.places[passed] - [complex(*place[:2]) for place in places]) - graph.widths[passed] / 2
+    distinct = np.r_[True, np.diff(stations) > 1e-4]
+    return Route(line.points[distinct], speeds[distinct], features, line.changes, np.maximum(misses, 0).tolist())
+
+
+def _candidates(graph: LaneGraph, place: Via, number: int) -> _Candidates:
+    scale = graph.map.scale
+    distances = np.abs(graph.places - complex(place.x, place.y))
+    nodes = np.flatnonzero(distances <= MAX_DISTANCE * scale)
+    if not len(nodes):
+        nearest = Via(*graph.points[np.argmin(distances), :2])
+        raise RoadError(
+            f"place {number} of the route, {place}, is off the map: "
+            f"the nearest lane is {distances.min():,.1f} m away, at {nearest}"
+        )
+    if place.yaw is not None:
+        nodes = nodes[np.cos(graph.headings[nodes] - place.yaw) > 0]
+        if not len(nodes):
+            heading = f"{math.degrees(place.yaw):.0f}°"
+            raise RoadError(f"no lane at place {number} of the route, {place}, runs in its direction of {heading}")
+
+    # The distance to the lane's centre line, not to one of its points.
+    offsets = (complex(place.x, place.y) - graph.places[nodes]) * np.exp(-1j * graph.headings[nodes])
+    misfits = np.hypot(offsets.imag, np.maximum(np.abs(offsets.real) - SPACING * scale / 2, 0))
+    if place.yaw is not None:
+        misfits += METRES_PER_RADIAN * scale * np.arccos(np.cos(graph.headings[nodes] - place.yaw))
+    if place.z is not None:
+        misfits += np.maximum(np.abs(graph.points[nodes, 2] - place.z) - LEVEL_HEIGHT * scale, 0)
+    order = np.argsort(misfits)
+    best_of_each_lane = order[np.sort(np.unique(graph.lane[nodes[order]], return_index=True)[1])]
+    kept = best_of_each_lane[misfits[best_of_each_lane] <= misfits.min() + AMBIGUITY * scale]
+    return _Candidates(nodes[kept], MISFIT_COST * misfits[kept])
+
+
+def _shortest_legs(graph: LaneGraph, stops: Sequence[_Candidates], places: Sequence[Via]) -> list[list[int]]:
+    """The nodes from each place to the next, with the candidates chosen so that the whole is shortest."""
+    totals, routes = stops[0].costs, [list[list[int]]() for _ in stops[0].nodes]
+    for number, (start, goal) in enumerate(pairwise(stops), 1):
+        distances, predecessors = dijkstra(graph.costs, indices=start.nodes, return_predecessors=True)
+        through = totals[:, None] + distances[:, goal.nodes]
+        totals = through.min(axis=0) + goal.costs
+        if not np.isfinite(totals).any():
+            raise RoadError(
+                f"place {number + 1} of the route, {places[number]}, cannot be reached from place {number}, "
+                f"{places[number - 1]}, in the direction of the traffic and across the lines that may be crossed"
+            )
+        routes = [
+            [*routes[row], _walk_back(predecessors[row], node)]
+            for row, node in zip(through.argmin(axis=0), goal.nodes, strict=True)
+        ]
+    return routes[int(np.argmin(totals))]
+
+
+def _walk_back(predecessors: np.ndarray, node: int) -> list[int]:
+    nodes = [node]
+    while (node := predecessors.item(node)) >= 0:
+        nodes.append(node)
+    return nodes[::-1]
+
+
+def _carried(graph: LaneGraph, limits: Array, start: int) -> Array:
+    """Where the map names no limit, as in a junction, the last one holds. That may lie before the route's start."""
+    before = math.inf
+    if np.isnan(limits[0]):
+        distances = np.where(np.isnan(graph.limits), np.inf, dijkstra(graph.costs.T, indices=start))
+        if np.isfinite(distances).any():
+            before = graph.limits[np.argmin(distances)]
+    limits = np.r_[before, limits]
+    return limits[np.maximum.accumulate(np.where(np.isnan(limits), 0, np.arange(len(limits))))][1:]
