@@ -35,6 +35,7 @@ class Lane:
     widths: Array
     limits: Array  # m/s; NaN where the map does not say, so that the last limit still holds
     in_junction: bool = False
+    has_corners: bool = False  # it was drawn as a polygon
     successors: list[int] = field(default_factory=list)
     predecessors: list[int] = field(default_factory=list)
     neighbours: dict[int, Neighbour] = field(default_factory=dict)  # by side
@@ -88,7 +89,6 @@ class LaneMap:
     name: str
     lanes: list[Lane]
     features: list[Feature] = field(default_factory=list)
-    noise: float | None = None  # m, for `Road`, if the lanes are polygons whose corners must be smoothed away
 
     def __post_init__(self) -> None:
         if not self.lanes:
@@ -124,7 +124,7 @@ class LaneMap:
             for lane in self.lanes
         ]
         features = [feature.scaled(factor) for feature in self.features]
-        return LaneMap(self.name, lanes, features, self.noise and self.noise * factor)
+        return LaneMap(self.name, lanes, features)
 
 
 def scale_of(lane_width: float) -> float:

@@ -27,6 +27,7 @@ class Route(NamedTuple):
     speeds: Array  # the limit at each point; infinite for none
     features: list[tuple[Feature, float]]  # those that govern the route, each with a station near it
     lane_changes: int
+    has_corners: bool  # some of its lanes are polygons
     misses: list[float]  # for each place, the metres by which it lies outside the lane that was taken for it
 
 
@@ -62,7 +63,8 @@ def find_route(lane_map: LaneMap, places: Sequence[Via], closed: bool = False) -
     speeds = np.minimum.reduce([speeds, np.r_[speeds[1:], np.inf], np.r_[np.inf, speeds[:-1]]])
     misses = np.abs(graph.places[passed] - [complex(*place[:2]) for place in places]) - graph.widths[passed] / 2
     distinct = np.r_[True, np.diff(stations) > 1e-4]
-    return Route(line.points[distinct], speeds[distinct], features, line.changes, np.maximum(misses, 0).tolist())
+    has_corners = any(lane_map.lanes[index].has_corners for index in np.unique(graph.lane[path]))
+    return Route(line.points[distinct], speeds[distinct], features, line.changes, has_corners, misses.clip(0).tolist())
 
 
 def _candidates(graph: LaneGraph, place: Via, number: int) -> _Candidates:

@@ -20,7 +20,7 @@ from ..validation import build
 from .formats import RESTRICTED_OPTIONS, SCENE, Format, format_of
 from .options import Options
 from .projection import project
-from .routes import features_along, routed
+from .routes import CORNER_NOISE, features_along, routed
 from .scenes import read_scene
 from .source import Source
 from .waypoints import Contents, Remarks, Waypoints
@@ -169,7 +169,8 @@ def _scene_on_map(lane_map: LaneMap, options: Options, remarks: Remarks) -> Scen
     route = routed(lane_map, options.route, bool(options.closed), remarks)
     limited = np.isfinite(route.speeds).any() and not options.ignore_speeds
     found = Waypoints(lane_map.name, route.points, route.speeds if limited else None, bool(options.closed))
-    road = _road(found, lane_map.noise if options.noise is None else options.noise, remarks, named=False)
+    noise = CORNER_NOISE * lane_map.scale if route.has_corners and options.noise is None else options.noise
+    road = _road(found, noise, remarks, named=False)
     placed = features_along(road, route, lane_map.scale)
     features, actors = [feature for feature, _ in placed], [actor for _, actor in placed]
     return Scene([road], actors, remarks.notes, remarks.warnings, lane_map, features)

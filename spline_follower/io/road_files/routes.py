@@ -12,6 +12,7 @@ from ...wording import counted
 from ..actors import Actor, Cycle
 from .waypoints import Remarks
 
+CORNER_NOISE = 0.06  # m; the corners of lanes that are polygons are smoothed as much as this scatter would be
 _TAGS = {"light": "RedLight", "stop": "StopSign", "bump": "SpeedBump"}
 _SAME_LINE = 2.0  # m; a map may name one line on two lanes that follow each other
 _NOTABLE_MISS = 0.5  # m outside its lane, from which a place may have been meant for another

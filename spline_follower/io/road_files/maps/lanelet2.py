@@ -15,8 +15,6 @@ from ..waypoints import Contents
 from . import lanelet2_rules as rules
 from .osm import Osm, Relation, Way
 
-_CORNER_NOISE = 0.03  # m; a polygon's corners are smoothed as much as this scatter would be
-
 
 class _Lanelet(NamedTuple):
     """With its bounds in the direction of travel."""
@@ -46,7 +44,7 @@ def read_lanelet2(source: Source) -> Contents:
     scale = scale_of(float(np.median([each.width for each in lanelets]))) if lanelets else 1.0
     check_size(sum(each.length for each in lanelets) / (SPACING * scale))
     lanes = [_lane(each, SPACING * scale, rules.speed_limit(osm, each.relation)) for each in lanelets]
-    lane_map = LaneMap(source.path.stem, lanes, noise=_CORNER_NOISE * scale)
+    lane_map = LaneMap(source.path.stem, lanes)
     _connect(lane_map, lanelets)
     for index, each in enumerate(lanelets):
         rules.add_features(lane_map, index, osm, each.relation)
@@ -100,7 +98,7 @@ def _lane(lanelet: _Lanelet, spacing: float, limit: float) -> Lane:
     headings = np.angle(np.gradient(points[:, 0] + 1j * points[:, 1]))
     across = left - right
     widths = np.abs(across[:, 1] * np.cos(headings) - across[:, 0] * np.sin(headings))
-    return Lane(f"lanelet {lanelet.relation.id}", points, widths, np.full(len(points), limit))
+    return Lane(f"lanelet {lanelet.relation.id}", points, widths, np.full(len(points), limit), has_corners=True)
 
 
 def _connect(lane_map: LaneMap, lanelets: list[_Lanelet]) -> None:

@@ -103,7 +103,8 @@ def _side_lanes(road: Element, side: str, spacing: float, first_index: int) -> l
         for start, end in pairwise(bounds)
     ]
     cuts = np.cumsum([len(s) for s in samples])[:-1]
-    places, headings = (np.split(table, cuts) for table in reference_line(road, np.concatenate(samples)))
+    line = reference_line(road, np.concatenate(samples))
+    places, headings = np.split(line.places, cuts), np.split(line.headings, cuts)
     found: list[RoadLane] = []
     for index, (section, s) in enumerate(zip(sections, samples, strict=True)):
         heights = cubics(road.findall("elevationProfile/elevation"), "s", s)
@@ -117,7 +118,7 @@ def _side_lanes(road: Element, side: str, spacing: float, first_index: int) -> l
                 order, name = slice(None, None, 1 if forward else -1), road.get("id", "")
                 in_junction = road.get("junction", "-1") not in ("-1", "")
                 title = f"road {name}, lane {lane_id}, from s = {s[0]:g}"
-                lane = Lane(title, points[order], widths[order], limits[order].copy(), in_junction)
+                lane = Lane(title, points[order], widths[order], limits[order].copy(), in_junction, line.has_corners)
                 position = first_index + len(found) + len(in_section)
                 in_section.append(RoadLane(lane, position, element, name, index, lane_id, forward, s[order], t[order]))
         _add_neighbours(in_section, s)
@@ -128,12 +129,15 @@ def _side_lanes(road: Element, side: str, spacing: float, first_index: int) -> l
 def _cross_section(road: Element, section: Element, side: str, s: Array) -> Iterator[tuple[Element, Array, Array]]:
     """Each lane for cars on one side, from the middle outward, with the t of its centre and its width."""
     inner, outward = cubics(road.findall("lanes/laneOffset"), "s", s), 1 if side == "left" else -1
+    # Beside one-way lanes, a two-way lane is the middle of the street, where cars wait to turn.
+    has_one_way = any(_for_cars(lane) and len(_directions(road, lane)) == 1 for lane in section.iter("lane"))
     for lane in sorted(section.iterfind(f"{side}/lane"), key=lambda lane: abs(number(lane, "id"))):
         if (widths := lane.findall("width")) or lane.find("border") is None:
             outer = inner + outward * cubics(widths, "sOffset", s - s[0])
         else:
             outer = cubics(lane.findall("border"), "sOffset", s - s[0])
-        if _for_cars(lane) and np.abs(outer - inner).max() > _MIN_WIDTH:
+        for_turning = has_one_way and len(_directions(road, lane)) == 2
+        if _for_cars(lane) and not for_turning and np.abs(outer - inner).max() > _MIN_WIDTH:
             yield lane, (inner + outer) / 2, np.abs(outer - inner)
         inner = outer
 
@@ -147,9 +151,8 @@ def _directions(road: Element, lane: Element) -> list[bool]:
 
 
 def _add_neighbours(lanes: list[RoadLane], s: Array) -> None:
-    """Within one side of a section. A lane that oncoming traffic shares is no place to change to."""
-    one_way = [each for each in lanes if sum(other.id == each.id for other in lanes) == 1]
-    for inner, outer in pairwise(one_way):
+    """Within one side of a section."""
+    for inner, outer in pairwise(lanes):
         if abs(outer.id - inner.id) != 1 or inner.forward != outer.forward:
             continue
         marks = inner.element.findall("roadMark")  # a lane's marks are on its outer edge

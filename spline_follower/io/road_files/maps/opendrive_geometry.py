@@ -1,6 +1,8 @@
 """OpenDRIVE's reference line, and the records that hold from one s to the next."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -16,6 +18,14 @@ from .elements import number
 _NODES, _WEIGHTS = leggauss(3)
 _ARC_SAMPLES = 400  # along a cubic curve, to measure its length
 _ROUNDING = 1e-3  # m by which the s of a record may differ from that of the lane section that it begins with
+_MIN_CORNER = 0.01  # rad between two pieces of a reference line; less is rounding
+_CORNER_LENGTH = 10.0  # m over which a corner is spread, at most
+
+
+class ReferenceLine(NamedTuple):
+    places: np.ndarray  # x + iy
+    headings: Array
+    has_corners: bool
 
 
 def records_at(records: Sequence[Element], start: str, s: Array) -> np.ndarray:
@@ -38,21 +48,28 @@ def cubics(records: Sequence[Element], start: str, s: Array) -> Array:
     return values
 
 
-def reference_line(road: Element, s: Array) -> tuple[np.ndarray, Array]:
-    """The place, as x + iy, and the heading at each s. These must rise from the road's start in small steps."""
+def reference_line(road: Element, s: Array) -> ReferenceLine:
+    """At each s. These must rise from the road's start in small steps."""
     pieces = sorted(road.findall("planView/geometry"), key=lambda piece: number(piece, "s"))
     pieces = [piece for piece in pieces if number(piece, "length") > 0]
     if not pieces:
         raise RoadError("there is no <geometry> with a length")
-    places, headings = np.empty(len(s), complex), np.empty(len(s))
-    bounds = [0, *np.searchsorted(s, [number(piece, "s") for piece in pieces[1:]]), len(s)]
-    for piece, first, last in zip(pieces, bounds, bounds[1:], strict=False):
-        if first < last:
-            local, turn = _shape(piece, s[first:last] - number(piece, "s"))
-            heading = number(piece, "hdg")
-            places[first:last] = complex(number(piece, "x"), number(piece, "y")) + local * np.exp(1j * heading)
-            headings[first:last] = heading + turn
-    return places, headings
+    starts, lengths, directions = (np.array([number(each, name) for each in pieces]) for name in ("s", "length", "hdg"))
+    places, headings, turns = np.empty(len(s), complex), np.empty(len(s)), np.empty(len(pieces))
+    for index, (first, last) in enumerate(pairwise([0, *np.searchsorted(s, starts[1:]), len(s)])):
+        piece = pieces[index]
+        local, turned = _shape(piece, np.r_[s[first:last] - starts[index], lengths[index]])
+        places[first:last] = complex(number(piece, "x"), number(piece, "y")) + local[:-1] * np.exp(
+            1j * directions[index]
+        )
+        headings[first:last], turns[index] = directions[index] + turned[:-1], turned[-1]
+    # The standard forbids corners, but some writers give polygons. Lanes beside one would jump unless it is spread.
+    angles = np.angle(np.exp(1j * (np.diff(directions) - turns[:-1])))
+    corners = np.flatnonzero(np.abs(angles) > _MIN_CORNER)
+    for index in corners:
+        past = (s - starts[index + 1]) / min(lengths[index], lengths[index + 1], _CORNER_LENGTH)
+        headings += angles[index] * (np.clip(past + 0.5, 0, 1) - (past >= 0))
+    return ReferenceLine(places, headings, has_corners=len(corners) > 0)
 
 
 def _shape(piece: Element, s: Array) -> tuple[np.ndarray, Array]:

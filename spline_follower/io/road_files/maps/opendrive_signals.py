@@ -170,7 +170,7 @@ def _painted_lines(road: Element, lanes: Sequence[RoadLane]) -> Iterator[tuple[c
             yield place, place
     for thing in road.iterfind("objects/object"):
         if _is_named(thing, "stop.?line"):
-            places, headings = reference_line(road, np.linspace(0, max(number(thing, "s"), 0), 1000))
+            places, headings, _ = reference_line(road, np.linspace(0, max(number(thing, "s"), 0), 1000))
             along = np.exp(1j * headings[-1])
             middle = places[-1] + 1j * along * number(thing, "t")
             half = max(number(thing, "length", 0.0), 1j * number(thing, "width", 0.0), key=abs) / 2
