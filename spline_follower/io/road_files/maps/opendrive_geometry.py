@@ -65,7 +65,7 @@ def reference_line(road: Element, s: Array) -> ReferenceLine:
         headings[first:last], turns[index] = directions[index] + turned[:-1], turned[-1]
     # The standard forbids corners, but some writers give polygons. Lanes beside one would jump unless it is spread.
     angles = np.angle(np.exp(1j * (np.diff(directions) - turns[:-1])))
-    corners = np.flatnonzero(np.abs(angles) > _MIN_CORNER)
+    corners = np.flatnonzero(np.abs(angles) > _MIN_CORNER).tolist()
     for index in corners:
         past = (s - starts[index + 1]) / min(lengths[index], lengths[index + 1], _CORNER_LENGTH)
         headings += angles[index] * (np.clip(past + 0.5, 0, 1) - (past >= 0))
