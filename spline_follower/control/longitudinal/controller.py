@@ -173,9 +173,9 @@ class LongitudinalController:
         )
 
     def _locking_pedal(self, estimate: Estimate, plan: SpeedPlan) -> float:
-        """The brake that uses up the spare grip."""
+        """The brake that uses up the spare grip. Brakes that act early look strong, so a deviation is taken off."""
         motion = estimate.longitudinal
-        gain = max(motion.model.brake_gain, self._proven_brake_gain(motion))
+        gain = max(2 * motion.model.brake_gain - motion.most_brake_gain, self._proven_brake_gain(motion))
         return max(-plan.spare_grip / (gain * self._vehicle.max_deceleration), -1.0)
 
     def _proven_brake_gain(self, motion: LongitudinalEstimate) -> float:

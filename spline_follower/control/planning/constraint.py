@@ -74,6 +74,9 @@ class Approach:
         if constraint.distance > 0:
             limit, riding = self._riding(_at_its_rest(constraint, speed), speed, BUILDING_JERK * jerk)
             acceleration = max(acceleration, riding)
+        elif constraint.distance < 0 and speed > limit:  # too late to level off gently
+            room = max(constraint.distance + constraint.margin, speed / self._settling_rate)
+            acceleration = min(acceleration, (limit * limit - speed * speed) / (2 * room))
         return limit, max(acceleration, -constraint.max_deceleration)
 
     def _levelling(self, constraint: Constraint, speed: float, jerk: float) -> float:

@@ -58,7 +58,7 @@ def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
     if clearance >= 0 >= inward:
         return None
 
-    deviation = math.hypot(math.sqrt(motion.pp), scene.bearing_deviation * abs(motion.position - scene.viewpoint))
+    deviation = math.hypot(target.position_deviation, scene.bearing_deviation * abs(motion.position - scene.viewpoint))
     probability = _normal(-clearance / deviation) if clearance < 0 else 0.0
     if clearance > -margin / 2:
         probability = min(probability, GENTLE)  # we would pass it too closely, but not touch it
@@ -88,7 +88,7 @@ def ahead_of_bonnet(target: Target, scene: Scene) -> Track | None:
     clearance = abs(local.imag) - half_width - (scene.vehicle.width + scene.parameters.objects.lateral_margin) / 2
     if clearance > 0 or not 0 < local.real < scene.strip_length + half_length:
         return None
-    probability = _normal(-clearance / math.sqrt(target.motion.pp))
+    probability = _normal(-clearance / target.position_deviation)
     direction = cmath.rect(1.0, scene.heading)
     return _track(target, local.real, half_length, direction, target.sure_velocity(direction).real, probability, scene)
 
@@ -190,7 +190,7 @@ def _track(
         station=station - half_length,
         length=2 * half_length,
         speed=speed,
-        deceleration=target.sure_deceleration(direction) if speed > 0 else 0.0,
+        deceleration=target.deceleration(direction, scene.frame_time) if speed > 0 else 0.0,
         probability=probability * target.existence,
         just_missed=target.just_missed,
     )

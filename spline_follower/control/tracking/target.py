@@ -99,6 +99,11 @@ class Target:
         )
 
     @property
+    def position_deviation(self) -> float:
+        """What has been seen only once is judged where it was seen, since its velocity is all doubt."""
+        return math.sqrt(self.positions.variance if self._hits == 1 else self.motion.pp)
+
+    @property
     def velocity_deviation(self) -> float:
         """On the first frame there is only the reported velocity, on which the filter does not yet rely."""
         only_reported = self._hits == 1 and self._reports_velocity
@@ -114,13 +119,19 @@ class Target:
         """How far it is from where it was first seen, in standard deviations."""
         return abs(self.motion.position - self._first_position) / math.sqrt(self.motion.pp + self.positions.variance)
 
-    def sure_deceleration(self, direction: complex) -> float:
-        """As much braking as noise cannot explain: by the filter, or by the last step of a believed velocity."""
-        braking = -(self.motion.acceleration / direction).real - BRAKING_DOUBT * math.sqrt(self.motion.aa)
+    def deceleration(self, direction: complex, time: float) -> float:
+        """As much braking as noise cannot explain: by the filter, or by the last step of a believed velocity.
+
+        The next frame would tell if there is more. So when that lacks the object, the doubt counts the other way.
+        """
+        estimate, deviation = -(self.motion.acceleration / direction).real, math.sqrt(self.motion.aa)
+        braking = estimate - BRAKING_DOUBT * deviation
         if self._velocity_believed:
             stepped = -(self._velocities.slope / direction).real - self._velocities.slope_noise
             braking = max(braking, stepped if stepped < MAX_BRAKING else 0.0)
-        return max(braking, 0.0)
+        if braking <= 0:
+            return 0.0
+        return max(braking, estimate + deviation) if time > self.last_time else braking
 
     def sure_velocity(self, direction: complex) -> complex:
         """Along a direction and across it, with exactly 0 for a component that noise explains."""
