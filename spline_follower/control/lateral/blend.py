@@ -76,7 +76,7 @@ class Feedback:
         self._max_offset = min(STEEPEST_APPROACH, TURN_OUT_TIME * parameters.grip / speed) / approach_per_metre
 
         bandwidth = speed / vehicle.wheelbase * self._soft * vehicle.max_steering_angle / steering.max_yaw_delta
-        self._linear_range = inverse.wheel_rate / bandwidth
+        self._linear_range = inverse.wheel_rate / (bandwidth * math.sqrt(inverse.overdrive))
 
     def angle(self, offset: float, heading_error: float) -> float:
         offset = clamp(offset, -self._max_offset, self._max_offset)

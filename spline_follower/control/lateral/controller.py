@@ -65,6 +65,7 @@ class LateralController:
         self._course: Course | None = None
         self._smoothing, self._swap = Smoothing(), Swap(self._parameters.vehicle)
         self._offset = self._direction = 0.0  # of the car without lags, from the line
+        self._aim_error = 0.0  # of the wheels, from those of the perfect car
         self._shortfall = 0.0  # the most by which the limits have lately held the command back
         self._surplus = 0.0  # the wheel angle that was last sent, beyond what holds the line
 
@@ -91,11 +92,12 @@ class LateralController:
         feedback = clamp(feedback, course.lowest_feedback, course.highest_feedback)
         feedforward, wheel = self._feed_forward(course, estimate.time + dt / 2)  # the command holds for a tick
 
-        model = course.prediction.model
-        wanted = through_slack(model, (wheel + feedback) / model.gain - model.offset, course.prediction.motion.linkage)
+        model, overdrive = course.prediction.model, course.inverse.overdrive
+        wheel += self._aim_error + overdrive * (feedback - self._aim_error)
+        wanted = through_slack(model, wheel / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))
-        self._surplus = feedback + (angle - wanted) * model.gain
+        self._surplus = feedback + (angle - wanted) * model.gain / overdrive
         return SteeringCommand(
             angle=self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle,
             feedforward=feedforward,
@@ -157,12 +159,13 @@ class LateralController:
         """They are taken at the pivot, which does not swing out before it turns in."""
         model, turn, slip = inverse.model, motion.turn - perfect.turn, motion.slip - perfect.slip
         yaw = slip + model.pivot * turn - heading_error - point.angle
+        self._aim_error = model.aim(motion.linkage) + inverse.aim_of(motion.disturbance) - perfect.aim
         self._offset, self._direction = inverse.without_lags(
             offset=place.offset - point.offset + model.pivot * self._parameters.vehicle.wheelbase * math.sin(yaw),
             yaw=yaw,
             turn=turn,
             slip=slip,
-            aim=model.aim(motion.linkage) + inverse.aim_of(motion.disturbance) - perfect.aim,
+            aim=self._aim_error,
         )
 
     def _carry_errors(self, inverse: InverseModel, dt: float) -> None:
@@ -171,6 +174,7 @@ class LateralController:
         turned = self._surplus * travel / inverse.effective_wheelbase
         self._offset += travel * math.sin(self._direction + turned / 2)
         self._direction += turned
+        self._aim_error += (self._surplus - self._aim_error) * -math.expm1(-dt * inverse.overdrive / inverse.lag)
 
     def _feed_forward(self, course: Course, time: float) -> tuple[float, float]:
         """The fields of a Knot, at any time."""

@@ -3,12 +3,14 @@
 import math
 from typing import NamedTuple
 
+from ...geometry import clamp
 from ...parameters import Vehicle
 from ...values.single_track import Model
 from .preview import LinePoint
 
 MAX_GRIP_USED = 0.8  # share of the tyres' limit, squared, up to which the inverse follows their saturation
 MAX_SOFTENING = 4.0  # of a tyre's tangent; a softer one would make the steering leap at each change of curvature
+QUICK_LAG, MAX_OVERDRIVE = 0.3, 3.0  # s; feedback overdrives a slower steering to this lag, by at most this factor
 
 
 class PerfectCar(NamedTuple):
@@ -25,6 +27,7 @@ class InverseModel:
 
     def __init__(self, vehicle: Vehicle, model: Model, speed: float, acceleration: float) -> None:
         self.model, self.speed, self.lag = model, speed, float(model.lag)
+        self.overdrive = clamp(self.lag / QUICK_LAG, 1.0, MAX_OVERDRIVE)  # the feedback meets a lag this much shorter
         self._wheelbase, self._acceleration = vehicle.wheelbase, acceleration
         self._front, self._rear = map(float, model.compliances(vehicle.wheelbase, speed, acceleration))
         self._saturation = float(model.saturation_beside(acceleration))
@@ -72,7 +75,7 @@ class InverseModel:
         The arguments are differences from the perfect car. Feedback on the result meets a plain kinematic car, so the
         same gains suit any steering and any tyres.
         """
-        speed, lag, direction = self.speed, self.lag, turn - slip
+        speed, lag, direction = self.speed, self.lag / self.overdrive, turn - slip
         front_time, rear_time = self._front * speed, self._rear * speed
         # The integrals over all past time of the rear slip, of the front axle's direction and of the aim.
         slip_sum = rear_time * (yaw - slip)
