@@ -67,7 +67,7 @@ MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anythi
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
-LEAST_GAIN = 0.7  # of the proven one; less is rather another driver, who follows the same bends
+LEAST_GAIN = 0.7  # of the proven one, or the given one; less is rather another driver, who follows the same bends
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
@@ -113,6 +113,10 @@ class FilterBank:
         scores = self._scores.tolist()
         return bool(scores[IGNORING] > max([scores[PROVEN], *scores[LEARNER:]]) + PROOF)
 
+    @property
+    def _least_gain(self) -> float:
+        return LEAST_GAIN * min(self.proven.gain, self.given.gain)
+
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
         if not learning or self.ignored:
@@ -120,7 +124,9 @@ class FilterBank:
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
         if self.proven is not self.given:
-            weights *= self.filters.states[:, GAIN] >= LEAST_GAIN * self.proven.gain
+            too_weak = self.filters.states[:, GAIN] < self._least_gain
+            weights[PROVEN] += weights @ too_weak
+            weights *= ~too_weak
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
         return weights / weights.sum()
 
@@ -172,7 +178,7 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if self.proven is self.given:
             return max(scores[:LEARNER]) < -PROOF
-        if self.filters.states[leader, GAIN] < LEAST_GAIN * self.proven.gain:
+        if self.filters.states[leader, GAIN] < self._least_gain:
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
