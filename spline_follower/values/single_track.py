@@ -105,20 +105,24 @@ def advance(
     """The motion `dt` later, at this mean speed. `command` holds the delayed command at the step's start and end.
 
     Each of the three differential equations is a first-order lag, solved exactly for an input that ramps. So the step
-    is stable at any speed, however stiff the tyres.
+    is stable at any speed, however stiff the tyres. A lag's mean over the step is its input's, less the lag times its
+    slope. The next stage is given that mean, so no part of a command is lost, however quickly it has changed.
     """
     first, last = command - within(command, model.dead_zone)
-    kept, early, late = _lag_weights(dt, model.lag)
+    lag = model.lag
+    kept, early, late = _lag_weights(dt, lag)
     actuator = kept * motion.actuator + early * first + late * last
-    linkage = actuator + within(motion.linkage - actuator, model.play / 2)
+    start = first + last - actuator - (actuator - motion.actuator) * (lag * (2 / dt))  # of the ramp with its mean
+    linkage_before = start + within(motion.linkage - start, model.play / 2)
+    linkage = actuator + within(linkage_before - actuator, model.play / 2)
 
     pace = max(abs(speed), CRAWL)
     front, rear = model.compliances(wheelbase, pace, acceleration)
     cornering = pace * pace / wheelbase  # m/s^2 for each unit of turn
     pushed = motion.disturbance * (1 + (front - rear) * cornering)
-    aim_before, aim = model.aim(motion.linkage) + pushed, model.aim(linkage) + pushed
+    aim_before, aim = model.aim(linkage_before) + pushed, model.aim(linkage) + pushed
 
-    direction = motion.turn - motion.slip
+    direction = direction_before = motion.turn - motion.slip
     saturation = model.saturation_beside(acceleration)
     front = np.sqrt(front**2 + saturation * (aim_before - direction) ** 2) + RIGID
     rear = np.sqrt(rear**2 + saturation * motion.slip**2) + RIGID
@@ -135,9 +139,13 @@ def advance(
     turn = (direction + slip) / np.maximum(1 - direction_per_turn - slip_per_turn, 1 - MAX_OVERSTEER)
     slip = slip + slip_per_turn * turn
 
-    travel, mean_turn = speed * dt, (motion.turn + turn) / 2
+    settling = (front * (turn - slip - direction_before) + rear * (slip - motion.slip)) * (pace / dt)
+    mean_turn = ((aim_before + aim) / 2 - settling) / np.maximum(
+        1 + (front - rear) * (pace * pace / wheelbase), 1 - MAX_OVERSTEER
+    )
+    travel = speed * dt
     turned = mean_turn * (travel / wheelbase)
-    mean_yaw = motion.yaw + (2 * motion.turn + turn) * (travel / wheelbase / 6)
+    mean_yaw = motion.yaw + (4 * mean_turn - turn) * (travel / wheelbase / 6)
     course = mean_yaw + motion.yaw_bias - (motion.slip + slip) / 2 - model.pivot * mean_turn
     return Motion(
         x=motion.x + travel * np.cos(course),

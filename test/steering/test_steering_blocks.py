@@ -56,7 +56,7 @@ def test_half_a_metre_off_steers_toward_the_road():
 def test_speed_softens_the_angles_and_by_its_square_the_offset():
     assert softening(VEHICLE, 5, timing_deviation=0.4) == 1 and softening(VEHICLE, 5, timing_deviation=0) == FIRMEST
     assert softening(VEHICLE, 40, 0) == approx(softening(VEHICLE, 20, 0) / 2)
-    assert softening(VEHICLE, 20, 0.6) < 0.5 * softening(VEHICLE, 20, 0)
+    assert softening(VEHICLE, 20, 0.9) == softening(VEHICLE, 20, 0.45) < 0.6 * softening(VEHICLE, 20, 0)
     assert blend(RULES, 0.1, 0.1, 0, 0, soft=0.5) == approx(blend(RULES, 0.1, 0.1, 0, 0) / 2)
     assert blend(RULES, 0, 0, 0.5, 0, soft=0.5) == approx(-0.075 / 4)
 

@@ -93,11 +93,12 @@ class LateralController:
         feedforward, wheel = self._feed_forward(course, estimate.time + dt / 2)  # the command holds for a tick
 
         model, overdrive = course.prediction.model, course.inverse.overdrive
-        wheel += self._aim_error + overdrive * (feedback - self._aim_error)
-        wanted = through_slack(model, wheel / model.gain - model.offset, course.prediction.motion.linkage)
+        overdriven = self._aim_error + overdrive * (feedback - self._aim_error)
+        pressed = clamp(overdriven, course.lowest_feedback, course.highest_feedback)
+        wanted = through_slack(model, (wheel + pressed) / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))
-        self._surplus = feedback + (angle - wanted) * model.gain / overdrive
+        self._surplus = feedback + (pressed - overdriven + (angle - wanted) * model.gain) / overdrive
         return SteeringCommand(
             angle=self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle,
             feedforward=feedforward,

@@ -69,6 +69,7 @@ MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothes
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 LEAST_GAIN = 0.7  # of the proven one, or the given one; less is rather another driver, who follows the same bends
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
+TURNING = 1.0  # m/s^2; on a straight, less may be a gust, play or a jump, and says nothing of the gain or the tyres
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -145,7 +146,9 @@ class FilterBank:
         """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         best = LEARNER + int(scores[LEARNER:].argmax())
-        likelihoods = self.filters.update(measurement, history, _LEARNS[: len(scores)] * (enabled and weight > 0), best)
+        turning = weight == 1 or self.filters.turning(PROVEN) > TURNING
+        learning_rows = _LEARNS[: len(scores)] * (enabled and weight > 0)
+        likelihoods = self.filters.update(measurement, history, learning_rows, best, sizes=turning)
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))

@@ -13,7 +13,7 @@ from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acce
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
-from .state import HIGHEST, LOWEST, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
+from .state import GAIN, HIGHEST, LOWEST, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -83,10 +83,13 @@ class KalmanFilters:
         """The size of a filter's turn, in m/s²; at low speed the angle itself is what counts."""
         return abs(self.states.item(row, TURN)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
 
-    def update(self, measurement: Measurement, history: CommandHistory, learning: Array, best: int) -> Array:
+    def update(
+        self, measurement: Measurement, history: CommandHistory, learning: Array, best: int, *, sizes: bool
+    ) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
 
-        A filter's model is held unless `learning` is 1 for it. The filter `best` judges the measurement noise.
+        A filter's model is held unless `learning` is 1 for it, and the size of its response, from `gain` on, unless
+        `sizes`. The filter `best` judges the measurement noise.
         """
         dt, (before, self.origin) = measurement.time - self.origin.time, (self.origin, measurement)
         self._rate_check.update(before, measurement)
@@ -94,6 +97,8 @@ class KalmanFilters:
 
         jacobians = self._predict(before, measurement, history)
         jacobians[:, :MOTION, MOTION:] *= learning[:, None, None]
+        if not sizes:
+            jacobians[:, :MOTION, GAIN:] = 0.0
         speed = self.speed.speed
         load = speed**2 * self.states.item(best, TURN) / self._wheelbase
         noise = self.process_noise.per_second(
