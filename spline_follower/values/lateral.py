@@ -39,6 +39,7 @@ class LateralEstimate(NamedTuple):
     yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
     timing_deviation: float  # s, the standard deviation of the time that the steering and the tyres take
+    response_deviation: float  # that of how sharply it turns for a command, as a share
     prediction: Prediction | None  # None until there is odometry; the same object until the next is made
 
 

@@ -82,10 +82,7 @@ ODOMETRY = {
 }
 
 
-SHORT = {"yaw rate always 0": pytest.mark.xfail(reason="the first bend is missed by 0.31 m")}
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=SHORT.get(name, ())) for name in ODOMETRY])
+@pytest.mark.parametrize("name", ODOMETRY)
 def test_poor_odometry(name):
     sensor, rate = ODOMETRY[name]
     trip = Trip(WINDING, BRISK | {"control.rate": rate}, chassis=WORN, sensor=sensor)
@@ -112,7 +109,6 @@ def test_a_long_noisy_straight_changes_nothing_but_the_offset():
     assert trip.go(30).max_error < 0.1
 
 
-@pytest.mark.xfail(reason="a person who follows the same bends for long can still move the proven values")
 def test_nothing_is_learned_from_someone_else_at_the_wheel():
     trip = taught(**{"speed.max_speed": 12})
     before = trip.learned
@@ -198,7 +194,7 @@ def test_whatever_the_vehicle_does_the_values_are_valid_parameters(gain):
 
 CORNERS = [  # wheelbase, speed, delay, lag, gain, offset in degrees, tyres
     (0.33, 0.5, 0.4, 1.0, 1.3, -2, {}),
-    pytest.param(0.33, 8, 0.4, 0.02, 1.0, 0, RIGID, marks=pytest.mark.xfail(reason="0.35 m off in the first bend")),
+    (0.33, 8, 0.4, 0.02, 1.0, 0, RIGID),
     (0.33, 20, 0.0, 0.02, 1.3, 2, RIGID),
     (2.7, 0.5, 0.4, 0.02, 0.7, 2, {}),
     (2.7, 40, 0.0, 0.02, 1.3, -2, RIGID),

@@ -115,7 +115,7 @@ class LateralController:
         if last and last.road is not road:
             self._swap.begin(old=last.road.project(motion.x, motion.y, last.station), new=place)
         period = prediction.time - last.prediction.time if last else 0.0
-        self._smoothing.update(vehicle, inverse, road, place.station, lateral.timing_deviation, period)
+        self._smoothing.update(vehicle, inverse, road, place.station, lateral, period)
 
         point = line_at(road, place.station, self._smoothing.width(speed))
         travelling = motion.yaw + motion.yaw_bias - motion.slip - model.pivot * motion.turn

@@ -5,14 +5,16 @@ import math
 from ...geometry import clamp
 from ...parameters import Vehicle
 from ...road.spline import Road
+from ...values.lateral import LateralEstimate
 from .inverse_model import InverseModel
 from .preview import SURVEY_REACH, survey
 
 # The width is this many seconds of travel, plus shares of the steering's lag and of the tyres' settling time.
 SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
-# While the steering's timing is unknown, the line turns in early and gently. That shows the timing before it matters.
+# While the steering's response is unknown, the line turns in early and gently. That shows it before it matters.
 EARLY_START = 0.68  # s of travel, the least width then; a little less for a small vehicle
 KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that applies, and all of it
+KNOWN_RESPONSE, UNKNOWN_RESPONSE = 0.06, 0.12  # likewise, for the share by which its size is in doubt
 LEAST_WIDTH = 0.1  # wheelbases
 PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
 # Shares of the steering rate and of the lock that the line may ask for: to clip a brief peak costs less than smoothing.
@@ -34,10 +36,12 @@ class Smoothing:
         return math.hypot(speed * self._seconds, self._least) + self._widening
 
     def update(
-        self, vehicle: Vehicle, inverse: InverseModel, road: Road, station: float, timing_deviation: float, dt: float
+        self, vehicle: Vehicle, inverse: InverseModel, road: Road, station: float, lateral: LateralEstimate, dt: float
     ) -> None:
         speed = inverse.speed
-        unknown = clamp((timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING), 0.0, 1.0)
+        timing = (lateral.timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING)
+        size = (lateral.response_deviation - KNOWN_RESPONSE) / (UNKNOWN_RESPONSE - KNOWN_RESPONSE)
+        unknown = clamp(max(timing, size), 0.0, 1.0)
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
         self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.3
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase

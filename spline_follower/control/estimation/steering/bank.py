@@ -86,7 +86,7 @@ class FilterBank:
         # Understeer counts against the wheelbase, so a short vehicle that handles as others do has less of it.
         axle = SPREAD.front * math.sqrt(min(wheelbase / CAR_WHEELBASE, 1.0))
         self._prior = np.diag(np.square(SPREAD._replace(front=axle, rear=axle))) + TYRE_SPREAD
-        self.suspected_reversed = False
+        self._wheelbase, self.suspected_reversed = wheelbase, False
         self.start_from(given)
 
     def start_from(self, given: Model) -> None:
@@ -139,6 +139,13 @@ class FilterBank:
         variances = (challengers.delay + lags - (model.delay + model.lag)) ** 2
         variances += own.delay + own.log_lag * (lags + LAG_KNEE) ** 2 + own.rear * (2 * speed) ** 2
         return math.sqrt(max(weights @ variances / weights.sum(), 0.0))
+
+    def response_deviation(self, model: Model, speed: float) -> float:
+        """By what share a steady turn at this speed may differ from the model's."""
+        per_understeer = speed**2 / (self._wheelbase + max(model.front - model.rear, 0.0) * speed**2)
+        slopes = np.array([1 / model.gain, -per_understeer, per_understeer])
+        sizes = slice(GAIN, GAIN + 3)  # with the front and the rear compliance
+        return math.sqrt(max(slopes @ self.filters.covariances[LEARNER, sizes, sizes] @ slopes, 0.0))
 
     def update(
         self, measurement: Measurement, history: CommandHistory, weight: float, *, enabled: bool, learning: bool

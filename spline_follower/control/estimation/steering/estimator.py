@@ -161,14 +161,12 @@ class SteeringEstimator:
         return -filters.speed.acceleration > HARD_BRAKING * grip or cornering > HARD_CORNERING * grip
 
     def _show(self, *, promoted: bool, in_bend: bool) -> None:
-        """The size of the response is shown only once it has been proven in a bend, or has come through one."""
+        """The response is shown only once it has been proven in a bend, or has come through one."""
         bend_ended, self._in_bend = self._in_bend and not in_bend, in_bend
         if (promoted or bend_ended) and self._bank.proven is not self._bank.given:
-            shown, self._values = self._values, values_of(self._bank.proven)
-            if not in_bend and not bend_ended:
-                self._values = self._values._replace(
-                    steering_gain=shown.steering_gain, understeer=shown.understeer, side_slip=shown.side_slip
-                )
+            proven = values_of(self._bank.proven)
+            on_straight = not in_bend and not bend_ended
+            self._values = self._values._replace(steering_offset=proven.steering_offset) if on_straight else proven
 
     def _predict(self, now: float, state: VehicleState, history: CommandHistory) -> Prediction:
         """Drive the model through the commands that have been sent, and have yet to show in the odometry."""
@@ -213,5 +211,6 @@ class SteeringEstimator:
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
             timing_deviation=bank.timing_deviation(model, speed) if learning else GIVEN_TIMING,
+            response_deviation=bank.response_deviation(model, speed) if learning else 0.0,
             prediction=prediction,
         )
