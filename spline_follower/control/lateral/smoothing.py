@@ -15,6 +15,7 @@ SMOOTHING_TIME, LAG_SHARE, SETTLING_SHARE = 0.09, 0.1, 0.3
 EARLY_START = 0.68  # s of travel, the least width then; a little less for a small vehicle
 KNOWN_TIMING, UNKNOWN_TIMING = 0.3, 0.38  # s of deviation at which none of that applies, and all of it
 KNOWN_RESPONSE, UNKNOWN_RESPONSE = 0.06, 0.12  # likewise, for the share by which its size is in doubt
+SIZE_SHARE = 0.7  # of EARLY_START is enough to show the size
 LEAST_WIDTH = 0.1  # wheelbases
 PIVOT_SHARE = 1.0  # of the distance to the pivot, added to that
 # Shares of the steering rate and of the lock that the line may ask for: to clip a brief peak costs less than smoothing.
@@ -41,7 +42,7 @@ class Smoothing:
         speed = inverse.speed
         timing = (lateral.timing_deviation - KNOWN_TIMING) / (UNKNOWN_TIMING - KNOWN_TIMING)
         size = (lateral.response_deviation - KNOWN_RESPONSE) / (UNKNOWN_RESPONSE - KNOWN_RESPONSE)
-        unknown = clamp(max(timing, size), 0.0, 1.0)
+        unknown = max(clamp(timing, 0.0, 1.0), SIZE_SHARE * clamp(size, 0.0, 1.0))
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
         self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.3
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
