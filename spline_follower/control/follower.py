@@ -39,6 +39,7 @@ class Follower:
         self._estimator, self._tracker = Estimator(parameters), Tracker(parameters)
         self._planner, self._supervisor = Planner(parameters), Supervisor(parameters)
         self._lateral, self._longitudinal = LateralController(parameters), LongitudinalController(parameters)
+        self._reverse = False  # the stages after the estimator then drive a mirrored vehicle forward
         self._sent: Sent | None = None
         self._road: Road | None = None
         self._learned = Learned(*(getattr(parameters.vehicle, name) for name in Learned._fields))
@@ -56,9 +57,9 @@ class Follower:
     def set_parameters(self, parameters: Parameters) -> None:
         """Applies on the next tick."""
         self._parameters = parameters
-        stages = self._estimator, self._tracker, self._planner, self._supervisor, self._lateral, self._longitudinal
-        for stage in stages:
-            stage.configure(parameters)
+        self._estimator.configure(parameters)
+        for stage in (self._tracker, self._planner, self._supervisor, self._lateral, self._longitudinal):
+            stage.configure(parameters.mirrored if self._reverse else parameters)
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         """All the roads that are known. The one in use is kept if it is among them, changed or not."""
@@ -71,7 +72,11 @@ class Follower:
 
     def planned_speeds(self) -> Array:
         """What curves, limits and the end allow at each row of the tables of `road`."""
-        return self._planner.planned_speeds(self._road) if self._road else np.empty(0)
+        if (road := self._road) is None:
+            return np.empty(0)
+        stations = np.concatenate([leg.start + leg.stations for leg in road.legs])
+        speeds = np.concatenate([self._planner.planned_speeds(leg) for leg in road.legs])
+        return np.interp(road.stations, stations, speeds)
 
     def note_applied(self, steering_angle: float, acceleration: float | None = None) -> None:
         """After a step: the vehicle was sent these instead, so learn from them.
@@ -103,19 +108,32 @@ class Follower:
 
     def _tick(self, now: float, odometry: VehicleState | None, detections: Detections | None, fault: str) -> Command:
         estimate = self._estimator.update(now, odometry, self._sent)
+        if estimate.reverse != self._reverse:
+            self._change_gear()
         tracks = self._tracker.update(detections, estimate)
         plan = self._planner.plan(estimate, tracks)
         decision = self._supervisor.decide(estimate, tracks, plan.speeds, fault)
         steering = self._lateral.steer(estimate, plan)
         effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode)
 
+        if self._reverse:
+            steering = steering._replace(angle=-steering.angle)
+        else:
+            self._learned = Learned(*estimate.lateral.proven, *estimate.longitudinal.model)
         if not math.isfinite(steering.angle + effort.speed + effort.pedal):
             raise FloatingPointError("the command is not finite")
         angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
         self._sent = Sent(now, steering, angle, effort, acceleration, decision.mode)
-        self._road = estimate.progress.road if estimate.progress else None
-        self._learned = Learned(*estimate.lateral.proven, *estimate.longitudinal.model)
-        return _command(steering, effort, self._status(estimate, tracks, plan, decision, steering, effort))
+        progress, status = estimate.progress, self._status(estimate, tracks, plan, decision, steering, effort)
+        self._road = progress.whole or progress.road if progress else None
+        if progress and progress.road.start:
+            status = _shifted(status, progress.road.start)
+        return self._command(steering, effort, status)
+
+    def _change_gear(self) -> None:
+        self._reverse, angle = not self._reverse, self._sent.steering.angle if self._sent else 0.0
+        self._lateral = LateralController(self._parameters, angle=-angle if self._reverse else angle)
+        self.set_parameters(self._parameters)
 
     def _status(
         self,
@@ -157,18 +175,28 @@ class Follower:
             DriveState.STOPPING, Reference(0.0, -braking), 0.0, -braking, -braking / vehicle.max_deceleration
         )
         self._sent = last and last._replace(effort=effort, applied_acceleration=-braking, mode=Mode.FAULT)
-        return _command(steering, effort, Status(Mode.FAULT, reason, "stop", Limits({"stop": 0.0}), 0.0, self._learned))
+        status = Status(Mode.FAULT, reason, "stop", Limits({"stop": 0.0}), 0.0, self._learned)
+        return self._command(steering, effort, status)
+
+    def _command(self, steering: SteeringCommand, effort: Effort, status: Status) -> Command:
+        pedal = 0.0 if effort.coasting else effort.pedal
+        return Command(
+            steering_angle=steering.angle,
+            speed=-effort.speed if self._reverse and effort.speed else effort.speed,
+            acceleration=effort.acceleration,
+            throttle=max(0.0, pedal),
+            brake=max(0.0, -pedal),
+            status=status,
+            reverse=self._reverse,
+        )
 
 
-def _command(steering: SteeringCommand, effort: Effort, status: Status) -> Command:
-    pedal = 0.0 if effort.coasting else effort.pedal
-    return Command(
-        steering_angle=steering.angle,
-        speed=effort.speed,
-        acceleration=effort.acceleration,
-        throttle=max(0.0, pedal),
-        brake=max(0.0, -pedal),
-        status=status,
+def _shifted(status: Status, start: float) -> Status:
+    """From the stations of a leg to those of the whole road."""
+    stations = {name: getattr(status, name) for name in ("station", "look_ahead_station", "stop_station")}
+    return status._replace(
+        **{name: start + station for name, station in stations.items() if station is not None},
+        bump_stations=tuple(start + station for station in status.bump_stations),
     )
 
 

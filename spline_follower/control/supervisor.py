@@ -20,8 +20,9 @@ class Supervisor:
     def __init__(self, parameters: Parameters) -> None:
         self._emergency = Decision(mode=Mode.EMERGENCY, reason="", limit="")
         self._emergency_at = -math.inf
+        self._enabled = parameters.control.start_enabled
         self.configure(parameters)
-        self.set_enabled(True)
+        self._forget_faults()
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters = parameters
@@ -29,8 +30,10 @@ class Supervisor:
     def set_enabled(self, enabled: bool) -> None:
         """Enabling clears the faults that wait for a person."""
         self._enabled = enabled
-        if not enabled:
-            return
+        if enabled:
+            self._forget_faults()
+
+    def _forget_faults(self) -> None:
         self._halt = ""  # the cause of a stop that holds until the vehicle is at rest
         self._latched = ""  # the reason for one that holds until a person has looked
         self._halts = 0
@@ -61,9 +64,10 @@ class Supervisor:
         if estimate.jumped_off_road:
             return Mode.FAULT, reasons.jumped_off_road(self._parameters)
         if progress is None or progress.withdrawn:
-            return Mode.WAITING, reasons.no_road(estimate.roads, self._parameters)
+            shifting = progress is None and estimate.shifting
+            return Mode.WAITING, reasons.SHIFTING if shifting else reasons.no_road(estimate.roads, self._parameters)
         if fault := self._halt_reason(estimate, state, progress):
-            return Mode.FAULT, fault
+            return Mode.FAULT, reasons.with_short_lock(fault, estimate.short_lock) if estimate.short_lock else fault
         if progress.arrived:
             return Mode.ARRIVED, reasons.ARRIVED
         return (Mode.FAULT, reasons.BACKWARD) if progress.backward else None
@@ -71,7 +75,7 @@ class Supervisor:
     def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""
         cause = self._passing_fault(estimate.health, progress)
-        if cause or estimate.lateral.suspected_reversed:
+        if cause or estimate.lateral.suspected_reversed or estimate.wrong_way:
             self._latched = self._latched or self._lasting_fault(estimate)
         if cause and not self._halt:
             self._halts = 1 if self._in_lane_for > FORGIVEN_AFTER else self._halts + 1
@@ -95,6 +99,8 @@ class Supervisor:
         """One that another attempt would only make worse. A wrong heading can look like any of the others."""
         if estimate.health.wrong_heading and not estimate.health.too_seldom:
             return reasons.WRONG_HEADING
+        if estimate.wrong_way:
+            return reasons.wrong_way(estimate.reverse)
         return reasons.REVERSED if estimate.lateral.suspected_reversed else ""
 
     def _passing_fault(self, health: OdometryHealth, progress: Progress) -> str:
@@ -117,4 +123,6 @@ class Supervisor:
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING
+        if estimate.short_lock:
+            return reasons.with_short_lock(plan.reason, estimate.short_lock)
         return reasons.with_spikes(plan.reason) if estimate.health.twist_spiked else plan.reason

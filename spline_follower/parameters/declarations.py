@@ -8,7 +8,9 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
+from ..geometry import clamp
 from ..wording import nearest
+from .scaling import CAR_WHEELBASE, SCALINGS
 
 GRAVITY = 9.81
 
@@ -29,6 +31,7 @@ def _other(default: bool | str | tuple[str, ...], description: str, unreal: str 
 @dataclass(frozen=True, slots=True)
 class Speed:
     max_speed: float = _number(30, 0, 100, "m/s", "Top speed; 0 holds the vehicle still.", "MaxSpeed")
+    max_reverse_speed: float = _number(2, 0, 10, "m/s", "Top speed in reverse; 0 forbids reversing.")
     min_speed: float = _number(4, 0, 100, "m/s", "Floor of the curve limit, as far as full grip allows.", "MinSpeed")
     accel_rate: float = _number(1, 0.01, 20, "1/s", "How fast the target speed rises to its limit.", "AccelRate")
     decel_rate: float = _number(
@@ -125,7 +128,7 @@ class Objects:
 
 @dataclass(frozen=True)
 class Vehicle:
-    wheelbase: float = _number(2.7, 0.05, 15, "m", "Distance between the axles.")
+    wheelbase: float = _number(2.7, 0.05, 15, "m", "Distance between the axles. It sets the scale of what is not set.")
     front_overhang: float = _number(0.9, 0, 10, "m", "Front axle to front bumper.")
     rear_overhang: float = _number(0.9, 0, 20, "m", "Rear axle to rear bumper.")
     width: float = _number(1.8, 0.02, 6, "m", "Width of the body.")
@@ -164,6 +167,11 @@ class Vehicle:
         return self.wheelbase + self.front_overhang
 
     @cached_property
+    def swing(self) -> float:
+        """Rear axle to the bumper that swings wide in a bend."""
+        return max(self.nose, self.rear_overhang)
+
+    @cached_property
     def speed_scale(self) -> float:
         """Speeds beside a car's, for those that are not parameters: accelerations do not scale, so this is a root."""
         return math.sqrt(self.scale)
@@ -181,13 +189,14 @@ class Vehicle:
     @cached_property
     def scale(self) -> float:
         """Size beside a car's, for the lengths that are not parameters."""
-        return self.wheelbase / 2.7
+        return self.wheelbase / CAR_WHEELBASE
 
 
 @dataclass(frozen=True, slots=True)
 class Control:
     rate: float = _number(50, 5, 500, "Hz", "Commands a second.")
     odometry_timeout: float = _number(0.5, 0.02, 10, "s", "Odometry older than this stops the vehicle.")
+    start_enabled: bool = _other(True, "Drive from the start; false waits for ~/enable.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,7 +239,10 @@ class Declaration(NamedTuple):
 
 @dataclass(frozen=True)
 class Parameters:
-    """A complete, valid and immutable set. Build one with `from_mapping`; change one with `updated`."""
+    """A complete, valid and immutable set. Build one with `from_mapping`; change one with `updated`.
+
+    `derived` names the parameters that nobody has set, and that therefore follow the wheelbase.
+    """
 
     speed: Speed = field(default_factory=Speed)
     steering: Steering = field(default_factory=Steering)
@@ -242,6 +254,7 @@ class Parameters:
     vehicle: Vehicle = field(default_factory=Vehicle)
     control: Control = field(default_factory=Control)
     debug: Debug = field(default_factory=Debug)
+    derived: frozenset[str] = field(default=frozenset(SCALINGS), compare=False, repr=False)
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> "Parameters":
@@ -250,18 +263,42 @@ class Parameters:
 
     def updated(self, values: Mapping[str, Any]) -> "Parameters":
         """A copy with these values. All are checked before any is taken."""
-        groups: dict[str, Any] = {}
-        for name, value in flatten(values).items():
-            checked = declaration(name).checked(value)
-            group, key = name.split(".")
-            groups[group] = replace(groups.get(group, getattr(self, group)), **{key: checked})
-        result = replace(self, **groups)
+        checked = {name: declaration(name).checked(value) for name, value in flatten(values).items()}
+        result = self._with(checked).deriving(self.derived - checked.keys())
+        if "vehicle.wheelbase" in checked or "following.stop_gap" in checked:
+            result = result._with({name: result._scaled_default(name) for name in result.derived})
         result._refuse_conflicts()
         return result
+
+    def deriving(self, names: Iterable[str]) -> "Parameters":
+        """A copy in which just these parameters will follow a change of the wheelbase."""
+        return replace(self, derived=frozenset(names).intersection(SCALINGS))
+
+    def _with(self, values: Mapping[str, Any]) -> "Parameters":
+        groups: dict[str, Any] = {}
+        for name, value in values.items():
+            group, key = name.split(".")
+            groups[group] = replace(groups.get(group, getattr(self, group)), **{key: value})
+        return replace(self, **groups)
+
+    def _scaled_default(self, name: str) -> float:
+        declared = DECLARATIONS[name]
+        assert isinstance(declared.default, float)
+        value = SCALINGS[name].of(declared.default, self.vehicle.wheelbase)
+        if name == "following.min_follow_gap" and "following.stop_gap" not in self.derived:
+            value = clamp(2 * self.following.stop_gap, value, declared.default)  # as for a car, so that they agree
+        return clamp(value, declared.low, declared.high)
 
     def as_mapping(self) -> dict[str, Any]:
         """Every value under its dotted name."""
         return {name: getattr(getattr(self, name.split(".")[0]), name.split(".")[1]) for name in DECLARATIONS}
+
+    @cached_property
+    def mirrored(self) -> "Parameters":
+        """Those of the vehicle that this one is in reverse: its nose is our tail."""
+        vehicle = self.vehicle
+        front, rear = vehicle.rear_overhang - vehicle.wheelbase, vehicle.nose
+        return self._with({"vehicle.front_overhang": front, "vehicle.rear_overhang": rear})
 
     @cached_property
     def grip(self) -> float:
@@ -327,6 +364,7 @@ class Parameters:
 DECLARATIONS: dict[str, Declaration] = {
     f"{group.name}.{item.name}": Declaration(f"{group.name}.{item.name}", item.default, **item.metadata)  # type: ignore[arg-type]
     for group in fields(Parameters)
+    if group.name != "derived"
     for item in fields(getattr(Parameters(), group.name))
 }
 

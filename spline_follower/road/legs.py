@@ -20,7 +20,7 @@ MAX_SLIP_OF_ONE_YAW = 0.02  # for a planner that copies one orientation to every
 BLOCKS = 50  # in which that is measured, so that scatter cancels within each
 SCATTERS = 6.0  # times the median of the points' third differences, within which a step back is noise
 # A run the other way is a leg if it is a fair share of the road, or if it has several steps and is long or turns.
-MIN_SHARE, MIN_LENGTH, MIN_TURN = 0.04, 0.75, 0.05  # m and rad for the last two
+MIN_SHARE, MIN_LENGTH, MIN_TURN = 0.03, 0.75, 0.05  # m and rad for the last two
 CUSP_REACH = 1.0  # m each side of a cusp, over which the points must double back
 
 
@@ -34,7 +34,8 @@ def backwards_by_yaws(points: Points, yaws: Array) -> Mask | None:
     if steps.real.min() >= 0:
         return None
     way = np.r_[0, np.cumsum(steps)]  # in the vehicle's frame: forward + i × left
-    ends = _leg_ends(way, facing)
+    noise = SCATTERS * float(np.median(np.abs(np.diff(way.imag, 3)))) if len(way) > BLOCKS else 0.0
+    ends = [0, *_cusps(way, facing, noise), len(way) - 1]
     lengths = np.diff(way.real[ends])
     backwards = np.r_[lengths[0] < 0, np.repeat(lengths < 0, np.diff(ends))]
     if not backwards.any():
@@ -60,24 +61,25 @@ def has_cusps(points: Points, backwards: Mask) -> bool:
     return True
 
 
-def _leg_ends(way: Points, facing: Points) -> list[int]:
-    """The first point, the cusps and the last point. Jitter, and a roll back at a stop, make no leg."""
+def _cusps(way: Points, facing: Points, noise: float) -> list[int]:
+    """Jitter makes none, nor does a roll back at a stop. What is too short beside the road may count within its leg."""
     travel = way.real
-    noise = SCATTERS * float(np.median(np.abs(np.diff(way.imag, 3)))) if len(way) > BLOCKS else 0.0
     runs = list(pairwise(_turning_points(travel, noise)))
     total = sum(abs(travel[last] - travel[first]) for first, last in runs)
 
     def is_leg(first: int, last: int) -> bool:
         length, turn = abs(travel[last] - travel[first]), abs(np.angle(facing[last] / facing[first]))
         driven = last - first > 1 and (length > MIN_LENGTH or turn > MIN_TURN)
-        return length > MIN_SHARE * total or (driven and np.ptp(way.imag[first : last + 1]) < MAX_SLIP * length)
+        return (driven or length > MIN_SHARE * total) and np.ptp(way.imag[first : last + 1]) < MAX_SLIP * length
 
-    ends = [0]
+    cusps = []
     for (first, last), (start, end) in pairwise(run for run in runs if is_leg(*run)):
         direction = math.copysign(1.0, travel[last] - travel[first])
         if direction * (travel[end] - travel[start]) < 0:
-            ends.append(last + int(np.argmax(direction * travel[last : start + 1])))
-    return [*ends, len(way) - 1]
+            cusps.append(last + int(np.argmax(direction * travel[last : start + 1])))
+    for first, last in pairwise([0, *cusps, len(way) - 1] if cusps else ()):
+        cusps += [first + cusp for cusp in _cusps(way[first : last + 1], facing[first : last + 1], noise)]
+    return sorted(cusps)
 
 
 def _turning_points(travel: Array, hysteresis: float) -> list[int]:

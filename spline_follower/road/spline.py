@@ -56,6 +56,7 @@ class Road:
 
     start = 0.0  # of a leg, as a station of the whole road
     ends_at_cusp = False
+    is_manoeuvre = False  # it is, or is a leg of, a road of which some part is driven backwards
     _legs: tuple["Road", ...] = ()
     step: float
     has_heights: bool
@@ -94,7 +95,9 @@ class Road:
         places = self.points[:, 0] + 1j * self.points[:, 1] - origin
         if self.backwards is None and self.yaws is not None:
             self.backwards = backwards_by_yaws(places, self.yaws)
-        if self.backwards is not None and not self.backwards[1:].any():
+        if self.backwards is not None and self.backwards[1:].any():
+            self.is_manoeuvre = True
+        else:
             self.backwards = None
         self.reverse = self.backwards is not None and bool(self.backwards[1])  # at its start
         if self.backwards is not None and len(ends := spans(self.backwards)) > 1:
@@ -118,7 +121,7 @@ class Road:
         leg.name, leg.use_for_autopilot, leg.speed_limit = self.name, self.use_for_autopilot, self.speed_limit
         leg.points, leg.speeds = self.points[kept], None if self.speeds is None else self.speeds[kept]
         leg.yaws, leg.backwards = None, np.full(len(leg.points), reverse)
-        leg.ends_at_cusp = last < len(self.points) - 1
+        leg.is_manoeuvre, leg.ends_at_cusp = True, last < len(self.points) - 1
         try:
             leg._build(False, noise)
         except RoadError as error:
@@ -243,6 +246,12 @@ class Road:
     def legs(self) -> tuple["Road", ...]:
         """The stretches between its cusps, or the road itself."""
         return self._legs or (self,)
+
+    def as_manoeuvre(self) -> "Road":
+        """A copy of a forward road, for one that is all that is left of a manoeuvre."""
+        road = copy.copy(self)
+        road.is_manoeuvre = True
+        return road
 
     def leg_at(self, station: float) -> "Road":
         return self.legs[max(bisect_right(self.legs, station, key=lambda leg: leg.start) - 1, 0)]

@@ -64,5 +64,10 @@ def _refuse_another_clock(bag: Bag, odometry: str) -> None:
 def _first_parameters(bag: Bag, topic: str | None) -> dict[str, Any]:
     if topic is None or bag.types[topic] != messages.SETTINGS:
         return {}
-    values = parse_settings(bag.decoder(topic)(bag.first(topic, 1)[0][2]).data)["parameters"]
-    return {name: DECLARATIONS[name].checked(value) for name, value in values.items() if name in DECLARATIONS}
+    settings = parse_settings(bag.decoder(topic)(bag.first(topic, 1)[0][2]).data)
+    # The player cannot call ~/enable.
+    names = settings["parameters"].keys() & DECLARATIONS.keys() - {
+        "control.start_enabled",
+        *settings.get("derived", ()),
+    }
+    return {name: DECLARATIONS[name].checked(settings["parameters"][name]) for name in sorted(names)}

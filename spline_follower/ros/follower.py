@@ -36,7 +36,8 @@ class FollowerNode(TunedNode):
         super().__init__("spline_follower")
         self.refuse_files_for_other_nodes()
         self._transforms = Transforms(self)
-        self._pipeline = pipeline = Pipeline(Settings(self.parameters), self._transforms.lookup)
+        settings = Settings(self.parameters, enabled=self.parameters.control.start_enabled)
+        self._pipeline = pipeline = Pipeline(settings, self._transforms.lookup)
         self._now, self._ticked_at, self._watches = 0, time.monotonic(), 0
 
         self._sensors, self._roads = Sensors(self, pipeline), RoadFeed(self, pipeline)

@@ -42,6 +42,7 @@ class Settings(NamedTuple):
                 "wiring": self.wiring._asdict(),
                 "halt": self.halt and self.halt._asdict(),
                 "parameters": self.parameters.as_mapping(),
+                "derived": sorted(self.parameters.derived),
                 **more,
             }
         )

@@ -152,6 +152,12 @@ class Run:
         return found
 
 
+def start(driver: Driver, roads: Iterable[Road], parameters: Parameters) -> None:
+    driver.set_roads(roads)
+    if not parameters.control.start_enabled:  # nobody else is here to do it
+        driver.set_enabled(True)
+
+
 def drive(
     roads: Sequence[Road],
     actors: Sequence[Actor],
@@ -164,7 +170,7 @@ def drive(
     """Drive the first road that is enabled for autopilot: a lap if it is closed, and to its end if it is open."""
     world = World(roads, actors, parameters, conditions)
     run, driver, dt = Run(world), driver or Follower(parameters), 1 / parameters.control.rate
-    driver.set_roads(roads)
+    start(driver, roads, parameters)
     while True:
         command = driver.step(world.time, world.odometry(), world.detections())
         world.follow(command.status.road)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..parameters import Parameters
 from ..road.spline import Road
+from .estimate import ShortLock
 
 RESUME = "then call ~/enable with true"
 
@@ -13,6 +14,7 @@ NO_AUTOPILOT_ROAD = "Waiting for a road: every known road has use_for_autopilot 
 DISABLED = "Stopped because the follower is disabled; call ~/enable with true to drive."
 ARRIVED = "Arrived at the end of the road; a new road starts the vehicle again."
 BACKWARD = "Stopped because the vehicle faces against the road; turn it round, or reverse the road."
+SHIFTING = "Stopping, because the road begins in the other direction of travel."
 REVERSED = f"Stopped because the vehicle turns opposite to its steering (positive is left); flip the sign, {RESUME}."
 WRONG_HEADING = (
     "Stopped because the vehicle does not move the way that odometry's heading points; unless it slid, check the "
@@ -36,6 +38,21 @@ def jumped_off_road(parameters: Parameters) -> str:
     return (
         f"Stopped because the pose jumped to more than path.max_deviation ({parameters.path.max_deviation:g} m) "
         f"from the road; check the localisation, {RESUME}."
+    )
+
+
+def wrong_way(reverse: bool) -> str:
+    commanded, moved = ("reverse", "forward") if reverse else ("drive forward", "backwards")
+    return (
+        f"Stopped because the vehicle moved {moved} when it was to {commanded}; check that it obeys the sign of the "
+        f"speed, or reverse on the pedals, and can climb this slope, {RESUME}."
+    )
+
+
+def with_short_lock(reason: str, lock: ShortLock) -> str:
+    return (
+        f"{reason.removesuffix('.')} (full lock to the {'left' if lock.left else 'right'} turns the wheels by only "
+        f"{lock.angle:.2f} rad; set vehicle.max_steering_angle to that)."
     )
 
 

@@ -123,6 +123,7 @@ EFFECTS = [
     ("vehicle.max_deceleration", 4, 8, sees(lambda c: -c.acceleration, x=10)),
     ("vehicle.brake_delay", 0.8, 0.1, sees(lambda c: c.status.limits.following, x=40)),
     ("control.rate", 50, 10, lambda s: following(**s).step(0.0, at()).acceleration),
+    ("control.start_enabled", False, True, lambda s: following(**s).step(0.0, at()).status.mode == "driving"),
     ("control.odometry_timeout", 0.3, 0.5, after_silence([None])),
 ]
 
@@ -134,5 +135,6 @@ def test_the_parameter_has_its_effect(name, one, other, measure):
 
 def test_no_parameter_is_left_out():
     elsewhere = {"debug.log_commands", "vehicle.steering_step", *(f"vehicle.{name}" for name in SteeringValues._fields)}
+    elsewhere |= {"speed.max_reverse_speed"}  # in test_reversing.py
     ours = {name for name in DECLARATIONS if not name.startswith("steering.")} - elsewhere
     assert {effect[0] for effect in EFFECTS} == ours

@@ -77,6 +77,51 @@ def test_presets_are_sound_and_hold_only_what_differs(preset):
     assert all((value == defaults[name]) == (preset == "car") for name, value in values.items())
 
 
+def sized(wheelbase, **values):
+    return Parameters.from_mapping({"vehicle.wheelbase": wheelbase, **values})
+
+
+def differences(one, other):
+    return {name for name, value in one.as_mapping().items() if other.as_mapping()[name] != value}
+
+
+def test_what_is_not_set_follows_the_wheelbase():
+    rover = sized(0.675, **{"vehicle.width": 0.5})
+    assert (rover.steering.look_ahead_base, rover.following.stop_gap, rover.speed.max_speed) == (3.75, 1, 15)
+    buggy = rover.updated({"speed.max_speed": 15}).updated({"vehicle.wheelbase": 1.35})
+    assert (buggy.steering.look_ahead_base, buggy.vehicle.width, buggy.speed.max_speed) == (7.5, 0.5, 15)
+    assert differences(rover.updated({"vehicle.wheelbase": 2.7}), Parameters()) == {"vehicle.width"}
+
+
+@pytest.mark.parametrize("wheelbase", [1.87, 2.4, 3.1, 3.7])
+def test_a_passenger_car_keeps_the_defaults(wheelbase):
+    assert differences(sized(wheelbase), Parameters()) == {"vehicle.wheelbase"}
+
+
+def test_of_a_bus_only_the_body_grows():
+    body = {f"vehicle.{name}" for name in ("wheelbase", "front_overhang", "rear_overhang", "width", "height")}
+    assert (differences(sized(6), Parameters()), sized(6).vehicle.width) == (body, 2.55)
+
+
+def test_the_f1tenth_preset_sets_all_that_it_had_before_sizes_scaled():
+    assert load_parameters("f1tenth").derived == {"speed.max_reverse_speed"}
+
+
+@pytest.mark.parametrize("wheelbase", [0.05, 0.25, 1.6, 4.2, 15])
+def test_every_size_is_sound(wheelbase):
+    parameters = sized(wheelbase)
+    assert Parameters.from_mapping(parameters.as_mapping()).warnings() == []
+
+
+def test_a_scaled_follow_gap_makes_room_for_the_stop_gap_that_is_set():
+    assert sized(0.65).updated({"following.stop_gap": 3}).following.min_follow_gap == 6
+
+
+def test_the_default_file_pins_nothing_that_follows_the_wheelbase():
+    values = read_parameter_file(ROOT / "config" / "follower.yaml")
+    assert Parameters.from_mapping(values | {"vehicle.wheelbase": 0.65}) == sized(0.65)
+
+
 def test_a_setting_wins_over_a_file_and_a_file_over_a_preset(tmp_path):
     read(tmp_path, "speed: {max_speed: 3, min_speed: 2}")
     parameters = load_parameters("f1tenth", tmp_path / "mine.yaml", dict([parse_setting("speed.max_speed = 4")]))

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,11 @@ from ...road.spline import Road
 from ...values import Mode, VehicleState
 from ...values.estimate import Estimate, OdometryHealth, Progress, Sent
 from ...values.freshness import Watchdog
+from ...values.lateral import LateralEstimate
+from ...values.longitudinal import PedalModel
+from .gear import Gear
 from .lane import LaneMonitor
+from .lock import LockMonitor
 from .odometry import OdometryCheck, is_sound
 from .pedals import PedalEstimator
 from .road_choice import Location, RoadChoice
@@ -36,7 +41,9 @@ class Estimator:
         self._stitcher = Stitcher(parameters)
         self._lane = LaneMonitor(parameters)
         self._steering = SteeringEstimator(parameters)
-        self._pedals = PedalEstimator(parameters)
+        self._pedals = self._forward_pedals = PedalEstimator(parameters)
+        self._gear, self._lock = Gear(parameters), LockMonitor(parameters)
+        self._shifting = False
         self._now = math.nan
         self._state: VehicleState | None = None
         self._progress: Progress | None = None
@@ -49,8 +56,12 @@ class Estimator:
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters, self._review_at = parameters, -math.inf
-        for part in (self._odometry, self._roads, self._stitcher, self._lane, self._steering, self._pedals):
+        for part in (self._odometry, *self._parts, self._forward_pedals):
             part.configure(parameters)
+
+    @property
+    def _parts(self) -> tuple[Any, ...]:
+        return self._roads, self._stitcher, self._lane, self._steering, self._pedals, self._gear, self._lock
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         self._roads.set_roads(roads)
@@ -65,7 +76,7 @@ class Estimator:
     def restart(self) -> None:
         """The clock or the vehicle has jumped, so every place is found afresh. What was learned stays."""
         self._progress, self._undo_jump, self._restarted, self._review_at = None, None, True, -math.inf
-        for part in (self._roads, self._stitcher, self._lane, self._steering, self._pedals):
+        for part in self._parts:
             part.restart()
 
     def update(self, now: float, odometry: VehicleState | None, sent: Sent | None) -> Estimate:
@@ -78,32 +89,50 @@ class Estimator:
             dt = 1 / self._parameters.control.rate
 
         sample = self._take(now, odometry) if self._watchdog.is_new(odometry) else None
-        longitudinal = self._pedals.update(now, sample, sent)
+        gear, reverse = self._gear, self._gear.reverse
+        longitudinal = self._pedals.update(now, gear.along(sample) if reverse and sample else sample, sent)
         if sample is not None:
             self._state, self._reckoning = sample, False
         if self._state is not None and (self._reckoning or now - self._state.time > timeout):
-            self._state, self._reckoning = _reckoned(self._state, self._progress, now, longitudinal.speed), True
+            reckoned = _reckoned(gear.along(self._state), self._progress, now, longitudinal.speed)
+            self._state, self._reckoning = gear.along(reckoned), True
         lateral = self._steering.update(now, sample, self._state, sent)
 
         if now >= self._review_at:
-            self._review(now, sent, lateral.yaw_bias)
+            self._review(now, sent, lateral)
         elif self._state and self._progress and (sample or self._reckoning):
-            self._progress = _advanced(self._progress, self._state, dt)
+            self._progress = _advanced(self._progress, self._state, -dt if reverse else dt)
+        state = gear.along(self._state) if gear.reverse and self._state else self._state
+        if gear.reverse != reverse:
+            self._change_pedals(longitudinal.model)
+            longitudinal = self._pedals.update(now, state, None)
         restarted, self._restarted = self._restarted, False
         return Estimate(
             time=now,
             dt=dt,
             restarted=restarted,
             sent=sent,
-            state=self._state,
+            state=state,
             progress=self._progress,
-            lateral=lateral,
+            lateral=gear.mirrored(lateral) if gear.reverse else lateral,
             longitudinal=longitudinal,
             fault=self._watchdog.fault(now, timeout),
             health=self._health,
             jumped_off_road=self._jumped_off_road,
             roads=self._roads.roads,
+            reverse=gear.reverse,
+            shifting=self._shifting or gear.turning_wheels,
+            wrong_way=gear.wrong_way,
+            short_lock=self._lock.short,
         )
+
+    def _change_pedals(self, learned: PedalModel) -> None:
+        """Reverse starts from what is known of the forward gear, on the opposite slope, and teaches it nothing."""
+        if self._gear.reverse:
+            self._pedals = PedalEstimator(self._parameters, start=learned._replace(drag=-learned.drag))
+        else:
+            self._pedals = self._forward_pedals
+            self._pedals.restart()
 
     def _rewind(self, now: float) -> None:
         """The clock has jumped back. Messages from before the jump are neither used nor complained of."""
@@ -147,25 +176,38 @@ class Estimator:
         self.restart()
         return state
 
-    def _review(self, now: float, sent: Sent | None, yaw_bias: float) -> None:
-        """Check the odometry, the choice of road and the lane."""
+    def _review(self, now: float, sent: Sent | None, lateral: LateralEstimate) -> None:
+        """Check the odometry, the gear, the lock, the choice of road and the lane."""
         self._review_at = now + REVIEW_PERIOD * self._parameters.vehicle.time_scale
-        self._health = self._odometry.review(now, yaw_bias)
+        self._health = self._odometry.review(now, lateral.yaw_bias)
         if self._health.wrong_heading:
             self._steering.doubt_yaw_bias()
         if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lane.rejoin()
+            self._lock.restart()
+        elif self._state:
+            self._lock.review(now, self._state, sent.applied_angle, lateral)
+        if sent and self._state:
+            self._gear.review(self._state, sent, lateral)
         self._progress = self._state and self._locate(self._state)
 
     def _locate(self, state: VehicleState) -> Progress | None:
-        location, lane = self._roads.update(state), self._lane
+        location, lane, last = self._roads.update(state), self._lane, self._progress
+        self._shifting = False
         if location is None:
             self._stitcher.restart()
             return None
+        if location.road.reverse != self._gear.reverse:
+            self._shifting = not self._gear.may_change(state, under_way=last is not None)
+            if self._shifting:  # the vehicle stops along the line that it was on
+                return last and _advanced(last, state, 0.0)._replace(arrived=False, backward=False, withdrawn=False)
+            self._change_gear(state)
+        elif location.road.is_manoeuvre and not location.arrived and (last is None or last.arrived):
+            self._gear.turn_wheels(state)
         location = self._stitcher.update(location, state)
         if self._has_moved(location):
             lane.restart()
-        lane.update(state, location.place, self._health.wrong_heading)
+        lane.update(self._gear.along(state), location.place, self._health.wrong_heading)
         return Progress(
             road=location.road,
             place=location.place,
@@ -176,7 +218,15 @@ class Estimator:
             withdrawn=self._roads.withdrawn,
             strayed=lane.strayed,
             beside=lane.beside,
+            whole=location.whole if location.road.is_manoeuvre else None,
         )
+
+    def _change_gear(self, state: VehicleState) -> None:
+        self._gear.change()
+        self._gear.turn_wheels(state)
+        self._odometry.set_reverse(self._gear.reverse)
+        self._stitcher.restart()
+        self._progress, self._restarted = None, True
 
     def _has_moved(self, location: Location) -> bool:
         """Whether the road is another line than on the last tick, and not only the same one sent again."""
@@ -187,7 +237,7 @@ class Estimator:
 
 
 def _advanced(progress: Progress, state: VehicleState, dt: float) -> Progress:
-    """Between reviews only the place moves on."""
+    """Between reviews only the place moves on. `dt` is negative in reverse, as the speed is."""
     place = progress.road.project(state.x, state.y, near=progress.place.station + state.speed * dt)
     return progress._replace(place=place, remaining=progress.remaining + progress.place.station - place.station)
 

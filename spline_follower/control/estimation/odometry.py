@@ -49,6 +49,10 @@ class OdometryCheck:
         self._min_jump = min(parameters.path.max_deviation, parameters.vehicle.wheelbase)
         self._twist.configure(parameters)
 
+    def set_reverse(self, reverse: bool) -> None:
+        self._twist.direction = -1.0 if reverse else 1.0
+        self._travel = 0j  # the ways of two legs would cancel, and leave only their slip
+
     def restart(self) -> None:
         self.jumped_from: VehicleState | None = None  # where the last sample should have been, if it has jumped
         self._last: VehicleState | None = None

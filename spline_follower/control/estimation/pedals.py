@@ -43,9 +43,9 @@ class PedalHistory:
 
 
 class PedalEstimator:
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, start: PedalModel | None = None) -> None:
         self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
-        self._filter = PedalFilter(parameters.vehicle, _given(parameters.vehicle))
+        self._filter = PedalFilter(parameters.vehicle, start or _given(parameters.vehicle))
         self.restart()
 
     def restart(self) -> None:

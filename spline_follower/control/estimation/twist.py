@@ -24,6 +24,7 @@ class TwistCheck:
     """The mismatch is how much faster the pose moves than the twist says."""
 
     def __init__(self, parameters: Parameters) -> None:
+        self.direction = 1.0  # −1 in reverse gear
         self.configure(parameters)
         self.restart()
 
@@ -69,8 +70,8 @@ class TwistCheck:
         self.contradicted = self._evidence == 1.0 or (self.contradicted and self._evidence > 0.0)
 
         # A twist that reads low must not make the vehicle speed up. Doubled, since the filters lag a growing error.
-        shortfall = 2 * max(self._mismatch - DEAD_BAND * self._speed_scale - 2 * self._noise, 0.0)
-        self._correction = self._mismatch if self.contradicted else shortfall
+        shortfall = 2 * max(self.direction * self._mismatch - DEAD_BAND * self._speed_scale - 2 * self._noise, 0.0)
+        self._correction = self._mismatch if self.contradicted else self.direction * shortfall
 
     def _is_spike(self, time: float, twist: float, step: float, pose_speed: float) -> bool:
         since = time - self._accepted_at

@@ -18,6 +18,7 @@ LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 4.5  # the factor on the gains at low speed, for a steering whose timing is known exactly
 SMALL_ERROR = 0.15  # m, for a car; larger errors would meet the limits of the steering
 UNKNOWN_TIMING = 0.15  # s of deviation, from which there is no such factor
+PARKING_FIRMEST, PARKING_BANDWIDTH = 3.0, 2.0  # the factor in a manoeuvre, as far as it keeps within this 1/s
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
 DEFAULTS = Steering()
@@ -56,6 +57,12 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     return min(
         firmest, BANDWIDTH / max(1.0 + CAUTION * min(timing_deviation, MAX_DOUBT), delay / LONG_DELAY) / bandwidth
     )
+
+
+def parking_firmness(vehicle: Vehicle, speed: float) -> float:
+    """The least factor on the gains in a manoeuvre, whose legs are too short for gentle feedback."""
+    bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
+    return min(PARKING_FIRMEST, PARKING_BANDWIDTH / vehicle.time_scale / bandwidth)
 
 
 class Feedback:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from ...geometry import angle_between, clamp
 from ...parameters import Parameters
 from ...road.spline import Place, Road
-from ...values.estimate import Estimate
+from ...values.estimate import Estimate, is_parking
 from ...values.lateral import LateralEstimate, Prediction, SteeringCommand
 from ...values.plan import Line, Plan
 from ...values.single_track import CRAWL, Model, Motion
-from .blend import TURN_LENGTH, Feedback, softening
+from .blend import TURN_LENGTH, Feedback, parking_firmness, softening
 from .inverse_model import InverseModel, PerfectCar
 from .preview import LinePoint, line_at
 from .smoothing import Smoothing
@@ -56,8 +56,9 @@ def through_slack(model: Model, wanted: float, linkage: float) -> float:
 class LateralController:
     _knots: tuple[Knot, Knot]  # those before and after this tick
 
-    def __init__(self, parameters: Parameters) -> None:
-        self._parameters, self._angle = parameters, 0.0
+    def __init__(self, parameters: Parameters, angle: float = 0.0) -> None:
+        """`angle` is the last that was sent."""
+        self._parameters, self._angle = parameters, angle
         self._rounded_off = 0.0  # of the last angle, by `vehicle.steering_step`
         self._restart()
 
@@ -131,6 +132,8 @@ class LateralController:
         offset = math.hypot(self._offset, 3 * lateral.side_deviation)  # an error is small only if it is known to be
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
+        if is_parking(road, place.station, vehicle):
+            soft = max(soft, parking_firmness(vehicle, speed))
         turn_ahead = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
         # Feedback gets the grip that the bend leaves, and always some: lost grip is met by slowing.
         gripping = lateral.grip * inverse.effective_wheelbase / speed**2

@@ -5,6 +5,7 @@ import math
 from ...geometry import clamp
 from ...parameters import Vehicle
 from ...road.spline import Road
+from ...values.estimate import is_parking
 from ...values.lateral import LateralEstimate
 from .inverse_model import InverseModel
 from .preview import SURVEY_REACH, survey
@@ -46,6 +47,9 @@ class Smoothing:
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
         self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.3
         self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
+        if is_parking(road, station, vehicle):  # the speed gives way to the steering, so the line need not
+            self._widening *= math.exp(-WIDENING_RATE * dt)
+            return
         width = self._needed(speed)
         # A survey reaches only a few widths, so one is sent ahead. What it finds is then watched all the way in.
         farthest = max(NOTICE * speed + 3 * vehicle.wheelbase - SURVEY_REACH * width, 0.0)

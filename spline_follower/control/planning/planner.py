@@ -104,7 +104,8 @@ class Planner:
         speeds = np.minimum(tables.curve.speeds, (tables.posted or tables.curve).speeds)
         if not road.closed:
             speeds = np.minimum(speeds, np.sqrt(2 * braking * np.maximum(road.length - tables.stations, 0)))
-        return np.minimum(np.interp(road.stations, tables.stations, speeds), parameters.speed.max_speed)
+        top = min(parameters.speed.max_speed, parameters.speed.max_reverse_speed if road.reverse else math.inf)
+        return np.minimum(np.interp(road.stations, tables.stations, speeds), top)
 
     def _without_a_road(self, estimate: Estimate) -> SpeedPlan:
         motion, grip = estimate.longitudinal, estimate.lateral.grip
@@ -183,6 +184,7 @@ class Planner:
             road_speeds=tables,
             in_tables=in_tables,
             steering_speed=self._steering_limit.speed(estimate, line),
+            shifting=estimate.shifting,
         )
         return scene._replace(closed_lines=self._decisions.closed_lines(scene)) if tracks.stop_lines else scene
 

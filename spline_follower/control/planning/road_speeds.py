@@ -5,11 +5,13 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ...geometry import Array
 from ...parameters import Parameters, Vehicle
 from ...road.drivable import full_lock
 from ...road.spline import Road
+from ...values.estimate import is_parking
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
@@ -28,6 +30,9 @@ STEERING_SPANS = 0.5, 1.5, 4.0  # wheelbases over which a change of curvature is
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
 BRIEF_STEERING_SHARE = 0.65  # the same while a step in curvature is rounded off, which is soon over
 ROUNDING_ERROR = 0.04  # m by which a car may round off such a step
+PARKING_CORNERING = 0.7  # m/s^2
+PARKING_SWING = 0.4  # wheelbases of travel within which the wheels are to make each swing,
+PARKING_LATE_SWING = 0.2  # and the swing, in rad, for each of which their delay and lag are allowed for once
 
 
 def manoeuvring_speed(vehicle: Vehicle, grip: float) -> float:
@@ -57,6 +62,17 @@ def steering_rate_speeds(curvature: Array, step: float, vehicle: Vehicle) -> Arr
         for part in (speeds[:-rows], speeds[rows:]):
             np.minimum(part, allowed, out=part)
     return speeds
+
+
+def parking_speeds(road: Road, stations: Array, curvature: Array, vehicle: Vehicle) -> Array:
+    """So slow that the wheels follow a step in curvature closely, however little is known of their timing."""
+    angle, rows = np.arctan(vehicle.wheelbase * curvature), round(vehicle.wheelbase / (stations[1] - stations[0])) + 2
+    swing = maximum_filter1d(angle, rows) - minimum_filter1d(angle, rows) + 1e-9
+    time = swing * (
+        1 / vehicle.max_steering_rate + (vehicle.steering_delay + vehicle.steering_lag) / PARKING_LATE_SWING
+    )
+    speeds = np.minimum(PARKING_SWING * vehicle.wheelbase / time, grip_speeds(curvature, PARKING_CORNERING))
+    return np.where(is_parking(road, stations, vehicle), speeds, UNLIMITED)
 
 
 def braking_curve(speeds: Array, deceleration: Array | float, step: float) -> Array:
@@ -134,6 +150,10 @@ class RoadSpeeds:
         curve = np.minimum(curve, steering_rate_speeds(curvature, step, vehicle))
         too_tight = self._curvature > full_lock(vehicle)
         curve[too_tight] = np.minimum(curve[too_tight], manoeuvring_speed(vehicle, grip))
+        if road.is_manoeuvre:
+            curve = np.minimum(
+                curve, parking_speeds(road, stations, road.interpolate(road.curvature, stations), vehicle)
+            )
         posted = np.minimum(road.speed_limits[road.rows(stations)], UNLIMITED)
 
         # Speeds planned with no thought of grip are an upper bound, so they say how much of it cornering takes.

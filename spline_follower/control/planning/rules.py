@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from ...values.estimate import CUSP_TOLERANCE
 from .constraint import Cause, Constraint, gentle_deceleration
 from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed
 from .scene import Scene
@@ -14,6 +15,7 @@ from .stop_lines import stop_line
 from .traffic import detector_range, object_ahead, speed_bump
 
 ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short can be made up, and overrunning cannot
+PARKING_BRAKING = 0.25  # of the planned deceleration ends a leg of a manoeuvre, where centimetres count
 
 
 def max_speed(scene: Scene) -> Iterator[Constraint]:
@@ -26,6 +28,19 @@ def _top_speed(speed: float) -> Cause:
     if not speed:
         return Cause("max_speed", "Stopped because speed.max_speed is 0; raise it to drive.")
     return Cause("max_speed", f"Limited only by speed.max_speed ({speed:g} m/s).")
+
+
+REVERSE = Cause(
+    "reverse",
+    "Reversing, limited by speed.max_reverse_speed.",
+    "Stopped because the road goes on in reverse, and speed.max_reverse_speed is 0; raise it to drive.",
+)
+
+
+def reverse(scene: Scene) -> Iterator[Constraint]:
+    if scene.progress.road.reverse:
+        rules = scene.parameters.speed
+        yield Constraint(REVERSE, rules.max_reverse_speed, rate=rules.decel_rate)
 
 
 CURVE = Cause("curve", "Slowed by a curve, to stay within grip and the steering rate.", subject="the curve ahead")
@@ -65,11 +80,27 @@ def _along(scene: Scene, profile: SpeedProfile, cause: Cause, preview: float) ->
 ROAD_END = Cause("road_end", "Slowing to stop at the end of the road.", subject="the end of the road")
 
 
+def _braking_to_the_end(scene: Scene) -> float:
+    return scene.braking.planned * (PARKING_BRAKING if scene.progress.road.is_manoeuvre else 1.0)
+
+
 def road_end(scene: Scene) -> Iterator[Constraint]:
-    if not scene.progress.road.closed:
+    if not (scene.progress.road.closed or scene.progress.road.ends_at_cusp):
         left = ROAD_END_AIM * scene.parameters.path.end_of_path_threshold
         distance = scene.progress.remaining - scene.travel - left
-        yield Constraint(ROAD_END, 0.0, distance, scene.braking.planned, margin=left, contact=left)
+        yield Constraint(ROAD_END, 0.0, distance, _braking_to_the_end(scene), margin=left, contact=left)
+
+
+CUSP = Cause("cusp", "Slowing to change direction.", "Stopped to change direction, and to turn the wheels.", "a cusp")
+
+
+def cusp(scene: Scene) -> Iterator[Constraint]:
+    """To stop short of a cusp, or past it, is to begin the next leg at the wrong angle."""
+    if scene.shifting:
+        yield Constraint(CUSP, 0.0)
+    if scene.progress.road.ends_at_cusp:
+        margin = 2 * CUSP_TOLERANCE * scene.parameters.vehicle.wheelbase
+        yield Constraint(CUSP, 0.0, scene.progress.remaining - scene.travel, _braking_to_the_end(scene), margin=margin)
 
 
 JOINING = Cause("joining", "Joining the road slowly, because the vehicle is off its centre line or at an angle to it.")
@@ -94,9 +125,11 @@ def steering(scene: Scene) -> Iterator[Constraint]:
 
 RULES: list[Callable[[Scene], Iterator[Constraint]]] = [
     max_speed,
+    reverse,
     curve,
     road_limit,
     road_end,
+    cusp,
     stop_line,
     speed_bump,
     object_ahead,

@@ -29,6 +29,7 @@ class Scene(NamedTuple):
     road_speeds: RoadSpeeds
     in_tables: float  # the distance at which `road_speeds` holds `station`
     steering_speed: float  # what the steering allows
+    shifting: bool = False  # as in the estimate
     closed_lines: tuple[StopLine, ...] = ()  # the stop lines at which we are to stop
 
     @property

@@ -60,6 +60,8 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         station, lead_speed = carried_forward(track, scene.time)
         spare = scene.distance_to(station) - scene.parameters.vehicle.nose - rules.stop_gap
         standoff = ONCOMING_NOTICE * scene.parameters.vehicle.time_scale * max(-lead_speed, 0.0)
+        if scene.progress.road.is_manoeuvre and lead_speed >= 0 and _is_beyond_the_leg(spare + rules.stop_gap, scene):
+            continue
         inside = max(-spare, 0.0)  # what is already lost of the stop gap cannot be won back by braking
         stop_gap = Constraint(
             cause,
@@ -78,6 +80,11 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         deserved = GAP_RESTORING * braking.comfortable + urgency
         rate = FOLLOWING_RATE / scene.parameters.vehicle.time_scale
         yield _as_likely_as(track, Constraint(cause, limit, rate=rate, max_deceleration=deserved), scene)
+
+
+def _is_beyond_the_leg(gap: float, scene: Scene) -> bool:
+    """A manoeuvre is planned close to walls and kerbs, so at the end of each leg the lateral margin is room enough."""
+    return gap > scene.progress.remaining - scene.travel + scene.parameters.objects.lateral_margin
 
 
 def following_limit(

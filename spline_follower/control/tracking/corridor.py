@@ -62,7 +62,9 @@ class Corridor:
             cos=tangent.real,
             sin=tangent.imag,
             intercept=(points / tangent).imag,
-            half_lane=vehicle.width / 2 + parameters.objects.lateral_margin + bend * (spacing**2 + vehicle.nose**2) / 2,
+            half_lane=vehicle.width / 2
+            + parameters.objects.lateral_margin
+            + bend * (spacing**2 + vehicle.swing**2) / 2,
             blur=bend * (spacing + vehicle.nose),
         )
         self._cells = np.array(cells)[:, 1:]

@@ -108,7 +108,7 @@ def _half_sweep(place: Place, half_length: float, gap: float, scene: Scene) -> f
     """How far from the centre line our body will reach, on an object's side."""
     vehicle, ours, slack = scene.vehicle, scene.place.offset, scene.parameters.objects.lateral_margin / 2
     # In a bend our nose swings wide, and so do the ends of an object on the inside.
-    overhang = vehicle.nose if place.curvature * place.offset < 0 else half_length
+    overhang = vehicle.swing if place.curvature * place.offset < 0 else half_length
     sweep = (vehicle.width + abs(place.curvature) * overhang * overhang) / 2
     if abs(ours) > slack and place.offset * ours > 0:
         # Until we are back on the centre line, our lane is wider on our side.

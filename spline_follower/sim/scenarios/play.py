@@ -10,7 +10,7 @@ from ...io.road_files import scene_from_mapping
 from ...parameters import Parameters
 from ...road.spline import Road
 from ..conditions import Conditions, Interface
-from ..run import MakeDriver, Run
+from ..run import MakeDriver, Run, start
 from ..session import Session
 from ..world import World
 from .description import Scenario
@@ -57,7 +57,7 @@ def _set_up(scenario: Scenario, users: Parameters, interface: Interface, make: M
         own = replace(conditions, start_station=conditions.start_station - place * spacing)
         world = World(roads, () if place else actors, parameters, own, sessions[-1].world if place else None)
         sessions.append(Session(world, make(parameters), [scale.event(event) for event in scenario.events]))
-        sessions[-1].driver.set_roads([_noisy(road, scenario.road_noise, scale) for road in roads])
+        start(sessions[-1].driver, [_noisy(road, scenario.road_noise, scale) for road in roads], parameters)
     return sessions
 
 
@@ -83,6 +83,7 @@ def _scaled_road(road: Road, scale: Scale, twin: str | None) -> Road:
         use_for_autopilot=road.use_for_autopilot,
         speed_limit=road.speed_limit and road.speed_limit * scale.speed,
         speeds=None if road.speeds is None else road.speeds * scale.speed,
+        backwards=road.backwards,
     )
 
 

@@ -1,0 +1,69 @@
+"""How the parameters that nobody has set follow the wheelbase.
+
+Accelerations are the same at any size, so a model of a car has its lengths times the size, and its speeds and times
+times the root of that. A vehicle that is larger than a car drives a car's roads, so only its body grows.
+"""
+
+import math
+from typing import NamedTuple
+
+from ..geometry import clamp
+
+CAR_WHEELBASE = 2.7  # m
+CARS = 1.8, 3.8  # m of wheelbase between which a vehicle is a passenger car, and keeps the defaults
+TRANSITION = 1.2  # beyond those by this factor, its size is its wheelbase over a car's; in between, part of the way
+
+
+def size(wheelbase: float) -> float:
+    """Beside a passenger car's."""
+    beyond = max(CARS[0] / wheelbase, wheelbase / CARS[1])
+    return 1 + clamp((beyond - 1) / (TRANSITION - 1), 0.0, 1.0) * (wheelbase / CAR_WHEELBASE - 1)
+
+
+class Scaling(NamedTuple):
+    power: float  # of the size
+    largest_size: float = 1.0
+
+    def of(self, default: float, wheelbase: float) -> float:
+        """To three figures, which read well in a parameter dump."""
+        return float(f"{default * min(size(wheelbase), self.largest_size) ** self.power:.3g}")
+
+
+LENGTH, PER_LENGTH = Scaling(1), Scaling(-1)
+SPEED = TIME = Scaling(1 / 2)
+PER_TIME = Scaling(-1 / 2)
+SERVO_TIME, PER_SERVO_TIME = Scaling(1 / 3), Scaling(-1 / 3)  # small actuators are quicker, but not by that much
+
+SCALINGS = {
+    "speed.max_speed": SPEED,
+    "speed.max_reverse_speed": SPEED,
+    "speed.min_speed": SPEED,
+    "speed.accel_rate": PER_TIME,
+    "speed.max_jerk": PER_TIME,
+    "speed.throttle_gain": PER_SERVO_TIME,
+    "steering.look_ahead_base": LENGTH,
+    "steering.look_ahead_speed_factor": TIME,
+    "steering.crosstrack_gain": PER_LENGTH,
+    "curvature.sample_span": LENGTH,
+    "curvature.brake_preview_distance": LENGTH,
+    "path.search_radius": LENGTH,
+    "path.end_of_path_threshold": LENGTH,
+    "path.max_deviation": Scaling(1 / 2),  # a small vehicle's localiser is not so much better
+    "speed_bump.slow_speed": SPEED,
+    "speed_bump.scan_base": LENGTH,
+    "speed_bump.scan_speed_factor": TIME,
+    "following.stop_gap": LENGTH,
+    "following.min_follow_gap": LENGTH,
+    "following.time_gap": TIME,
+    "following.scan_base": LENGTH,
+    "following.scan_speed_factor": TIME,
+    "objects.lateral_margin": LENGTH,
+    "vehicle.front_overhang": Scaling(1, largest_size=math.inf),
+    "vehicle.rear_overhang": Scaling(1, largest_size=math.inf),
+    "vehicle.width": Scaling(1, largest_size=2.55 / 1.8),  # 2.55 m and 4 m are the most that roads allow
+    "vehicle.height": Scaling(1, largest_size=2.0),
+    "vehicle.max_steering_rate": PER_TIME,
+    "vehicle.brake_delay": TIME,
+    "vehicle.steering_delay": SERVO_TIME,
+    "vehicle.steering_lag": SERVO_TIME,
+}
