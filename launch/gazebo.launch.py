@@ -77,11 +77,8 @@ def _refuse_another_vehicle(context: LaunchContext) -> None:
 
 
 def _car(context: LaunchContext, model: str) -> list[Any]:
-    stamped = launching.is_on(context, "stamped")
-    adapter = {**launching.tuning(context), "use_sim_time": True, "model": model, "stamped": stamped}
-    remapping = ["-r", f"cmd_vel:={context.launch_configurations['cmd_vel']}"]
     return [
-        launching.node(context, "gazebo_adapter", adapter, ros_arguments=remapping),
+        *launching.twist_actions(context, True, "gazebo_adapter", model=model),
         *launching.follower_actions(context, use_sim_time=True),
     ]
 

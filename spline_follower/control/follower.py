@@ -128,7 +128,10 @@ class Follower:
         self._road = progress.whole or progress.road if progress else None
         if progress and progress.road.start:
             status = _shifted(status, progress.road.start)
-        return self._command(steering, effort, status)
+        command = self._command(steering, effort, status)
+        if estimate.turning_wheels and decision.mode == Mode.DRIVING:
+            return command._replace(steering_rate=self._parameters.vehicle.max_steering_rate)
+        return command
 
     def _change_gear(self) -> None:
         self._reverse, angle = not self._reverse, self._sent.steering.angle if self._sent else 0.0

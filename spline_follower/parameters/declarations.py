@@ -200,7 +200,15 @@ class Control:
 
 
 @dataclass(frozen=True, slots=True)
+class FollowPath:
+    lateral_tolerance: float = _number(0.5, 0.01, 50, "m", "A goal is reached only this near the path.")
+    yaw_tolerance: float = _number(3.15, 0.01, 3.15, "rad", "The same for the goal's yaw.")
+    patience: float = _number(10, 0.5, 3600, "s", "A goal fails after this long without progress.")
+
+
+@dataclass(frozen=True, slots=True)
 class Debug:
+    view_frame: bool = _other(False, "Publish the TF frame follower_view, for RViz's camera.")
     log_commands: bool = _other(False, "Log the commands of every tick.", "bDebugLogCommands")
 
 
@@ -253,6 +261,7 @@ class Parameters:
     objects: Objects = field(default_factory=Objects)
     vehicle: Vehicle = field(default_factory=Vehicle)
     control: Control = field(default_factory=Control)
+    follow_path: FollowPath = field(default_factory=FollowPath)
     debug: Debug = field(default_factory=Debug)
     derived: frozenset[str] = field(default=frozenset(SCALINGS), compare=False, repr=False)
 

@@ -33,6 +33,7 @@ LENGTH, PER_LENGTH = Scaling(1), Scaling(-1)
 SPEED = TIME = Scaling(1 / 2)
 PER_TIME = Scaling(-1 / 2)
 SERVO_TIME, PER_SERVO_TIME = Scaling(1 / 3), Scaling(-1 / 3)  # small actuators are quicker, but not by that much
+LOCALISED = Scaling(1 / 2)  # a length that the localiser's error takes up, which shrinks less than the vehicle
 
 SCALINGS = {
     "speed.max_speed": SPEED,
@@ -48,7 +49,7 @@ SCALINGS = {
     "curvature.brake_preview_distance": LENGTH,
     "path.search_radius": LENGTH,
     "path.end_of_path_threshold": LENGTH,
-    "path.max_deviation": Scaling(1 / 2),  # a small vehicle's localiser is not so much better
+    "path.max_deviation": LOCALISED,
     "speed_bump.slow_speed": SPEED,
     "speed_bump.scan_base": LENGTH,
     "speed_bump.scan_speed_factor": TIME,
@@ -66,4 +67,5 @@ SCALINGS = {
     "vehicle.brake_delay": TIME,
     "vehicle.steering_delay": SERVO_TIME,
     "vehicle.steering_lag": SERVO_TIME,
+    "follow_path.lateral_tolerance": LOCALISED,
 }

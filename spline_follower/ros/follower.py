@@ -13,6 +13,7 @@ from std_srvs.srv import SetBool
 from ..io.parameter_files import to_yaml
 from ..msg import PedalCommand
 from ..runtime import conversion
+from ..runtime.goal import Ending
 from ..runtime.pipeline import Pipeline, with_status
 from ..runtime.settings import Halt, Settings
 from ..values import Command, Mode
@@ -25,6 +26,11 @@ from .road_feed import RoadFeed
 from .sensors import Sensors
 from .tf import Transforms
 from .tuned_node import TunedNode
+
+try:
+    from .follow_path import FollowPathServer
+except ModuleNotFoundError:  # nav2_msgs is optional
+    FollowPathServer = None  # type: ignore[assignment, misc]
 
 CLOCK_TIMEOUT = 1.0  # s of wall time without a tick
 NO_CLOCK = "Stopped because use_sim_time is set but /clock is not running; start the simulator, or unset use_sim_time."
@@ -41,6 +47,7 @@ class FollowerNode(TunedNode):
         self._now, self._ticked_at, self._watches = 0, time.monotonic(), 0
 
         self._sensors, self._roads = Sensors(self, pipeline), RoadFeed(self, pipeline)
+        self._goals = FollowPathServer(self, pipeline) if FollowPathServer is not None else None
         self.create_service(SetBool, "~/enable", self._on_enable)
         self._drive_message, self._pedal_message = AckermannDriveStamped(), PedalCommand()
         self._drive = self.create_publisher(AckermannDriveStamped, "drive", 10)
@@ -59,7 +66,7 @@ class FollowerNode(TunedNode):
             self._transforms.forget()
         self._now, self._ticked_at = now, time.monotonic()
         self._sensors.deliver(conversion.seconds(now), with_odometry=not self._recording.awaited)
-        self._roads.deliver()
+        self._deliver_roads()
         settings, wiring = self._pipeline.settings, self._graph.wiring()
         if settings.halt or settings.wiring != wiring:
             self._apply(settings._replace(wiring=wiring, halt=None))
@@ -67,6 +74,11 @@ class FollowerNode(TunedNode):
         awaited = self._recording.awaited
         self._send(with_status(command, reason=NO_RECORDER) if awaited else self._graph.explained(command))
         self._markers.draw(now, command.status)
+
+    def _deliver_roads(self) -> None:
+        for built in self._roads.deliver():
+            if self._goals:
+                self._goals.on_road(built)
 
     def _halt(self, mode: str, reason: str) -> Command:
         """A stop between ticks, under the last one's stamp."""
@@ -86,6 +98,9 @@ class FollowerNode(TunedNode):
             conversion.fill_pedals(self._pedal_message, command, self.parameters)
             self._pedals.publish(self._pedal_message)
         warnings = self._parameter_warnings + pipeline.roads.warnings + self._graph.warnings
+        if self._goals:
+            self._goals.update(now, command.status)
+            warnings += self._goals.warnings
         self._reporter.report(now, pipeline.roads.frame, command.status, pipeline.settings.enabled, warnings)
         self._recording.note_tick(now)
 
@@ -106,7 +121,7 @@ class FollowerNode(TunedNode):
         self._watches += 1
         self._recording.watch()
         if time.monotonic() - self._ticked_at > CLOCK_TIMEOUT and self.get_parameter("use_sim_time").value:
-            self._roads.deliver()
+            self._deliver_roads()
             self._halt(Mode.FAULT, NO_CLOCK)
         on_the_second = self._watches % round(1 / WATCH_PERIOD) == 0
         if on_the_second or not self._pipeline.roads.offered:
@@ -117,6 +132,8 @@ class FollowerNode(TunedNode):
 
     def finish(self) -> None:
         stop = self._halt(Mode.DISABLED, SHUT_DOWN)
+        if self._goals:
+            self._goals.end(Ending("UNKNOWN", SHUT_DOWN))
         flush(self._drive, self._pedals)
         learned = {f"vehicle.{name}": float(f"{value:.4g}") for name, value in stop.status.learned._asdict().items()}
         self.get_logger().info(f"Learned so far; give this as a parameter file to start from it:\n{to_yaml(learned)}")

@@ -14,7 +14,7 @@ from ..runtime.object_types import CONVERTERS
 from ..runtime.pipeline import Pipeline, with_status
 from ..runtime.settings import Wiring
 from ..values import Command, Mode
-from .node import NEWEST
+from .node import NEWEST, is_own, other_publishers
 from .sensors import Sensors, message_class
 
 _FOR_EVER = 10**18  # ns
@@ -110,15 +110,11 @@ class GraphMonitor:
         return [self._node.count_publishers(each.topic_name) for each in (self._sensors.objects, self._sensors.scan)]
 
     def _publishers(self, subscription: Any) -> _Peers:
-        ends = self._node.get_publishers_info_by_topic(subscription.topic_name)
-        return _match(subscription, ends, "publisher")
+        return _match(subscription, other_publishers(self._node, subscription.topic_name), "publisher")
 
     def _subscribers(self, publisher: Any) -> _Peers:
         ends = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
-        return _match(publisher, [end for end in ends if not self._is_ours(end)], "subscriber")
-
-    def _is_ours(self, end: Any) -> bool:
-        return (end.node_name, end.node_namespace) == (self._node.get_name(), self._node.get_namespace())
+        return _match(publisher, [end for end in ends if not is_own(self._node, end)], "subscriber")
 
     def _outputs(self) -> list[_Finding]:
         drive, pedals = self._subscribers(self._drive), self._subscribers(self._pedals)
@@ -147,7 +143,7 @@ class GraphMonitor:
         if not self._drive_monitor:
             self._sent.clear()
             self._drive_monitor = node.create_subscription(self._drive.msg_type, topic, self._on_drive, NEWEST)
-        others = [_name(end) for end in node.get_publishers_info_by_topic(topic) if not self._is_ours(end)]
+        others = [_name(end) for end in other_publishers(node, topic)]
         who = ", ".join(sorted(others)) or "another follower of this name"
         text = f"{topic} has a second publisher ({who}); stop it, or put a multiplexer between"
         return _Finding(text, stops=time.monotonic() - self._second_commander_at < _SECOND_COMMANDER_TIMEOUT)

@@ -52,6 +52,18 @@ def follower_arguments(preset: str = "car") -> list[DeclareLaunchArgument]:
     ]
 
 
+def vehicle_arguments(cmd_vel: str = "", stamped: bool = False) -> list[DeclareLaunchArgument]:
+    """For a vehicle of the user's own."""
+    return declared(
+        {
+            "use_sim_time": ("false", "Run on /clock."),
+            **{name: (topic, f"The topic to use for {topic}.") for name, topic in TOPICS.items()},
+            "cmd_vel": (cmd_vel, "A topic on which to send the commands as Twists too."),
+            "stamped": (str(stamped).lower(), "Send TwistStamped, as ros2_control takes, instead of Twist."),
+        }
+    )
+
+
 def road_arguments(road: str = "") -> list[DeclareLaunchArgument]:
     """`topic` is the reader's option for a bag, as on the command line."""
     return [
@@ -135,6 +147,16 @@ def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any],
     )
 
 
+def twist_actions(
+    context: LaunchContext, use_sim_time: bool, executable: str = "twist_adapter", **more: Any
+) -> list[Node]:
+    """The adapter, if `cmd_vel` names a topic."""
+    if not (topic := context.launch_configurations["cmd_vel"]):
+        return []
+    settings = {**tuning(context), "use_sim_time": use_sim_time, "stamped": is_on(context, "stamped"), **more}
+    return [node(context, executable, settings, ros_arguments=["-r", f"cmd_vel:={topic}"])]
+
+
 def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = ()) -> list[Any]:
     """The follower and, as the arguments ask, the road publisher, the recorder and RViz.
 
@@ -142,6 +164,8 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
     """
     given = context.launch_configurations
     own = {"use_sim_time": use_sim_time, "wait_for_recorder": bool(given["record"])}
+    if is_on(context, "rviz"):
+        own["debug.view_frame"] = True
     actions = [node(context, "follower", tuning(context) | own)]
     for name in DECLARATIONS:
         if (key := name.split(".")[1]) in given and key not in own_arguments:

@@ -3,18 +3,21 @@
 import colorsys
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Pose, Vector3
 from rclpy.node import Node
-from std_msgs.msg import ColorRGBA
+from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..road.spline import Road
-from ..runtime.conversion import fill_pose
+from ..runtime.conversion import fill_header, fill_pose
 from ..runtime.pipeline import Pipeline
 from ..values import DetectedObject, Status
+from .tf import as_transform, tf2_ros
 
+VIEW_FRAME = "follower_view"
 _PERIOD = 100_000_000  # ns
 _ROAD_POINTS = 400  # more would hold up a tick, so a long road is drawn only around the vehicle
 _ROAD_SPACING = 3.0  # m at most, for a car
@@ -25,7 +28,8 @@ Colour = tuple[float, float, float]
 
 class Markers:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self._node, self._pipeline = node, pipeline
+        self._broadcaster: Any = None
         self._publisher = node.create_publisher(MarkerArray, "~/markers", 10)
         self._looked_at = 0
         self._drawn: tuple[object, ...] = ()
@@ -34,6 +38,8 @@ class Markers:
 
     def draw(self, now: int, status: Status) -> None:
         """Call on every tick."""
+        if self._pipeline.settings.parameters.debug.view_frame:
+            self._place_camera(now)
         if 0 < now - self._looked_at < _PERIOD:
             return
         self._looked_at = now
@@ -51,6 +57,15 @@ class Markers:
             self._drawn = drawn
             markers.append(self._road(road, station) if road else self._removal("road"))
         self._publisher.publish(MarkerArray(markers=markers))
+
+    def _place_camera(self, now: int) -> None:
+        """RViz's camera can only follow a frame of TF, and simulators and bags often give none for the vehicle."""
+        state, pose, header = self._pipeline.state, Pose(), Header()
+        if tf2_ros and state and math.isfinite(state.x + state.y + state.yaw + (state.z or 0)):
+            self._broadcaster = self._broadcaster or tf2_ros.TransformBroadcaster(self._node)
+            fill_header(header, now, self._pipeline.roads.frame or "map")
+            fill_pose(pose, state.x, state.y, state.z, state.yaw)
+            self._broadcaster.sendTransform(as_transform(header, VIEW_FRAME, pose))
 
     def _marker(self, kind: str, shape: int, colour: Colour, *size: float) -> Marker:
         marker = Marker(ns=kind, type=shape, color=_colour(colour), scale=Vector3(x=size[0], y=size[1], z=size[2]))
@@ -81,7 +96,7 @@ class Markers:
 
     def _plans(self, road: Road, status: Status) -> Iterator[Marker]:
         pipeline, vehicle = self._pipeline, self._pipeline.follower.parameters.vehicle
-        size = vehicle.scale
+        size, bumper = vehicle.scale, self._bumper(road, status)
         ground = _beside(road, status.station or 0.0)[2]
         if (state := pipeline.state) and math.isfinite(state.x + state.y + state.yaw):
             ahead = (vehicle.nose - vehicle.rear_overhang) / 2 - vehicle.odometry_offset
@@ -93,7 +108,7 @@ class Markers:
             yield _at(ball, *_beside(road, status.look_ahead_station))
         if status.stop_station is not None and math.isfinite(status.stop_station):
             wall = self._marker("stop", Marker.CUBE, (1.0, 0.0, 0.0), size / 5, 2 * vehicle.width, 2 * size)
-            yield _at(wall, *_beside(road, status.stop_station + vehicle.nose))
+            yield _at(wall, *_ahead(road, status, status.stop_station + bumper))
         if status.bump_stations:
             bumps = self._marker("bumps", Marker.SPHERE_LIST, (1.0, 0.8, 0.0), 1.5 * size, 1.5 * size, 1.5 * size)
             places = (_beside(road, station) for station in status.bump_stations)
@@ -104,10 +119,15 @@ class Markers:
             lead = self._marker("lead", Marker.CUBE, (1.0, 0.4, 0.0), *box)
             yield _at(lead, item.x, item.y, ground + size / 2, item.yaw)
 
+    def _bumper(self, road: Road, status: Status) -> float:
+        """From the rear axle to the bumper that leads."""
+        vehicle = self._pipeline.follower.parameters.vehicle
+        return vehicle.rear_overhang if road.leg_at(status.station or 0.0).reverse else vehicle.nose
+
     def _lead(self, road: Road, status: Status) -> DetectedObject | None:
         """Many detectors give every object the same id, so of those it is the one nearest to where the gap ends."""
-        detections, nose = self._pipeline.detections, self._pipeline.follower.parameters.vehicle.nose
-        end = _beside(road, (status.station or 0.0) + nose + (status.gap or 0.0))[:2]
+        detections, bumper = self._pipeline.detections, self._bumper(road, status)
+        end = _ahead(road, status, (status.station or 0.0) + bumper + (status.gap or 0.0))[:2]
         candidates = [
             item
             for item in (detections.objects if detections else ())
@@ -124,6 +144,13 @@ def _beside(road: Road, station: float) -> tuple[float, float, float, float]:
     """x, y, z and heading."""
     x, y, heading, _ = road.pose(station)
     return x, y, road.height(station), heading
+
+
+def _ahead(road: Road, status: Status, station: float) -> tuple[float, float, float, float]:
+    """The same along the leg that is being driven, which runs straight on past its end."""
+    leg = road.leg_at(status.station or 0.0)
+    x, y, heading, _ = (column.item() for column in leg.shape(np.array([station - leg.start])))
+    return x, y, leg.height(station - leg.start), heading
 
 
 def _at(marker: Marker, x: float, y: float, z: float, yaw: float) -> Marker:

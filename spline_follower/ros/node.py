@@ -12,6 +12,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
+from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -37,6 +38,15 @@ def latched(depth: int = 1) -> QoSProfile:
 
 def wall_clock() -> Clock:
     return Clock(clock_type=ClockType.STEADY_TIME)
+
+
+def is_own(node: Node, end: Any) -> bool:
+    """For one end of a topic, as the graph describes it."""
+    return (end.node_name, end.node_namespace) == (node.get_name(), node.get_namespace())
+
+
+def other_publishers(node: Node, topic: str) -> list[Any]:
+    return [end for end in node.get_publishers_info_by_topic(topic) if not is_own(node, end)]
 
 
 def flush(*publishers: Publisher) -> None:

@@ -17,7 +17,7 @@ from ..road.drivable import problems
 from ..runtime.conversion import NEVER
 from ..runtime.known_roads import MAX_ROADS, PATH_NAME, BuiltRoad, RoadRequest, read_path, read_road, road_name
 from ..runtime.pipeline import Pipeline
-from .node import latched
+from .node import latched, other_publishers
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -51,7 +51,7 @@ class RoadFeed:
         Those would log it as incompatible, so each topic gets its latched twin only once that has a use.
         """
         for plain in list(self._without_twin):
-            publishers = self._node.get_publishers_info_by_topic(plain.topic_name)
+            publishers = other_publishers(self._node, plain.topic_name)
             if any(end.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for end in publishers):
                 self._without_twin.remove(plain)
                 quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -64,15 +64,18 @@ class RoadFeed:
                     raw=plain.raw,
                 )
 
-    def deliver(self) -> None:
-        """Hand what has been built to the follower, between ticks."""
+    def deliver(self) -> list[BuiltRoad]:
+        """Hand what has been built to the follower, between ticks, and give that."""
+        delivered = []
         while self._built:
             built, doubts = self._built.popleft()
+            delivered.append(built)
             if self._pipeline.on_road(built) and built.road and self._is_worth_logging(built.name):
                 shape = "closed" if built.road.closed else "open"
                 self._logger.info(f"Road {built.name!r}: {built.road.length:.1f} m, {shape}, in {built.frame!r}.")
                 for doubt in doubts:
                     self._logger.warning(doubt)
+        return delivered
 
     def _is_worth_logging(self, name: str) -> bool:
         now = time.monotonic()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from rclpy.time import Time
 
@@ -13,6 +14,13 @@ try:
     import tf2_ros
 except ImportError:  # it has no wheel
     tf2_ros = None
+
+
+def as_transform(header: Any, child: str, pose: Any) -> TransformStamped:
+    message = TransformStamped(header=header, child_frame_id=child)
+    shift, message.transform.rotation = message.transform.translation, pose.orientation
+    shift.x, shift.y, shift.z = pose.position.x, pose.position.y, pose.position.z
+    return message
 
 
 class Transforms:

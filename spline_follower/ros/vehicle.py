@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ackermann_msgs.msg import AckermannDriveStamped
-from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 
@@ -18,7 +17,7 @@ from ..sim.world import Conditions, World
 from ..values import Detections
 from .node import NEWEST, run, wall_clock
 from .road_publisher import declared_scene
-from .tf import tf2_ros
+from .tf import as_transform, tf2_ros
 from .tuned_node import TunedNode
 
 COMMAND_TIMEOUT = 500_000_000  # ns of silence, after which the vehicle brakes by itself
@@ -138,7 +137,7 @@ class VehicleNode(TunedNode):
                 rig.advance(self.now, min(max(conversion.seconds(self.now - last), 1e-6), 1.0))
             odometry = rig.publish(self.now, self._frame)
             if self._tf and self._tf.pub_tf.get_subscription_count():
-                self._tf.sendTransform(_as_transform(odometry))
+                self._tf.sendTransform(as_transform(odometry.header, odometry.child_frame_id, odometry.pose.pose))
         if self._clock_publisher:  # last, so that the tick which it sets off finds this step's odometry
             conversion.fill_stamp(self._clock_message.clock, self.now)
             self._clock_publisher.publish(self._clock_message)
@@ -146,13 +145,6 @@ class VehicleNode(TunedNode):
     def _on_timer(self) -> None:
         if self._time_factor or not self.started or time.monotonic() - self._stepped_at > _ANSWER_TIMEOUT:
             self.step()
-
-
-def _as_transform(odometry: Odometry) -> TransformStamped:
-    message, pose = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id), odometry.pose.pose
-    shift, message.transform.rotation = message.transform.translation, pose.orientation
-    shift.x, shift.y, shift.z = pose.position.x, pose.position.y, pose.position.z
-    return message
 
 
 def main() -> int:

@@ -78,6 +78,7 @@ def fill_header(header: Any, nanoseconds: int, frame: str) -> None:
 def fill_drive(drive: Any, command: Command) -> None:
     """Into an AckermannDrive, whose acceleration is a magnitude."""
     drive.steering_angle = float(command.steering_angle)
+    drive.steering_angle_velocity = float(command.steering_rate)
     drive.speed = float(command.speed)
     drive.acceleration = float(abs(command.acceleration))
 

@@ -200,7 +200,12 @@ class Pipeline:
             mode=halt.mode, reason=halt.reason, limit="stop", limits=Limits({"stop": 0.0}), target_speed=0.0
         )
         return last._replace(
-            speed=0.0, acceleration=-parameters.hardest_braking, throttle=0.0, brake=1.0, status=status
+            speed=0.0,
+            acceleration=-parameters.hardest_braking,
+            throttle=0.0,
+            brake=1.0,
+            status=status,
+            steering_rate=0.0,
         )
 
 

@@ -78,5 +78,6 @@ class Estimate(NamedTuple):
     roads: tuple[Road, ...] = ()  # all that are known
     reverse: bool = False
     shifting: bool = False  # the vehicle must be at rest: for a change of gear, and until its wheels have turned
+    turning_wheels: bool = False
     wrong_way: bool = False  # it moves against its gear
     short_lock: ShortLock | None = None

@@ -126,3 +126,4 @@ class Command(NamedTuple):
     brake: float  # 0 to 1
     status: Status
     reverse: bool = False  # the gear, which changes only at rest
+    steering_rate: float = 0.0  # above 0 only while the wheels are to be turned before moving off

@@ -135,6 +135,6 @@ def test_the_parameter_has_its_effect(name, one, other, measure):
 
 def test_no_parameter_is_left_out():
     elsewhere = {"debug.log_commands", "vehicle.steering_step", *(f"vehicle.{name}" for name in SteeringValues._fields)}
-    elsewhere |= {"speed.max_reverse_speed"}  # in test_reversing.py
-    ours = {name for name in DECLARATIONS if not name.startswith("steering.")} - elsewhere
+    elsewhere |= {"speed.max_reverse_speed", "debug.view_frame"}
+    ours = {name for name in DECLARATIONS if not name.startswith(("steering.", "follow_path."))} - elsewhere
     assert {effect[0] for effect in EFFECTS} == ours

@@ -104,7 +104,7 @@ def test_of_a_bus_only_the_body_grows():
 
 
 def test_the_f1tenth_preset_sets_all_that_it_had_before_sizes_scaled():
-    assert load_parameters("f1tenth").derived == {"speed.max_reverse_speed"}
+    assert load_parameters("f1tenth").derived == {"speed.max_reverse_speed", "follow_path.lateral_tolerance"}
 
 
 @pytest.mark.parametrize("wheelbase", [0.05, 0.25, 1.6, 4.2, 15])

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from spline_follower.parameters import Vehicle
-from spline_follower.ros.adapters.twist import TwistDriver
+from spline_follower.ros.adapters.twist_driver import TwistDriver
 from spline_follower.values import VehicleState
 
 

@@ -122,6 +122,7 @@ class Estimator:
             roads=self._roads.roads,
             reverse=gear.reverse,
             shifting=self._shifting or gear.turning_wheels,
+            turning_wheels=gear.turning_wheels,
             wrong_way=gear.wrong_way,
             short_lock=self._lock.short,
         )

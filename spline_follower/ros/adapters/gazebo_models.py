@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...parameters import Parameters
 from ...runtime.conversion import read_odometry, stamp_seconds
 from ...values import DetectedObject, VehicleState
-from .twist import plausible_speed
+from .twist_driver import plausible_speed
 
 FORGOTTEN_AFTER = 1.5  # s of silence: the model was removed, or the world was reset
 _SIZE = re.compile(r"_?(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)(?![^/])")

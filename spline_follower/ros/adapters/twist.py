@@ -1,66 +1,72 @@
-"""Ackermann commands as a speed and a yaw rate, for vehicles that take a Twist and obey it at once and for ever."""
+"""The Twist adapter: `drive` to a Twist or TwistStamped, for ros2_control, Nav2 and other vehicles that take one."""
 
-import math
+import sys
 
-from ...geometry import clamp
-from ...parameters import Vehicle
-from ...values import VehicleState
+from ackermann_msgs.msg import AckermannDriveStamped
+from geometry_msgs.msg import Twist, TwistStamped
+from nav_msgs.msg import Odometry
 
+from ...runtime.conversion import fill_header, read_odometry, stamp_seconds
+from ..node import NEWEST, flush, run
+from .twist_driver import TwistDriver
+from .watchdog import PERIOD, AdapterNode
 
-def plausible_speed(before: VehicleState | None, state: VehicleState) -> float:
-    """The speed, limited to what the distance since the last sample allows.
-
-    Gazebo's first samples of a model give it the speed of a leap from the world's origin.
-    """
-    if before is None or state.time <= before.time or not math.isfinite(state.speed):
-        return 0.0
-    travelled = math.hypot(state.x - before.x, state.y - before.y) / (state.time - before.time)
-    return clamp(state.speed, -travelled, travelled) if math.isfinite(travelled) else 0.0
+QUIET_AFTER = 1.0  # s of zeros, which outlast any lost message
 
 
-class TwistDriver:
-    """Ramps the speed as `AckermannDrive` defines, and brakes to a stop when the commands cease."""
+class TwistAdapter(AdapterNode):
+    def __init__(self, name: str = "twist_adapter") -> None:
+        super().__init__(name)
+        self._stamped = self.setting("stamped", False, "Send TwistStamped, as ros2_control takes, instead of Twist.")
+        self._quiet = self.setting("quiet_at_rest", False, "Send nothing while at rest, so that others may drive.")
+        self._driver = TwistDriver(self.parameters.vehicle, self.timeout)
+        self._message, self._frame = TwistStamped(), ""
+        self._moved_at: float | None = None  # when the last command to move was sent
+        self._twists = self.create_publisher(TwistStamped if self._stamped else Twist, "cmd_vel", 10)
+        self.create_subscription(AckermannDriveStamped, "drive", self._on_drive, 1)
+        if not self._quiet:  # or it would brake a vehicle that someone else is driving
+            self.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
+        self.every(PERIOD, self._guard)
+        wheelbase = self.parameters.vehicle.wheelbase
+        self.get_logger().info(f"Yaw rates are for a vehicle.wheelbase of {wheelbase:g} m, as the follower's must be.")
 
-    def __init__(self, vehicle: Vehicle, timeout: float) -> None:
-        self.vehicle, self._timeout = vehicle, timeout
-        self._received_at = self._time = -math.inf
-        self._speed = self._target = self._rate = self._curvature = 0.0
-        self._state: VehicleState | None = None
+    def parameters_changed(self) -> None:
+        self._driver.vehicle = self.parameters.vehicle
 
-    def note_state(self, state: VehicleState) -> None:
-        """Until the first command the ramp starts from the measured speed, so a restart does not lock the wheels."""
-        if self._received_at == -math.inf:
-            self._speed, self._state = plausible_speed(self._state, state), state
+    def finish(self) -> None:
+        """Many vehicles would obey the last Twist for ever, and nobody is left to ramp it."""
+        self._send(0.0, 0.0)
+        flush(self._twists)
 
-    def command(self, now: float, steering_angle: float, speed: float, acceleration: float) -> None:
-        """Take a command. One that is not finite counts as silence."""
-        self._follow_clock(now)
-        if math.isfinite(steering_angle + speed + acceleration):
-            lock = self.vehicle.max_steering_angle
-            self._curvature = math.tan(clamp(steering_angle, -lock, lock)) / self.vehicle.wheelbase
-            self._received_at, self._target, self._rate = now, speed, abs(acceleration) or math.inf
+    def _on_odometry(self, message: Odometry) -> None:
+        self._driver.note_state(read_odometry(message, stamp_seconds(message.header.stamp)))
 
-    def is_silent(self, now: float) -> bool:
-        return not 0 <= now - self._received_at <= self._timeout
+    def _on_drive(self, message: AckermannDriveStamped) -> None:
+        now, drive, self._frame = self.now(), message.drive, message.header.frame_id
+        self._driver.command(now, drive.steering_angle, drive.speed, drive.acceleration, drive.steering_angle_velocity)
+        self._send(*self._driver.twist(now))
 
-    def twist(self, now: float) -> tuple[float, float]:
-        """The speed and yaw rate to send now."""
-        self._follow_clock(now)
-        elapsed, self._time = min(now - self._time, self._timeout), now
-        hardest = self.vehicle.max_deceleration
-        if self.is_silent(now):
-            # Cornering keeps its share of the grip, or the stop would be a skid.
-            cornering = self._speed**2 * self._curvature
-            target, rate = 0.0, math.sqrt(max(hardest**2 - cornering**2, hardest**2 / 4))
-        else:
-            slowing = (self._target - self._speed) * self._speed < 0
-            target, rate = self._target, min(self._rate, hardest if slowing else self.vehicle.max_acceleration)
-        self._speed = clamp(target, self._speed - rate * elapsed, self._speed + rate * elapsed)
-        # A yaw rate at speed 0 would mean full lock; as a product with the speed there is none.
-        return self._speed, self._speed * self._curvature
+    def _guard(self) -> None:
+        now = self.now()
+        self.note_silence(silent := self._driver.is_silent(now))
+        if silent:
+            self._send(*self._driver.twist(now))
 
-    def _follow_clock(self, now: float) -> None:
-        if now < self._time:  # the world was reset, and the vehicle stands at its start
-            self._received_at, self._speed, self._curvature = -math.inf, 0.0, 0.0
-        if not -math.inf < self._time <= now:
-            self._time = now
+    def _send(self, speed: float, yaw_rate: float) -> None:
+        if speed:
+            self._moved_at = self.now()
+        elif self._quiet and (self._moved_at is None or self.now() - self._moved_at > QUIET_AFTER):
+            return
+        message = self._message
+        message.twist.linear.x, message.twist.angular.z = speed, yaw_rate
+        if self._stamped:
+            fill_header(message.header, self.get_clock().now().nanoseconds, self._frame)
+        self._twists.publish(message if self._stamped else message.twist)
+
+
+def main() -> int:
+    return run(TwistAdapter)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""How a FollowPath goal ends, with no ROS."""
+
+import pytest
+
+from spline_follower import Follower, Parameters, Road, VehicleState
+from spline_follower.runtime.goal import Goal
+from spline_follower.runtime.known_roads import BuiltRoad
+
+ROAD = Road([(0, 0), (20, 0)], name="path")
+STATUS = Follower().step(0.0, None).status._replace(road="path", mode="driving", reason="Blocked.", limit="obstacle")
+
+
+def goal(before=None):
+    made = Goal((20, 0), 0.0, before)
+    made.built = BuiltRoad(0, "path", road=ROAD)
+    return made
+
+
+def judged(one, time, x=0.0, y=0.0, yaw=0.0, speed=0.0, settings=None, **status):
+    state = VehicleState(time, x, y, yaw, speed)
+    return one.judge(time, state, STATUS._replace(**status), Parameters.from_mapping(settings or {}))
+
+
+@pytest.mark.parametrize(
+    ("pose", "settings", "words"),
+    [
+        ({"y": 0.4, "yaw": 1}, {}, ""),
+        ({"y": 1.2}, {}, "lateral_tolerance"),
+        ({"y": 1.2}, {"follow_path.lateral_tolerance": 1.5}, ""),
+        ({"yaw": 0.3}, {"follow_path.yaw_tolerance": 0.25}, "yaw_tolerance"),
+    ],
+)
+def test_an_arrival_is_a_success_only_within_the_tolerances(pose, settings, words):
+    ending = judged(goal(), 0, x=19.4, mode="arrived", settings=settings, **pose)
+    assert (ending.error == "NONE") == (not words) and words in ending.reason
+
+
+def test_an_arrival_counts_only_at_rest_and_on_this_goals_path():
+    assert judged(goal(), 0, x=19.4, speed=1, mode="arrived") is None
+    assert judged(Goal((40, 0), 0.0), 0, x=19.4, mode="arrived") is None
+
+
+def test_a_blocked_goal_fails_with_the_reason_however_often_it_is_planned_anew():
+    one, endings = None, []
+    for second in range(6):
+        one = goal(one)
+        endings.append(judged(one, second, x=0.01 * second, settings={"follow_path.patience": 4}))
+    assert endings == [None] * 5 + [("FAILED_TO_MAKE_PROGRESS", "Blocked.")]
+
+
+def test_neither_slow_driving_nor_a_red_light_is_a_lack_of_progress():
+    slow, waiting = goal(), goal()
+    assert not any(judged(slow, time, x=0.1 * time) or judged(waiting, time, limit="stop_line") for time in range(40))
+
+
+def test_driving_on_another_road_is_no_progress():
+    one = goal()
+    assert "on road 'loop'" in [judged(one, time, x=time, road="loop") for time in range(12)][-1].reason
