@@ -3,11 +3,14 @@
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 from typing import get_args
 
 from goals import ROOT, show, show_at_most
 
+from .judge import Judge
 from .town import Town
 from .trips import Driver, drive
 
@@ -29,9 +32,8 @@ def main() -> int:
 
     totals = {who: Counter[str]() for who in arguments.drivers}
     for town in map(Town, arguments.maps):
-        for seed in range(arguments.seed, arguments.seed + arguments.trips):
-            for who, total in totals.items():
-                judge = drive(town, seed, who)
+        for who, total in totals.items():
+            for seed, judge in islice(_trips(town, arguments.seed, who), arguments.trips):
                 total.update(judge.counts)
                 for event in judge.events if who == "follower" else ():
                     print(f"{town.name}, seed {seed}, {event}", flush=True)
@@ -42,6 +44,11 @@ def main() -> int:
             *(f"{'' if (who, row) == ('sumo', 'needless') else total[row]:>9}" for who, total in totals.items()),
         )
     return int(not all(_goals(totals)))
+
+
+def _trips(town: Town, first_seed: int, who: Driver) -> Iterator[tuple[int, Judge]]:
+    """The traffic before our car enters is the same for every driver, and so are the seeds that are passed over."""
+    return ((seed, judge) for seed in count(first_seed) if (judge := drive(town, seed, who)))
 
 
 def _goals(totals: dict[str, Counter[str]]) -> list[bool]:

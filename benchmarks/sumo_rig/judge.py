@@ -1,7 +1,7 @@
 """What happened on a trip, from true boxes alone. SUMO's own test of collisions misses some, so it is not asked."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +15,7 @@ from .traffic import STEP
 
 MOVING = 0.1  # m/s
 HARD_BRAKING = 4.0  # m/s^2
+BRAKE_DELAY = 0.5  # s by which a braking may follow the naming of its object
 NEED_TIME = 4.0  # s from the start of a hard braking, within which its object must enter the lane ahead
 NEED_REACH = 40.0  # m of that lane
 LANE_WIDTH = 3.5  # m
@@ -42,6 +43,7 @@ class Judge:
             passes = road.passes(light.x, light.y, LANE_WIDTH / 2)
             self._lines[light.id] = next(each.station for each in passes if math.cos(each.heading - light.yaw) > 0.5)
         self._brakings: list[_Braking] = []
+        self._causes: deque[int | None] = deque(maxlen=round(BRAKE_DELAY / STEP))
 
     def watch(
         self, ego: DetectedObject, others: Sequence[DetectedObject], lights: Sequence[DetectedObject], cause: int | None
@@ -60,8 +62,9 @@ class Judge:
             if other.id not in self._touched and touch(ego, other):
                 self._touched.add(other.id)
                 self._judge_contact(ego, other, speed)
+        self._causes.append(cause)
         if (self._speed - speed) / STEP > HARD_BRAKING:
-            self._note_braking(lights, cause)
+            self._note_braking(lights)
         for braking in self._brakings[-3:]:
             if not braking.needed and self.time - braking.start <= NEED_TIME:
                 braking.needed = any(self._is_ahead(other) for other in others if other.id in braking.causes)
@@ -87,12 +90,12 @@ class Judge:
         else:
             self.counts["contacts, others'"] += 1
 
-    def _note_braking(self, lights: Sequence[DetectedObject], cause: int | None) -> None:
+    def _note_braking(self, lights: Sequence[DetectedObject]) -> None:
         if not self._brakings or self.time - self._brakings[-1].last > 1.0:
             self._brakings.append(_Braking(self.time, self.time, self.station))
         braking = self._brakings[-1]
         braking.last = self.time
-        braking.causes |= {cause} - {None}
+        braking.causes |= {cause for cause in self._causes if cause is not None}
         # A light needs it if gentler braking would not stop before the line.
         reach = self.station + self._speed**2 / HARD_BRAKING
         braking.needed |= any(

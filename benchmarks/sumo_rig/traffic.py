@@ -14,12 +14,13 @@ from .town import Town, Trip
 STEP = 0.1  # s
 CARS, WALKERS = 50, 40
 WARM_UP = 60.0  # s before our car enters, and a random share of as much again
+MAX_WAIT = 120.0  # s for room to enter; SUMO's traffic can jam by itself
 EGO = "ego"
 _TAGS = {"r": "RedLight", "u": "RedLight", "y": "AmberLight", "Y": "AmberLight"}
 
 
 class Traffic:
-    """libsumo holds one simulation in a process. Our car has just entered it, at rest at the start of its trip."""
+    """libsumo holds one simulation in a process. Our car has just entered it, at rest, if there was room."""
 
     def __init__(self, town: Town, trip: Trip, body: Vehicle, seed: int) -> None:
         self._town, self._trip, self._rng = town, trip, random.Random(seed)
@@ -56,15 +57,19 @@ class Traffic:
         start = {"departLane": str(first.getIndex()), "departPos": str(first.getLength() / 2 + body.nose)}
         libsumo.vehicle.add(EGO, EGO, EGO, **start, arrivalPos=str(last.getLength()))
         libsumo.vehicle.setLaneChangeMode(EGO, 0)
-        while not self.has_ego:
-            self.step()
+        for _ in range(round(MAX_WAIT / STEP)):
+            if not self.has_ego:
+                self.step()
 
     @property
     def has_ego(self) -> bool:
         return EGO in libsumo.vehicle.getIDList()
 
     def step(self) -> None:
-        """Cars and walkers that have arrived are replaced by new ones, between random streets."""
+        """Cars and walkers go between random streets. A car gets a new goal in its last street, or it would vanish."""
+        for car in libsumo.vehicle.getIDList():
+            if car != EGO and libsumo.vehicle.getRoadID(car) == libsumo.vehicle.getRoute(car)[-1]:
+                self._send_on(car)
         self._added += 1
         name = str(self._added)
         if libsumo.vehicle.getIDCount() + len(libsumo.simulation.getPendingVehicles()) < CARS:
@@ -78,6 +83,11 @@ class Traffic:
                 libsumo.person.add(f"walker_{name}", start, 0)
                 libsumo.person.appendWalkingStage(f"walker_{name}", stage.edges, 0)
         libsumo.simulationStep()
+
+    def _send_on(self, car: str) -> None:
+        goal = self._rng.choice(self._town.streets).getID()
+        if edges := libsumo.simulation.findRoute(libsumo.vehicle.getRoadID(car), goal).edges:
+            libsumo.vehicle.setRoute(car, edges)
 
     def put_ego(self, box: DetectedObject) -> None:
         x, y = box.x + box.length / 2 * math.cos(box.yaw), box.y + box.length / 2 * math.sin(box.yaw)

@@ -65,10 +65,13 @@ class _Sumo:
         return ego
 
 
-def drive(town: Town, seed: int, who: Driver) -> Judge:
+def drive(town: Town, seed: int, who: Driver) -> Judge | None:
+    """None if SUMO's traffic left no room at the start."""
     trip = town.trip(random.Random(seed))
     driver = _Sumo(trip) if who == "sumo" else _Follower(trip, sees=who == "follower")
     with Traffic(town, trip, PARAMETERS.vehicle, seed) as traffic:
+        if not traffic.has_ego:
+            return None
         judge, ego = Judge(trip.scene.roads[0], traffic.lights()), traffic.ego()
         seen = [*traffic.objects(ego, SIGHT), *traffic.lights()]
         while not driver.arrived and judge.at_rest < DEADLOCK:
