@@ -84,13 +84,6 @@ _REMEDIES = (
         {"speed.decel_rate": 0.7, "vehicle.brake_delay": 2},
     ),
 )
-# How a car's default scales with the size of the vehicle, as a power of that.
-_SCALING_POWERS = {
-    "steering.crosstrack_gain": -1,
-    "steering.look_ahead_base": 1,
-    "curvature.sample_span": 1,
-    "speed.throttle_gain": -1 / 3,
-}
 
 
 def symptoms_of(outcome: Outcome) -> dict[str, str]:
@@ -136,10 +129,11 @@ def _helps(before: Outcome, after: Outcome, remedy: _Remedy) -> bool:
 def _usual_values(remedy: _Remedy, outcome: Outcome) -> list[Settings]:
     parameters = outcome.parameters
     values, settings = parameters.as_mapping(), Settings()
+    usual_values = Parameters.from_mapping({"vehicle.wheelbase": parameters.vehicle.wheelbase}).as_mapping()
     if remedy.needs_learning and not parameters.steering.learning:
         settings["steering.learning"] = True
     for name, factor in remedy.suspects.items():
-        usual = DECLARATIONS[name].default * parameters.vehicle.scale ** _SCALING_POWERS.get(name, 0)
+        usual = usual_values[name]
         if values[name] > usual * factor if factor > 1 else values[name] < usual * factor:
             settings[name] = _rounded(name, usual)
     return [settings]

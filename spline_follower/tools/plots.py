@@ -124,7 +124,7 @@ def _draw_landmarks(axes: Axes, outcome: Outcome) -> None:
 
 def draw_speed(axes: Axes, outcome: Outcome) -> None:
     """Speed against each limit, which is drawn bold where it wins."""
-    trace, speed = outcome.trace, finite(outcome.trace["speed"])
+    trace, speed = outcome.trace, np.abs(finite(outcome.trace["speed"]))
     winners, top = trace.labels("limit"), np.fmax.reduce(speed, initial=0.1)
     # A limit is worked out for when its command takes effect, so that is where it is drawn.
     decided = np.searchsorted(outcome.elapsed, outcome.elapsed - np.nan_to_num(trace["learned.brake_delay"]))
@@ -136,7 +136,10 @@ def draw_speed(axes: Axes, outcome: Outcome) -> None:
             line(axes, outcome, np.where(wins, limit, np.nan), color=colour, linewidth=3.5, label=name)
             top = np.fmax.reduce(limit[wins], initial=top)
     line(axes, outcome, speed, color=INK, label="speed")
-    axes.set(ylabel="speed (m/s)", ylim=(min(np.fmin.reduce(speed, initial=0), 0) - 0.03 * top, 1.12 * top))
+    if (reversing := trace["commanded_speed"] < 0).any():
+        line(axes, outcome, np.where(reversing, speed, np.nan), color="white", linestyle=":")
+        axes.plot([], color=INK, linestyle="--", label="in reverse")
+    axes.set(ylabel="speed (m/s)", ylim=(-0.03 * top, 1.12 * top))
 
 
 def draw_error(axes: Axes, outcome: Outcome) -> None:

@@ -80,7 +80,9 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     outcome = replay.outcome.with_notes(scene.notes if scene else [])
     outcome = outcome.with_rerun(lambda settings: play(overrides | settings).outcome)
     if scene and scene.actors:
-        outcome = outcome.with_notes(["The road file's bumps and vehicles are left out: objects come from the bag."])
+        outcome = outcome.with_notes(
+            ["The road file's bumps, lights and vehicles are left out: objects come from the bag."]
+        )
     result: dict[str, Any] = {"ticks": len(outcome.trace), "digest": outcome.trace.digest()}
     figures = [("Ticks", str(result["ticks"])), ("Digest", result["digest"])]
     passed = True

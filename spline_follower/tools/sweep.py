@@ -88,7 +88,7 @@ def combinations_of(texts: Sequence[str]) -> list[dict[str, Any]]:
 
 def _trial(scene: Scene, parameters: Parameters, conditions: Conditions, settings: dict[str, Any]) -> Trial:
     result = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=conditions)
-    speed, every = result.trace["speed"], len(result.trace) // 2000 + 1
+    speed, every = np.abs(result.trace["speed"]), len(result.trace) // 2000 + 1
     distance = np.cumsum(speed) / result.world.parameters.control.rate
     symptoms = list(symptoms_of(outcome_of(result, "", scene)))
     profile = np.column_stack([distance, result.errors, speed])[::every]

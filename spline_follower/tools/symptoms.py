@@ -24,7 +24,7 @@ class Signals:
         self.outcome, self.trace, self.time = outcome, outcome.trace, outcome.elapsed
         self.vehicle = outcome.parameters.vehicle
         self.period = max(float(np.median(np.diff(self.time))), 1e-3)
-        self.speed = np.nan_to_num(finite(self.trace["speed"]))
+        self.speed = np.nan_to_num(np.abs(finite(self.trace["speed"])))
         self.modes, self.limits = self.trace.labels("mode"), self.trace.labels("limit")
         steers = np.isfinite(self.trace["station"]) & (self.modes != Mode.DISABLED)
         self.under_way = steers & (self.speed > 0.3 * self.vehicle.speed_scale)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...road.errors import MAX_POINTS, RoadError
 from ...wording import nearest
+from .headings import quaternion_yaws
 from .options import LENGTH_UNITS, SPEED_UNITS
 from .source import Source
 from .waypoints import Contents, Remarks, Waypoints
@@ -17,19 +18,27 @@ from .waypoints import Contents, Remarks, Waypoints
 _ODOMETRY, _PATH, _FIX = "nav_msgs/msg/Odometry", "nav_msgs/msg/Path", "sensor_msgs/msg/NavSatFix"
 
 
-def _place(prefix: str) -> Any:
-    return attrgetter(*(prefix + axis for axis in "xyz"))
+def _pose(prefix: str) -> Any:
+    return attrgetter(
+        *(f"{prefix}position.{axis}" for axis in "xyz"), *(f"{prefix}orientation.{axis}" for axis in "xyzw")
+    )
 
 
-# In the order of choice. A bare point may be anything, so it serves only when its topic is named.
+def _place(*names: str) -> Any:
+    place = attrgetter(*names)
+    return lambda message: (*place(message), 0.0, 0.0, 0.0, 0.0)
+
+
+# Each gives a position and a quaternion, in the order of choice. A bare point may be anything, so it serves only when
+# its topic is named.
 _PLACES = {
-    _ODOMETRY: _place("pose.pose.position."),
-    _PATH: _place("pose.position."),
-    "geometry_msgs/msg/PoseStamped": _place("pose.position."),
-    "geometry_msgs/msg/PoseWithCovarianceStamped": _place("pose.pose.position."),
-    _FIX: attrgetter("longitude", "latitude", "altitude"),
-    "geometry_msgs/msg/PointStamped": _place("point."),
-    "geometry_msgs/msg/Point": _place(""),
+    _ODOMETRY: _pose("pose.pose."),
+    _PATH: _pose("pose."),
+    "geometry_msgs/msg/PoseStamped": _pose("pose."),
+    "geometry_msgs/msg/PoseWithCovarianceStamped": _pose("pose.pose."),
+    _FIX: _place("longitude", "latitude", "altitude"),
+    "geometry_msgs/msg/PointStamped": _place("point.x", "point.y", "point.z"),
+    "geometry_msgs/msg/Point": _place("x", "y", "z"),
 }
 
 
@@ -61,16 +70,18 @@ def read_bag(source: Source) -> Contents:
         ]
         for sentence in bag.notes:
             remarks.warn(sentence)
-    table = np.array(rows).reshape(-1, 4)
+    table = np.array(rows).reshape(-1, 8)
     known = np.isfinite(table[:, :2]).all(axis=1)
     remarks.note(f"The road is from {topic} ({kind}).")
     if not known.all():
         remarks.warn(f"Left out {np.count_nonzero(~known):,} of them, which hold no finite position.")
     table = table[known]
-    speeds = np.nan_to_num(table[:, 3]) * SPEED_UNITS[options.speed_unit or "m/s"] if table[:, 3].any() else None
+    speeds = np.nan_to_num(table[:, 7]) * SPEED_UNITS[options.speed_unit or "m/s"] if table[:, 7].any() else None
     name = path.resolve().parent.name if path.name == "metadata.yaml" else path.resolve().stem
     points = table[:, : 2 + np.isfinite(table[:, 2]).all()] * LENGTH_UNITS[options.unit or "m"]
-    return Contents([Waypoints(name, points, speeds, geographic=kind == _FIX)])
+    return Contents(
+        [Waypoints(name, points, speeds, geographic=kind == _FIX, headings=[quaternion_yaws(*table[:, 3:7].T)])]
+    )
 
 
 def _speed(velocity: Any) -> float:

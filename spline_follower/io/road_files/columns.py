@@ -11,6 +11,7 @@ _FRAME = "pos|loc|ref|utm|map|world|global|local|center|centre"
 _PLACE = rf"(?:.*(?:position|location|translation|point)|pose|p|wp|odom|gps|ego|{_FRAME})?"
 _OF_PLACE = rf"(?:position|coord|coords|coordinate|{_FRAME})?"
 _OF_FIX = r"(?:gps|gnss|.*fix|field|.*position|.*location|pos)?"
+_ROTATION = ".*(?:orientation|rotation|quaternion|quat)|rot|ori"
 _VELOCITY = r"(?:.*(?:velocity|speed|linear)|(?:.*(?:odom|ego|gps|ref|target))?vel|v)"
 _LENGTHS = {"m": "m", "meter": "m", "metre": "m", "cm": "cm", "mm": "mm", "km": "km", "ft": "ft", "feet": "ft"}
 _LENGTHS |= {"meters": "m", "metres": "m"}
@@ -18,6 +19,7 @@ _SPEEDS = dict.fromkeys(("mps", "ms", "ms1", "mpers", "msec", "meterspersecond",
 _SPEEDS |= dict.fromkeys(("kmh", "kph", "kmph", "kmhr"), "km/h") | dict.fromkeys(("knots", "kts", "kn"), "knots")
 _SPEEDS |= {"mph": "mph", "cms": "cm/s", "cmps": "cm/s"}
 _ANGLES = dict.fromkeys(("deg", "degree", "degrees", "dd", "wgs84"), "deg")
+_TURNS = dict.fromkeys(("deg", "degree", "degrees"), "deg") | dict.fromkeys(("rad", "radian", "radians"), "rad")
 _TIMES = dict.fromkeys(("s", "sec", "secs", "seconds", "ms", "us", "ns"), "")  # the speeds tell which it is
 _POSITIONS = {
     "x": (rf"{_PLACE}(?:x|east|easting){_OF_PLACE}", _LENGTHS),
@@ -26,14 +28,17 @@ _POSITIONS = {
     "lat": (rf"{_OF_FIX}lat|.*latitude", _ANGLES),
     "lon": (rf"{_OF_FIX}(?:lon|lng|long)|.*longitude", _ANGLES),
 }
+QUATERNION = ("qx", "qy", "qz", "qw")
 _ROLES = _POSITIONS | {
+    "yaw": (rf"(?:{_PLACE}|imu|car|vehicle|{_ROTATION})(?:yaw|theta|psi|heading)(?:angle)?|th|orientation", _TURNS),
+    **{role: (rf"(?:q|{_ROTATION}){role[1]}", {}) for role in QUATERNION},
     "vx": (rf"{_VELOCITY}(?:x|east|e)|x(?:velocity|vel|speed)", _SPEEDS),
     "vy": (rf"{_VELOCITY}(?:y|north|n)|y(?:velocity|vel|speed)", _SPEEDS),
     "time": (r"t|.*time|.*stamp|.*secs|seconds|.*elapsed|clock", _TIMES),
     "speed": (r"(?:target|ref|max|desired)?v(?:limit|ref|target|max|des|cmd)?|.*(?:speed|velocity|spd).*?", _SPEEDS),
 }
-_OPTION_ROLES = (*_POSITIONS, "speed")
-_UNUSED = ("_", "", "-", "yaw", "heading", "theta", "time", "t", "s", "id", "index", "curvature", "width")
+_OPTION_ROLES = (*_POSITIONS, "speed", "yaw")
+_UNUSED = ("_", "", "-", "time", "t", "s", "id", "index", "curvature", "width")
 
 # These are matched against whole words of a title.
 _NOT_OF_TRAVEL = re.compile(

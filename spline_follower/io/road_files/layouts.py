@@ -66,7 +66,7 @@ def _tum_trajectory(rows: np.ndarray) -> Layout | None:
     if _are_unit_vectors(rows[:, 3:7]) and not _is_counter(rows[:, 0]):
         return None  # x, y, z and a quaternion, and one more column
     note = "Each row is a time, a position and a quaternion, as in TUM's format."
-    return Layout(_numbered(x=1, y=2, z=3), note=note, may_have_camera_axes=True)
+    return Layout(_numbered(x=1, y=2, z=3, qx=4, qy=5, qz=6, qw=7), note=note, may_have_camera_axes=True)
 
 
 def _f1tenth_log(rows: np.ndarray) -> Layout | None:
@@ -77,7 +77,7 @@ def _f1tenth_log(rows: np.ndarray) -> Layout | None:
     if np.median(speeds) < 0.1 or (np.diff(speeds) > 0).all():  # a curvature, or a clock
         return None
     warning = "Column 4 is taken as a speed in m/s, as the F1TENTH logger writes it; --columns x,y leaves it unused."
-    return Layout(_numbered(x=0, y=1) | {"speed": Column(3, "column 4", "m/s")}, warning=warning)
+    return Layout(_numbered(x=0, y=1, yaw=2) | {"speed": Column(3, "column 4", "m/s")}, warning=warning)
 
 
 def _first_position(sample: np.ndarray, titles: list[str]) -> Layout:
@@ -95,6 +95,9 @@ def _first_position(sample: np.ndarray, titles: list[str]) -> Layout:
 
     x, y = _position_pair(rows, usable[: _MAX_SKIPPED + 2], numeric) if len(rows) > 2 else usable[:2]
     columns = {"x": Column(x, names[x]), "y": Column(y, names[y])}
+    if not titles and y < numeric[-1] and _is_heading(rows[:, y + 1], _path(rows, x, y)):
+        columns["yaw"] = Column(y + 1, names[y + 1], "rad")
+    last = max(column.number for column in columns.values())
     if titles:
         warning = f"No title names x and y, so {names[x]!r} and {names[y]!r} are taken; --columns chooses others."
     elif x > numeric[0]:
@@ -102,9 +105,9 @@ def _first_position(sample: np.ndarray, titles: list[str]) -> Layout:
             f"Column {numeric[0] + 1} looks like a row number, a clock or a rotation, so x and y are taken from "
             f"columns {x + 1} and {y + 1}, and no others are used; --columns chooses others."
         )
-    elif y < numeric[-1]:
-        several = f"Columns {y + 2} to {numeric[-1] + 1} have no names and are"
-        which = f"Column {y + 2} has no name and is" if y + 1 == numeric[-1] else several
+    elif last < numeric[-1]:
+        several = f"Columns {last + 2} to {numeric[-1] + 1} have no names and are"
+        which = f"Column {last + 2} has no name and is" if last + 1 == numeric[-1] else several
         warning = f"{which} left unused; for a height or a speed, add --columns x,y,z or --columns x,y,speed."
     else:
         warning = ""
@@ -205,11 +208,11 @@ def _doubles_back(path: np.ndarray) -> bool:
 
 
 def _is_heading(angles: np.ndarray, path: np.ndarray) -> bool:
-    """Whether these angles, in radians, turn as the path does."""
-    if np.abs(angles).max() > 4 * np.pi or len(rows := _coarse_rows(path)) < 10:
+    """Whether these angles, in radians, turn as the path does, forward or in reverse."""
+    if len(path) < 10 or not np.abs(angles).max() <= 4 * np.pi or len(rows := _coarse_rows(path)) < 10:
         return False
-    directions = np.exp(1j * np.angle(np.diff(path[rows])))
-    stated = np.exp(1j * angles[rows])
-    error = np.mean(np.abs(np.angle((stated[1:] + stated[:-1]) / directions)))
-    variation = np.mean(np.abs(np.angle(directions * np.conj(directions.sum()))))
+    # Doubled, an angle is the same for both ways along a line.
+    axes, stated = np.exp(2j * np.angle(np.diff(path[rows]))), np.exp(1j * angles[rows])
+    error = np.mean(np.abs(np.angle((stated[1:] + stated[:-1]) ** 2 * axes.conj()))) / 2
+    variation = np.mean(np.abs(np.angle(axes * np.conj(axes.sum())))) / 2
     return bool(error < min(0.3 * variation, 0.3) and variation > 0.01)

@@ -18,6 +18,7 @@ from ...wording import counted
 from ..actors import Actor, scaled_actor
 from ..validation import build
 from .formats import RESTRICTED_OPTIONS, SCENE, Format, format_of
+from .headings import backwards_of
 from .options import Options
 from .projection import project
 from .routes import CORNER_NOISE, features_along, routed
@@ -179,6 +180,9 @@ def _scene_on_map(lane_map: LaneMap, options: Options, remarks: Remarks) -> Scen
 def _adjusted(found: Waypoints, options: Options) -> Waypoints:
     """The waypoints with the options applied."""
     points, speeds, lines = found.points, None if options.ignore_speeds else found.speeds, found.lines
+    backwards = found.backwards if found.backwards is not None else backwards_of(points, found.headings)
+    if backwards is not None and options.reverse:
+        backwards = np.roll(backwards[::-1], 1)  # each stretch keeps its gear, and now ends at its other point
     if found.polyline:
         points, speeds = with_straight_legs(points, speeds)
     order = slice(None, None, -1 if options.reverse else 1)
@@ -191,6 +195,7 @@ def _adjusted(found: Waypoints, options: Options) -> Waypoints:
         speeds=None if speeds is None else speeds[order] * speed_scale,
         speed_limit=None if found.speed_limit is None or options.ignore_speeds else found.speed_limit * speed_scale,
         closed=found.closed if options.closed is None else options.closed,
+        backwards=None if options.ignore_headings else backwards,
         lines=None if lines is None else lines[order],
     )
 
@@ -202,14 +207,22 @@ def _road(found: Waypoints, noise: float | None, remarks: Remarks, named: bool) 
         "speed_limit": found.speed_limit,
     }
     try:
-        road = Road(found.points, found.closed, speeds=found.speeds, noise=noise, **about)
+        road = Road(found.points, found.closed, speeds=found.speeds, backwards=found.backwards, noise=noise, **about)
     except RoadError as error:
         if error.point is None or found.lines is None:
             raise
         raise RoadError(f"{found.place_of(error.point)}: {error}") from None
     for sentence in road.notes:
         remarks.note(f"{found.name}: {sentence}" if named else sentence)
-    if found.closed is None:
+    if road.backwards is not None:
+        reversing = sum(leg.length for leg in road.legs if leg.reverse)
+        if len(road.legs) == 1 and found.headings:
+            remarks.warn(
+                f"By its headings, all of {found.name} is driven in reverse; --ignore-headings drives forward."
+            )
+        else:
+            remarks.note(f"{found.name} has {counted(len(road.legs), 'leg')}, with {reversing:.1f} m in reverse.")
+    if found.closed is None and len(road.legs) == 1:
         apart = math.dist(found.points[0, :2], found.points[-1, :2])
         remarks.note(
             f"{found.name} is taken as a loop; --open keeps it open."
@@ -220,4 +233,4 @@ def _road(found: Waypoints, noise: float | None, remarks: Remarks, named: bool) 
         return road
     # A message carries points and no options, so the points themselves have to be the ones that were asked for.
     points, speeds = road.waypoints()
-    return Road(points, road.closed, speeds=speeds, **about)
+    return Road(points, road.closed, speeds=speeds, yaws=road.waypoint_yaws(), **about)

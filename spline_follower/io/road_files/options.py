@@ -27,6 +27,7 @@ class Options:
     unit: str | None = _option(None, "UNIT", f"unit of x, y and z: {', '.join(LENGTH_UNITS)}")
     speed_unit: str | None = _option(None, "UNIT", f"unit of the speed column: {', '.join(SPEED_UNITS)}")
     ignore_speeds: bool = _option(False, "", "leave the file's own speeds unused")
+    ignore_headings: bool = _option(False, "", "drive forward, whichever way the file's headings point")
     scale: float = _option(1.0, "FACTOR", "multiply the road's size, as in 0.1 for a 1:10 car")
     left_handed: bool = _option(False, "", "y points right, as in Unreal and CARLA's own coordinates")
     reverse: bool = _option(False, "", "drive from the last point to the first")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Annotated, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ class _Segment:
     straight: Positive | None = None  # m
     arc: Finite | None = None  # degrees, left positive
     radius: Positive | None = None  # m
+    reverse: bool = False  # driven backwards; an arc is still the change of the vehicle's yaw
 
     def __post_init__(self) -> None:
         if (self.straight is None) == (self.arc is None) or (self.arc is None) != (self.radius is None):
@@ -51,6 +53,7 @@ class _Road:
     use_for_autopilot: bool = True
     speed_limit: float | None = None
     speeds: tuple[_Speed, ...] = ()
+    yaws: tuple[Finite, ...] = ()  # degrees that the vehicle faces at each point
 
     def __post_init__(self) -> None:
         if bool(self.points) == bool(self.segments):
@@ -59,35 +62,53 @@ class _Road:
             raise ValueError("start and heading place segments; points are placed by their own coordinates")
         if len({len(point) for point in self.points}) > 1:
             raise ValueError("some points have a height and some have none")
+        if self.yaws and len(self.yaws) != len(self.points):
+            raise ValueError(f"there are {len(self.yaws)} yaws for {len(self.points)} points")
         if self.speeds and len(self.speeds) != len(self.points or self.segments):
             each = f"{len(self.points)} points" if self.points else f"{len(self.segments)} segments"
             raise ValueError(f"there are {len(self.speeds)} speeds for {each}")
 
     def waypoints(self, number: int) -> Waypoints:
-        points, speeds = self._drawn() if self.segments else (np.array(self.points), np.array(self.speeds))
-        closed = bool(math.dist(points[0], points[-1]) < 1e-6) if self.closed is None else self.closed
+        points, speeds, backwards = (
+            self._drawn() if self.segments else (np.array(self.points), np.array(self.speeds), None)
+        )
+        headings = [np.radians(self.yaws)] if self.yaws else []
+        gears = {segment.reverse for segment in self.segments}
+        meets = math.dist(points[0], points[-1]) < 1e-6 and len(gears) < 2 and not self.yaws
+        closed = meets if self.closed is None else self.closed
         name = self.name or ("road" if number == 1 else f"road {number}")
         return Waypoints(
-            name, points, speeds if self.speeds else None, closed, self.use_for_autopilot, self.speed_limit
+            name,
+            points,
+            speeds if self.speeds else None,
+            closed,
+            self.use_for_autopilot,
+            self.speed_limit,
+            headings=headings,
+            backwards=backwards,
         )
 
-    def _drawn(self) -> tuple[np.ndarray, np.ndarray]:
-        """Points along the segments, and each one's speed."""
+    def _drawn(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Points along the segments, each one's speed, and whether it is reached in reverse."""
         length = sum(segment.length for segment in self.segments)
-        spacing = min([1.0, length / 8, *(segment.radius / 8 for segment in self.segments if segment.radius)])
+        legs = [sum(each.length for each in leg) for _, leg in groupby(self.segments, lambda each: each.reverse)]
+        spacing = min([1.0, min(legs) / 8, *(segment.radius / 8 for segment in self.segments if segment.radius)])
         if length / spacing > MAX_POINTS:
             raise RoadError(f"the segments need {length / spacing:.0f} points; the limit is {MAX_POINTS:,}")
         places, heading = [np.array([complex(*self.start)])], math.radians(self.heading)
         for segment in self.segments:
             share = np.linspace(0, 1, math.ceil(segment.length / spacing) + 1)[1:]
             chords = segment.length * share * np.sinc(segment.turn * share / (2 * math.pi))
+            chords *= -1 if segment.reverse else 1
             places.append(places[-1][-1] + chords * np.exp(1j * (heading + segment.turn * share / 2)))
             heading += segment.turn
+        counts = [len(part) for part in places[1:]]
+        backwards = np.repeat([segment.reverse for segment in self.segments], counts)
         # The point at which two segments meet takes the lower speed, so that each holds from its entry.
-        speeds = np.repeat(self.speeds or np.zeros(len(self.segments)), [len(part) for part in places[1:]])
+        speeds = np.repeat(self.speeds or np.zeros(len(self.segments)), counts)
         speeds = np.minimum(np.r_[speeds[0], speeds], np.r_[speeds, speeds[-1]])
         joined = np.concatenate(places)
-        return np.c_[joined.real, joined.imag], speeds
+        return np.c_[joined.real, joined.imag], speeds, np.r_[backwards[0], backwards]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from ...road.errors import RoadError
 from ...wording import counted
 from .columns import Column, by_option, by_title, places_points
+from .headings import heading_columns, readings_of
 from .layouts import Layout, in_level_axes, recognise_layout
 from .options import LENGTH_UNITS
 from .source import Source
@@ -89,7 +90,8 @@ def waypoints_of(table: Table, source: Source) -> Waypoints:
     axes = ("lon", "lat", "z") if geographic else ("x", "y", "z")
     positions = {role: layout.columns[role] for role in axes if role in layout.columns}
     velocities = speed_columns(layout.columns, source.options)
-    values = table.read(positions | velocities)
+    headings = heading_columns(layout.columns)
+    values = table.read(positions | velocities | headings)
 
     # One unit in a title holds for the axes that have none.
     unit = source.options.unit or (None if geographic else positions["x"].unit) or "m"
@@ -109,6 +111,8 @@ def waypoints_of(table: Table, source: Source) -> Waypoints:
     source.remarks.note(f"Columns: {used}{'' if geographic else f'; lengths in {unit}'}.")
     if layout.may_have_camera_axes and "z" in positions:
         road.points = in_level_axes(road.points, source.remarks)
+    if headings:
+        road.headings = [yaws[has_fix] for yaws in readings_of(headings, values, geographic)]
 
     if velocities:
         shown = measured_unit(table.sample, layout.columns, factors[0]) if "time" in layout.columns else None

@@ -10,13 +10,14 @@ import numpy as np
 
 from ...road.errors import MAX_POINTS, RoadError
 from .cells import find_delimiter, is_comment, is_number, numbers, split
-from .columns import Column, by_title, places_points, with_units
+from .columns import QUATERNION, Column, by_title, places_points, with_units
 from .source import Source
 from .tables import SAMPLE_ROWS, waypoints_of
 from .waypoints import Contents, Remarks
 
 _HEAD = 300  # lines in which the header and the first rows must come
 _MAX_FOOTER = 10  # lines
+_OPTIONAL = ("yaw", *QUATERNION)  # a road can do without these, so a broken cell counts as empty
 _FILLER = ' \t,;|"\x1a\ufeff\u00a0'
 _LABELLED = re.compile(r"""\b([A-Za-z]\w*)['"]? ?[=:] ?([-+]?[\d.]+(?:[eE][-+]?\d+)?)""")
 # Autoware.AI's first two versions have no header, and no speed in their first row. By the cells in a row:
@@ -49,7 +50,7 @@ class _TextTable:
             cells += pick(split(row, self.delimiter) + padding)
         names = [role if column.title == role else f"{role} ({column.title})" for role, column in columns.items()]
         return {
-            role: numbers(cells[at :: len(needed)], names[at], self.lines, self.remarks)
+            role: numbers(cells[at :: len(needed)], names[at], self.lines, self.remarks, role not in _OPTIONAL)
             for at, role in enumerate(columns)
         }
 

@@ -18,10 +18,10 @@ _STAMP = r"\d+,\d{1,9},(?:[A-Za-z/][\w/.-]*)?,"  # seconds, nanoseconds and fram
 _SURE_STAMP = r"\d+,\d{6,9},(?:[A-Za-z/][\w/.-]*)?,.*,|\d+,\d+,/?(?:map|odom|world),"
 _POSE_CELLS = 10  # of a PoseStamped
 # The cells that matter, by the number of cells in a message's row.
-_ODOMETRY = {"x": 4, "y": 5, "z": 6}
-_POSE = {"x": 3, "y": 4, "z": 5}
+_ODOMETRY = {"x": 4, "y": 5, "z": 6, "qx": 7, "qy": 8, "qz": 9, "qw": 10}
+_POSE = {"x": 3, "y": 4, "z": 5, "qx": 6, "qy": 7, "qz": 8, "qw": 9}
 _CELLS = {
-    6: _POSE,  # PointStamped
+    6: {"x": 3, "y": 4, "z": 5},  # PointStamped
     _POSE_CELLS: _POSE,
     11: _ODOMETRY,  # cut off after the pose
     18: {"latitude": 5, "longitude": 6, "altitude": 7},  # NavSatFix

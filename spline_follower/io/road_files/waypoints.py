@@ -41,6 +41,8 @@ class Waypoints:
     geographic: bool = False  # the points are longitude, latitude and perhaps height
     polyline: bool = False  # the format means a straight leg to each point, at that point's speed
     optional: bool = False  # one of a collection, which stays usable if this one is no road
+    headings: Sequence[np.ndarray] = ()  # the yaw at each point, in each way that the file may mean it
+    backwards: np.ndarray | None = None  # the points that are reached in reverse, if the file says so outright
 
     def place_of(self, point: int) -> str:
         return f"point {point}" if self.lines is None else f"line {self.lines[point]}"

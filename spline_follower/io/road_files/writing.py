@@ -30,10 +30,15 @@ def write_scene(scene: Scene, path: Path) -> None:
     if len(scene.roads) > 1 or scene.actors:
         raise RoadError(f"{path}: a table holds one road and no bumps, lights, signs or vehicles; write a .yaml file")
     points, speeds = road.waypoints()
-    titles = ["x_m", "y_m", "z_m"][: points.shape[1]] + ["speed_mps"] * (speeds is not None)
-    header = f"# closed: {str(road.closed).lower()}\n{','.join(titles)}"
+    columns = {
+        **dict(zip(("x_m", "y_m", "z_m"), points.T, strict=False)),
+        "speed_mps": speeds,
+        "yaw_rad": road.waypoint_yaws(),
+    }
+    table = {title: values for title, values in columns.items() if values is not None}
+    header = f"# closed: {str(road.closed).lower()}\n{','.join(table)}"
     with atomic_output(path) as draft:
-        np.savetxt(draft, points if speeds is None else np.c_[points, speeds], "%.7f", ",", header=header, comments="")
+        np.savetxt(draft, np.column_stack(list(table.values())), "%.7f", ",", header=header, comments="")
 
 
 def _entry(road: Road) -> dict[str, Any]:
@@ -43,6 +48,8 @@ def _entry(road: Road) -> dict[str, Any]:
         entry["speed_limit"] = float(road.speed_limit)
     if speeds is not None:
         entry["speeds"] = speeds.round(3).tolist()
+    if (yaws := road.waypoint_yaws()) is not None:
+        entry["yaws"] = np.degrees(yaws).round(4).tolist()
     return {**entry, "points": points.round(7).tolist()}
 
 

@@ -129,14 +129,14 @@ class _Log:
 
     def run(self, pipeline: Pipeline, tick: Tick, traced: bool) -> None:
         follower, sent, now = pipeline.follower, tick.recorded, conversion.seconds(tick.now)
-        if sent and sent.speed > 0 and not pipeline.has_odometry:
+        if sent and sent.speed and not pipeline.has_odometry:
             return  # the node was driving by odometry that the recorder had not found yet
         command = pipeline.step(now)
         if sent is None:
             follower.note_applied(_steering_shown(pipeline.state, follower.parameters), math.nan)
         elif not pipeline.settings.halt:
             follower.note_applied(sent.steering_angle, self._acceleration_sent(sent, command.acceleration))
-            self._speed_sent = sent.speed
+            self._speed_sent = abs(sent.speed)
         road, station = follower.road, command.status.station
         if self.first_on_road is None and road:
             self.first_on_road = self.ticks
@@ -152,7 +152,7 @@ class _Log:
         """None if it was ours, and NaN if it was left unset. The message has no sign, so its speed's trend gives it."""
         if sent.acceleration == float(np.float32(abs(ours))):
             return None
-        trend = sent.speed - self._speed_sent if sent.speed else -1.0
+        trend = abs(sent.speed) - self._speed_sent if sent.speed else -1.0
         return math.copysign(sent.acceleration or math.nan, trend or ours)
 
 

@@ -1,6 +1,6 @@
 """Gives a bag's messages to the node's own pipeline. Recording and replay both run this, so they agree."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from ...io import bag_messages as messages
@@ -76,7 +76,7 @@ class Receivers:
         is_repeat, self._last_settings = document == self._last_settings, document
         if unknown := sorted(document["parameters"].keys() - DECLARATIONS.keys()):
             self._note(f"The bag sets parameters that this version does not have: {', '.join(unknown)}.")
-        parameters = self._updated(document["parameters"])
+        parameters = self._updated(document["parameters"], document.get("derived", ()))
         try:
             settings = self.pipeline.settings.updated(document, parameters, is_repeat)
         except (KeyError, TypeError, ValueError) as error:
@@ -89,9 +89,13 @@ class Receivers:
             values = {item.name: getattr(item.value, _VALUE_FIELDS.get(item.value.type, ""), None) for item in changes}
             self.pipeline.apply(self.pipeline.settings._replace(parameters=self._updated(values)))
 
-    def _updated(self, values: Mapping[str, Any]) -> Parameters:
+    def _updated(self, values: Mapping[str, Any], derived: Collection[str] = ()) -> Parameters:
+        """Recorded values that were only `derived` from others are derived again if the overrides change those."""
         known = {name: value for name, value in values.items() if name in DECLARATIONS}
-        return self.pipeline.settings.parameters.updated({**known, **self._overrides})
+        parameters = self.pipeline.settings.parameters
+        if derived:
+            return parameters.updated(known).deriving(derived).updated(self._overrides)
+        return parameters.updated({**known, **self._overrides})
 
     def _note(self, sentence: str) -> None:
         if sentence not in self.notes and len(self.notes) < MAX_NOTES:
