@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ..geometry import Array
-from .lane_graph import NONE, LaneGraph, Nodes
+from .lane_graph import MAX_JOINT_GAP, NONE, LaneGraph, Nodes
 from .lane_map import SPACING, stations_of
 
 GENTLE_ACCELERATION = 1.5  # m/s^2 sideways, at most, in a change of lane
@@ -21,7 +21,8 @@ class RouteLine(NamedTuple):
     limits: Array  # of the map, or NaN
     gentle_speeds: Array  # infinite but in a change of lane
     nodes: Nodes  # NONE in a change of lane
-    changes: int
+    changes: int = 0
+    has_corners: bool = False  # some of its lanes are polygons, or end in a taper
 
 
 def route_line(graph: LaneGraph, path: Nodes) -> RouteLine:
@@ -35,12 +36,15 @@ def route_line(graph: LaneGraph, path: Nodes) -> RouteLine:
             parts.append(_change(graph, *graph.change(before[-1], after[0])))
         parts.append(_along(graph, after))
     points, limits, gentle_speeds, nodes = (np.concatenate([part[column] for part in parts]) for column in range(4))
-    points = _without_steps(points, np.array(joints, np.intp), JOINT_RADIUS * graph.map.scale)
-    return RouteLine(points, limits, gentle_speeds, nodes, sum(part.changes for part in parts))
+    rows, scale = np.array(joints, np.intp), graph.map.scale
+    has_corners = any(graph.map.lanes[index].has_corners for index in np.unique(graph.lane[path]))
+    has_corners |= bool((np.abs(points[rows, :2] - points[rows - 1, :2]) > MAX_JOINT_GAP * scale).any())
+    points = _without_steps(points, rows, JOINT_RADIUS * scale)
+    return RouteLine(points, limits, gentle_speeds, nodes, sum(part.changes for part in parts), has_corners)
 
 
 def _along(graph: LaneGraph, nodes: Nodes) -> RouteLine:
-    return RouteLine(graph.points[nodes], graph.limits[nodes], np.full(len(nodes), np.inf), nodes, changes=0)
+    return RouteLine(graph.points[nodes], graph.limits[nodes], np.full(len(nodes), np.inf), nodes)
 
 
 def _change(graph: LaneGraph, old: Nodes, new: Nodes) -> RouteLine:

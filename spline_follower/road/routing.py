@@ -27,7 +27,7 @@ class Route(NamedTuple):
     speeds: Array  # the limit at each point; infinite for none
     features: list[tuple[Feature, float]]  # those that govern the route, each with a station near it
     lane_changes: int
-    has_corners: bool  # some of its lanes are polygons
+    has_corners: bool
     misses: list[float]  # for each place, the metres by which it lies outside the lane that was taken for it
 
 
@@ -63,8 +63,9 @@ def find_route(lane_map: LaneMap, places: Sequence[Via], closed: bool = False) -
     speeds = np.minimum.reduce([speeds, np.r_[speeds[1:], np.inf], np.r_[np.inf, speeds[:-1]]])
     misses = np.abs(graph.places[passed] - [complex(*place[:2]) for place in places]) - graph.widths[passed] / 2
     distinct = np.r_[True, np.diff(stations) > 1e-4]
-    has_corners = any(lane_map.lanes[index].has_corners for index in np.unique(graph.lane[path]))
-    return Route(line.points[distinct], speeds[distinct], features, line.changes, has_corners, misses.clip(0).tolist())
+    return Route(
+        line.points[distinct], speeds[distinct], features, line.changes, line.has_corners, misses.clip(0).tolist()
+    )
 
 
 def _candidates(graph: LaneGraph, place: Via, number: int) -> _Candidates:
@@ -86,13 +87,14 @@ def _candidates(graph: LaneGraph, place: Via, number: int) -> _Candidates:
     # The distance to the lane's centre line, not to one of its points.
     offsets = (complex(place.x, place.y) - graph.places[nodes]) * np.exp(-1j * graph.headings[nodes])
     misfits = np.hypot(offsets.imag, np.maximum(np.abs(offsets.real) - SPACING * scale / 2, 0))
-    if place.yaw is not None:
-        misfits += METRES_PER_RADIAN * scale * np.arccos(np.cos(graph.headings[nodes] - place.yaw))
     if place.z is not None:
         misfits += np.maximum(np.abs(graph.points[nodes, 2] - place.z) - LEVEL_HEIGHT * scale, 0)
-    order = np.argsort(misfits)
-    best_of_each_lane = order[np.sort(np.unique(graph.lane[nodes[order]], return_index=True)[1])]
-    kept = best_of_each_lane[misfits[best_of_each_lane] <= misfits.min() + AMBIGUITY * scale]
+    order = np.argsort(misfits + np.abs(offsets))
+    nearest_of_each_lane = order[np.unique(graph.lane[nodes[order]], return_index=True)[1]]
+    nodes, misfits = nodes[nearest_of_each_lane], misfits[nearest_of_each_lane]
+    if place.yaw is not None:
+        misfits += METRES_PER_RADIAN * scale * np.arccos(np.cos(graph.headings[nodes] - place.yaw))
+    kept = np.argsort(misfits)[: np.count_nonzero(misfits <= misfits.min() + AMBIGUITY * scale)]
     return _Candidates(nodes[kept], MISFIT_COST * misfits[kept])
 
 

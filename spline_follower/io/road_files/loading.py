@@ -172,7 +172,7 @@ def _scene_on_map(lane_map: LaneMap, options: Options, remarks: Remarks) -> Scen
     found = Waypoints(lane_map.name, route.points, route.speeds if limited else None, bool(options.closed))
     noise = CORNER_NOISE * lane_map.scale if route.has_corners and options.noise is None else options.noise
     road = _road(found, noise, remarks, named=False)
-    placed = features_along(road, route, lane_map.scale)
+    placed = features_along(road, route.features, lane_map.scale)
     features, actors = [feature for feature, _ in placed], [actor for _, actor in placed]
     return Scene([road], actors, remarks.notes, remarks.warnings, lane_map, features)
 

@@ -1,6 +1,6 @@
 """A route on a map as a road's waypoints, and what stands along it as actors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -34,10 +34,10 @@ def routed(lane_map: LaneMap, places: Sequence[Via], closed: bool, remarks: Rema
     return route
 
 
-def features_along(road: Road, route: Route, scale: float) -> list[tuple[Feature, Actor]]:
-    """In the order of the road that was made from the route."""
+def features_along(road: Road, features: Iterable[tuple[Feature, float]], scale: float) -> list[tuple[Feature, Actor]]:
+    """Features, each with a station near it, as actors in the order of the road."""
     found: list[tuple[Feature, Actor]] = []
-    for feature, near in route.features:
+    for feature, near in features:
         station = road.project(feature.x, feature.y, near).station
         repeated = any(
             abs(road.distance(actor.station, station)) < _SAME_LINE * scale
