@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ....geometry import Array
 from ....road.lane_map import LEFT, RIGHT, SPACING, Lane, LaneMap, Neighbour, check_size, scale_of, stations_of
@@ -14,6 +15,8 @@ from ..source import Source
 from ..waypoints import Contents
 from . import lanelet2_rules as rules
 from .osm import Osm, Relation, Way
+
+_FINER = 4  # times as many points on a bound as on the centre line, to measure the distance between them
 
 
 class _Lanelet(NamedTuple):
@@ -94,11 +97,29 @@ def _at_shares(way: Way, shares: Array) -> Array:
 def _lane(lanelet: _Lanelet, spacing: float, limit: float) -> Lane:
     shares = np.linspace(0, 1, 2 + math.floor(lanelet.length / spacing))
     left, right = _at_shares(lanelet.left, shares), _at_shares(lanelet.right, shares)
-    points = _at_shares(lanelet.centre, shares) if lanelet.centre else (left + right) / 2
-    headings = np.angle(np.gradient(points[:, 0] + 1j * points[:, 1]))
-    across = left - right
+    points = _at_shares(lanelet.centre, shares) if lanelet.centre else _centred((left + right) / 2, lanelet)
+    across, headings = left - right, _headings(points)
     widths = np.abs(across[:, 1] * np.cos(headings) - across[:, 0] * np.sin(headings))
     return Lane(f"lanelet {lanelet.relation.id}", points, widths, np.full(len(points), limit), has_corners=True)
+
+
+def _centred(points: Array, lanelet: _Lanelet) -> Array:
+    """The middles of points at equal shares of the bounds cut a bend. This moves them back, where both lie beside."""
+    shares = np.linspace(0, 1, _FINER * len(points))
+    (to_left, on_left), (to_right, on_right) = (
+        KDTree(_at_shares(bound, shares)[:, :2]).query(points[:, :2]) for bound in (lanelet.left, lanelet.right)
+    )
+    stations = stations_of(points[:, 0] + 1j * points[:, 1])
+    # The ends stay, since other lanes join there, and the move grows over a lane's width from each.
+    weights = np.minimum(np.minimum(stations, stations[-1] - stations) / (to_left + to_right + 1e-9), 1)
+    beside = (np.minimum(on_left, on_right) > 0) & (np.maximum(on_left, on_right) < len(shares) - 1)
+    errors = np.interp(stations, stations[beside], (to_left - to_right)[beside] / 2) if beside.any() else 0
+    shifts = weights * errors * 1j * np.exp(1j * _headings(points))
+    return points + np.column_stack([shifts.real, shifts.imag, np.zeros(len(points))])
+
+
+def _headings(points: Array) -> Array:
+    return np.angle(np.gradient(points[:, 0] + 1j * points[:, 1]))
 
 
 def _connect(lane_map: LaneMap, lanelets: list[_Lanelet]) -> None:
