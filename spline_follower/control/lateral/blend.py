@@ -55,7 +55,10 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     return min(
-        firmest, BANDWIDTH / max(1.0 + CAUTION * min(timing_deviation, MAX_DOUBT), delay / LONG_DELAY) / bandwidth
+        firmest,
+        BANDWIDTH
+        / max(1.0 + CAUTION * min(timing_deviation, MAX_DOUBT) / vehicle.time_scale**TS, delay / LONG_DELAY)
+        / bandwidth,
     )
 
 
@@ -86,7 +89,7 @@ class Feedback:
         self._max_offset = min(STEEPEST_APPROACH, TURN_OUT_TIME * parameters.grip / speed) / approach_per_metre
 
         bandwidth = speed / vehicle.wheelbase * self._soft * vehicle.max_steering_angle / steering.max_yaw_delta
-        self._linear_range = inverse.wheel_rate / (bandwidth * math.sqrt(inverse.overdrive))
+        self._linear_range = inverse.wheel_rate / bandwidth
 
     def angle(self, offset: float, heading_error: float) -> float:
         offset = clamp(offset, -self._max_offset, self._max_offset)

@@ -13,6 +13,7 @@ from ...values.single_track import CRAWL, Model, Motion
 from .blend import TURN_LENGTH, Feedback, parking_firmness, softening
 from .inverse_model import InverseModel, PerfectCar
 from .preview import LinePoint, line_at
+from .probe import Probe
 from .smoothing import Smoothing
 from .swap import Swap
 
@@ -20,6 +21,7 @@ KNOT_PERIODS = 0.09, 0.2  # s between two knots of the feed-forward: half that o
 TIMING_SHARE = 0.1  # of the delay and the lag; no model of a real steering is closer than that
 # Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
 SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 5.0, 2.0  # times its angle; s
+SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much halves the gains
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -59,6 +61,7 @@ class LateralController:
     def __init__(self, parameters: Parameters, angle: float = 0.0) -> None:
         """`angle` is the last that was sent."""
         self._parameters, self._angle = parameters, angle
+        self._probe = Probe()
         self._rounded_off = 0.0  # of the last angle, by `vehicle.steering_step`
         self._restart()
 
@@ -96,6 +99,8 @@ class LateralController:
         model, overdrive = course.prediction.model, course.inverse.overdrive
         overdriven = self._aim_error + overdrive * (feedback - self._aim_error)
         pressed = clamp(overdriven, course.lowest_feedback, course.highest_feedback)
+        if not line.road.is_manoeuvre:
+            wheel += self._probe.angle(self._parameters.vehicle, course.inverse.speed, lateral.timing_deviation, dt)
         wanted = through_slack(model, (wheel + pressed) / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))
@@ -132,6 +137,7 @@ class LateralController:
         offset = math.hypot(self._offset, 3 * lateral.side_deviation)  # an error is small only if it is known to be
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
+        soft /= 1 + self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate)
         if is_parking(road, place.station, vehicle):
             soft = max(soft, parking_firmness(vehicle, speed))
         turn_ahead = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])

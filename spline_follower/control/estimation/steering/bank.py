@@ -69,6 +69,7 @@ MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothes
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 LEAST_GAIN = 0.7  # of the proven one, or the given one; less is rather another driver, who follows the same bends
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
+OCC = 0
 TURNING = 1.0  # m/s^2; on a straight, less may be a gust, play or a jump, and says nothing of the gain or the tyres
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
@@ -166,6 +167,8 @@ class FilterBank:
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         followed = not self.ignored
         scores += weight * evidence
+        if self.proven is self.given:
+            scores[PROVEN] = min(scores[PROVEN], scores[LEARNER] + OCC)
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled and not misfits[leader]:

@@ -1,0 +1,27 @@
+"""A small sine in the steering as the vehicle first moves off, which shows the steering's timing and play.
+
+A straight asks for no steering and so teaches nothing. Without the probe, a vehicle can reach full speed on a wrong
+model, and a long delay or some play then makes the first gust or bend a weave. It moves a car by about a centimetre.
+"""
+
+import math
+
+from ...parameters import Vehicle
+from ...values.single_track import turn_per_acceleration
+from .blend import UNKNOWN_TIMING
+
+ACCELERATION = 0.17  # m/s^2 sideways; at walking pace that is about a degree
+PERIOD, DURATION = 1.2, 2.4  # s
+LEAST_SPEED = 2.0  # m/s for a car; any slower, the answer is too small to measure
+
+
+class Probe:
+    def __init__(self) -> None:
+        self._elapsed = 0.0
+
+    def angle(self, vehicle: Vehicle, speed: float, timing_deviation: float, dt: float) -> float:
+        if self._elapsed > DURATION or timing_deviation <= UNKNOWN_TIMING or speed < LEAST_SPEED * vehicle.speed_scale:
+            return 0.0
+        self._elapsed += dt
+        amplitude = ACCELERATION * turn_per_acceleration(vehicle.wheelbase, speed)
+        return amplitude * math.sin(math.tau * self._elapsed / PERIOD)
