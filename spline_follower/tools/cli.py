@@ -11,7 +11,7 @@ from ..io.bag_messages import ROLES
 from .parameter_options import add_parameter_options, parameters_of
 from .road_options import add_road_options, with_negative_places
 
-_TOOL_LIBRARIES = {"gpxpy", "jinja2", "matplotlib", "mcap", "pyproj", "rich", "rosbags"}
+_TOOL_LIBRARIES = {"distributed", "gpxpy", "jinja2", "matplotlib", "mcap", "pyproj", "rich", "rosbags"}
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -77,6 +77,7 @@ def _check(verb: argparse.ArgumentParser) -> None:
 def _scenarios(verb: argparse.ArgumentParser) -> None:
     verb.add_argument("files", nargs="*", type=Path, metavar="FILE", help="scenario files (default: the shipped suite)")
     verb.add_argument("--only", action="append", default=[], metavar="NAME", help="run just these; repeatable")
+    _worker_options(verb)
 
 
 def _replay(verb: argparse.ArgumentParser) -> None:
@@ -110,7 +111,7 @@ def _sweep(verb: argparse.ArgumentParser) -> None:
     verb.add_argument("road", metavar="ROAD", help="a road file; leave it out for the demo road")
     verb.add_argument("values", nargs="*", metavar="NAME=A,B,C", help="values to try; every combination is driven")
     verb.add_argument("--plot", type=Path, metavar="FILE.png", help="draw the runs side by side")
-    verb.add_argument("--jobs", type=_count, metavar="N", help="drives at once (default: one for each core)")
+    _worker_options(verb)
     _simulator_options(verb)
     _overwrite_option(verb)
     add_road_options(verb)
@@ -119,6 +120,12 @@ def _sweep(verb: argparse.ArgumentParser) -> None:
 def _report_options(verb: argparse.ArgumentParser) -> None:
     verb.add_argument("--report", type=Path, metavar="FILE.html", help="write a report, with tuning advice")
     verb.add_argument("--plot", type=Path, metavar="FILE.png", help="draw path, speed, error and gap")
+
+
+def _worker_options(verb: argparse.ArgumentParser) -> None:
+    where = verb.add_mutually_exclusive_group()
+    where.add_argument("--jobs", type=_count, metavar="N", help="drives at once (default: one for each core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="drive on this Dask cluster, as in tcp://HOST:8786")
 
 
 def _simulator_options(verb: argparse.ArgumentParser) -> None:

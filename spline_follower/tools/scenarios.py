@@ -24,7 +24,8 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     if arguments.only:
         scenarios = [s for s in scenarios if any(words.casefold() in s.name.casefold() for words in arguments.only)]
 
-    rows = on_all_cores(partial(_on_each_interface, parameters), scenarios, "Driving the scenarios")
+    task = partial(_on_each_interface, parameters)
+    rows = on_all_cores(task, scenarios, "Driving the scenarios", arguments.jobs, arguments.scheduler)
     failures = [result for row in rows for result in row if result.failures]
     failed = sum(any(result.failures for result in row) for row in rows)
     if arguments.json:

@@ -53,8 +53,8 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     source = None if no_road else road
     scene = scene_of(source, parameters, road_options(arguments))
 
-    task = partial(_trial, scene, parameters, conditions_of(arguments))
-    trials = on_all_cores(task, combinations, "Sweeping", arguments.jobs)
+    task = partial(_trial, scene._replace(lane_map=None), parameters, conditions_of(arguments))
+    trials = on_all_cores(task, combinations, "Sweeping", arguments.jobs, arguments.scheduler)
     best = min((trial for trial in trials if not trial.problems), key=lambda t: t.measures["rms_error"], default=None)
     if arguments.plot:
         _draw(trials, title_of(source), arguments.plot)
