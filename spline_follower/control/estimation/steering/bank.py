@@ -15,7 +15,7 @@ from ....values.single_track import LAG_KNEE, Model, log_lag
 from .history import CommandHistory
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import DISTURBANCE, GAIN, MOTION, OFFSET, YAW, Y, covariance, vector
+from .state import BOUNDS, DISTURBANCE, GAIN, MOTION, OFFSET, TYRES, YAW, Bounds, Y, covariance, vector
 
 # How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
 SPREAD = Model(
@@ -69,8 +69,10 @@ MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothes
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 LEAST_GAIN = 0.7  # of the proven one, or the given one; less is rather another driver, who follows the same bends
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
-OCC = 0
-TURNING = 1.0  # m/s^2; on a straight, less may be a gust, play or a jump, and says nothing of the gain or the tyres
+# A gust, play or a jump of the pose makes a vehicle look less responsive than it is, and steering by that would weave.
+# So on a straight, while it turns less than this, a challenger keeps most of the proven gain and tyre stiffness.
+TURNING = 1.0  # m/s^2
+STRAIGHT_GAIN, STRAIGHT_COMPLIANCE = 0.9, 0.002  # the least share of the gain; the most rad/(m/s^2) that are added
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -145,7 +147,7 @@ class FilterBank:
         """By what share a steady turn at this speed may differ from the model's."""
         per_understeer = speed**2 / (self._wheelbase + max(model.front - model.rear, 0.0) * speed**2)
         slopes = np.array([1 / model.gain, -per_understeer, per_understeer])
-        sizes = slice(GAIN, GAIN + 3)  # with the front and the rear compliance
+        sizes = slice(GAIN, TYRES.stop)
         return math.sqrt(max(slopes @ self.filters.covariances[LEARNER, sizes, sizes] @ slopes, 0.0))
 
     def update(
@@ -154,9 +156,8 @@ class FilterBank:
         """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         best = LEARNER + int(scores[LEARNER:].argmax())
-        turning = weight == 1 or self.filters.turning(PROVEN) > TURNING
         learning_rows = _LEARNS[: len(scores)] * (enabled and weight > 0)
-        likelihoods = self.filters.update(measurement, history, learning_rows, best, sizes=turning)
+        likelihoods = self.filters.update(measurement, history, learning_rows, best, self._bounds(in_bend=weight == 1))
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
@@ -167,8 +168,6 @@ class FilterBank:
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         followed = not self.ignored
         scores += weight * evidence
-        if self.proven is self.given:
-            scores[PROVEN] = min(scores[PROVEN], scores[LEARNER] + OCC)
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled and not misfits[leader]:
@@ -177,6 +176,15 @@ class FilterBank:
             self.discard_unproven()
         self._restart_the_beaten()
         self._rest_or_wake()
+
+    def _bounds(self, *, in_bend: bool) -> Bounds:
+        if in_bend or self.filters.turning(PROVEN) > TURNING:
+            return BOUNDS
+        states = self.filters.states
+        lowest, highest = np.array(BOUNDS)[:, None].repeat(len(states), axis=1)
+        lowest[:, GAIN] = np.minimum(states[:, GAIN], STRAIGHT_GAIN * self.proven.gain)
+        highest[:, TYRES] = np.maximum(states[:, TYRES], states[PROVEN, TYRES] + STRAIGHT_COMPLIANCE)
+        return Bounds(lowest, highest)
 
     def _judge(self, leader: int, weight: float, *, learning: bool) -> None:
         scores = self._scores.tolist()

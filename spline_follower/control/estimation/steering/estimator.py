@@ -25,7 +25,6 @@ USABLE_GRIP = 0.85  # of the modelled tyres' limit, which they near more slowly 
 DRY_GRIP = 12.0  # m/s^2
 DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
-DK = 0
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
 
@@ -178,14 +177,7 @@ class SteeringEstimator:
             MAX_TRIM if bank.proven is bank.given else 0.0
         )
         disturbance = within(motion.disturbance, most)
-        kept = (
-            math.exp(
-                (last.time - now)
-                / (DISTURBANCE_SMOOTHING + DK * (speed > 5) * min(self._estimate.timing_deviation, 0.45))
-            )
-            if (last := self._estimate.prediction)
-            else 0.0
-        )
+        kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self._estimate.prediction) else 0.0
         # Offset and disturbance trade against each other as the weights move, so it is their sum that is smoothed.
         offset = model.gain * model.offset
         self._push = kept * self._push + (1 - kept) * (disturbance + offset)

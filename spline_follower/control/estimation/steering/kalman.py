@@ -13,7 +13,7 @@ from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acce
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
-from .state import GAIN, HIGHEST, LOWEST, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, X, Y, vector
+from .state import MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -84,12 +84,11 @@ class KalmanFilters:
         return abs(self.states.item(row, TURN)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
 
     def update(
-        self, measurement: Measurement, history: CommandHistory, learning: Array, best: int, *, sizes: bool
+        self, measurement: Measurement, history: CommandHistory, learning: Array, best: int, bounds: Bounds
     ) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
 
-        A filter's model is held unless `learning` is 1 for it, and the size of its response, from `gain` on, unless
-        `sizes`. The filter `best` judges the measurement noise.
+        A filter's model is held unless `learning` is 1 for it. The filter `best` judges the measurement noise.
         """
         dt, (before, self.origin) = measurement.time - self.origin.time, (self.origin, measurement)
         self._rate_check.update(before, measurement)
@@ -97,8 +96,6 @@ class KalmanFilters:
 
         jacobians = self._predict(before, measurement, history)
         jacobians[:, :MOTION, MOTION:] *= learning[:, None, None]
-        if not sizes:
-            jacobians[:, :MOTION, GAIN:] = 0.0
         speed = self.speed.speed
         load = speed**2 * self.states.item(best, TURN) / self._wheelbase
         noise = self.process_noise.per_second(
@@ -117,7 +114,7 @@ class KalmanFilters:
         change = (innovations[best] - self._innovations[best]) * units
         self._measurement_noise.update(change, dt, has_yaw_rate=measurement.yaw_rate is not None)
         self._innovations = innovations
-        return self._correct(innovations, variances / units**2)
+        return self._correct(innovations, variances / units**2, bounds)
 
     def _predict(self, before: Measurement, after: Measurement, history: CommandHistory) -> Array:
         """Move the states from one measurement's time and frame to the next one's, and give the Jacobians."""
@@ -142,7 +139,7 @@ class KalmanFilters:
         self.states = moved[:, :, 0].copy()
         return (moved[:, :, 1:] - moved[:, :, :1]) / steps
 
-    def _correct(self, innovations: Array, noise: Array) -> Array:
+    def _correct(self, innovations: Array, noise: Array, bounds: Bounds) -> Array:
         variances = self.covariances.diagonal(axis1=1, axis2=2)[:, :MEASURED] + noise
         normalised = innovations / np.sqrt(variances)
         self.process_noise.adapt(normalised)
@@ -155,10 +152,6 @@ class KalmanFilters:
         self.covariances = (covariances + covariances.transpose(0, 2, 1)) / 2
 
         # A state that is past its bound goes back to it, and takes along those that are correlated with it.
-        excess = (states - _bounded(states)) / (covariances.diagonal(axis1=1, axis2=2) + 1e-30)
-        self.states = _bounded(states - (excess[:, None] @ covariances)[:, 0])
+        excess = (states - bounds.hold(states)) / (covariances.diagonal(axis1=1, axis2=2) + 1e-30)
+        self.states = bounds.hold(states - (excess[:, None] @ covariances)[:, 0])
         return -((TAIL + 1) * np.log1p(normalised**2 / TAIL) + np.log(variances)).sum(axis=1) / 2
-
-
-def _bounded(states: Array) -> Array:
-    return np.minimum(np.maximum(states, LOWEST), HIGHEST)

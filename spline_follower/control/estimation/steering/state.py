@@ -1,6 +1,7 @@
 """The filters' state vector: the fields of `Motion`, and then those of `Model`."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ SIZE, MOTION = len(NAMES), len(Motion._fields)
 X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw rate
 MEASURED = TURN + 1
 DISTURBANCE, YAW_BIAS, OFFSET, GAIN = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset", "gain"))
+TYRES = slice(NAMES.index("front"), NAMES.index("rear") + 1)
 SIDED = np.isin(NAMES, [*Motion._fields[Y:], "offset"])  # the states that change sign in a mirror
 
 
@@ -52,4 +54,17 @@ _TABLE = {
     "progression": (0, 1, 1e-3),
     "pivot": (-1, 1, 1e-3),
 }
-LOWEST, HIGHEST, STEPS = np.array([_TABLE[name] for name in NAMES]).T
+_LOWEST, _HIGHEST, STEPS = np.array([_TABLE[name] for name in NAMES]).T
+
+
+class Bounds(NamedTuple):
+    """Of a state, or of each filter's."""
+
+    lowest: Array
+    highest: Array
+
+    def hold(self, states: Array) -> Array:
+        return np.minimum(np.maximum(states, self.lowest), self.highest)
+
+
+BOUNDS = Bounds(_LOWEST, _HIGHEST)
