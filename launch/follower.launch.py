@@ -1,4 +1,4 @@
-"""The follower, for a vehicle of your own, with the road publisher and the Twist adapter as the arguments ask."""
+"""The follower, for a vehicle of your own, with the road publisher and the adapters as the arguments ask."""
 
 from typing import Any
 
@@ -10,7 +10,11 @@ from spline_follower.ros import launching
 
 def _actions(context: LaunchContext) -> list[Any]:
     use_sim_time = launching.is_on(context, "use_sim_time")
-    return [*launching.twist_actions(context, use_sim_time), *launching.follower_actions(context, use_sim_time)]
+    return [
+        *launching.twist_actions(context, use_sim_time),
+        *launching.map_actions(context, use_sim_time),
+        *launching.follower_actions(context, use_sim_time),
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:

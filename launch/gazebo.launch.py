@@ -1,5 +1,6 @@
 """Gazebo, its bridge, and for each car the adapter, the road and the follower, on simulated time."""
 
+import os
 import shlex
 import shutil
 import tempfile
@@ -38,6 +39,8 @@ def _actions(context: LaunchContext) -> list[Any]:
         options = {name: value for name, value in road.items() if name != "road"}
         scene = load_scene(road_file(road["road"]), **options)
         world = gazebo_world.write_world(scene, list(namespaces), SHARE / "worlds", folder)
+        if os.environ.get("ROS_DISTRO") == "humble":
+            gazebo_world.rename_for_fortress(world)
         traffic = list(gazebo_world.moving_actors(scene))
         if traffic:
             director = OpaqueFunction(function=lambda inner: [launching.node(inner, "gazebo_traffic_adapter", road)])
@@ -45,13 +48,14 @@ def _actions(context: LaunchContext) -> list[Any]:
     stamped = launching.is_on(context, "stamped")
     bridge = gazebo_bridge.write_bridge(Path(given["bridge"]).expanduser(), namespaces, traffic, folder, stamped)
 
-    # ros_gz_sim hands gz_args to a shell.
+    # ros_gz_sim hands gz_args to a shell. Without `exec`, the launch's signals would end only that shell.
     gz_args = shlex.join(["-r", *([] if launching.is_on(context, "gui") else ["-s"]), str(Path(world).expanduser())])
+    gazebo = IncludeLaunchDescription(
+        PythonLaunchDescriptionSource(str(simulator)),
+        launch_arguments={"gz_args": gz_args, "on_exit_shutdown": "true"}.items(),
+    )
     actions += [
-        IncludeLaunchDescription(
-            PythonLaunchDescriptionSource(str(simulator)),
-            launch_arguments={"gz_args": gz_args, "on_exit_shutdown": "true"}.items(),
-        ),
+        GroupAction([gazebo], launch_configurations={"launch-prefix": "exec"}),
         Node(
             package="ros_gz_bridge",
             executable="parameter_bridge",

@@ -24,7 +24,7 @@ from spline_follower.tools.parameter_options import add_parameter_options, param
 from spline_follower.tools.plots import write_picture
 from spline_follower.tools.present import print_summary
 from spline_follower.tools.report import write_report
-from spline_follower.tools.road_options import add_road_options, road_options
+from spline_follower.tools.road_options import add_road_options, road_options, with_negative_places
 from spline_follower.tools.terminal import progress_bar
 from spline_follower.values import Mode, Status
 
@@ -82,7 +82,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, default=Path("out"), help="the folder for the picture, report and log")
     add_parameter_options(parser)
     add_road_options(parser)
-    return parser.parse_args()
+    return parser.parse_args(with_negative_places(sys.argv[1:]))
 
 
 def _drive(tuning: dict[str, Any], road: dict[str, Any], log: Path) -> Judge | None:

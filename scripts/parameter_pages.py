@@ -16,11 +16,11 @@ what to change. Write an empty list as `[""]`.
 
 A default marked † follows `vehicle.wheelbase`, also live, until you or a preset set it. Passenger cars (1.8 to 3.8 m)
 keep these values. For a smaller vehicle, lengths shrink with the wheelbase, and speeds and times with about its square
-root. For a larger one, only the body grows.
+root. For a larger one, only the body and the look-ahead grow.
 
 `python scripts/parameter_pages.py` writes this page.
 
-|Name|Default|Meaning|
+| Name | Default | Meaning |
 |---|---|---|
 """
 _HEADING = """\
@@ -58,7 +58,7 @@ def _row(item: Declaration) -> str:
         f"{default:g}" if isinstance(default, float) else str(default).lower() if default in (True, False) else default
     )
     mark = "†" * (item.name in SCALINGS)
-    return f"|`{item.name}`|{f'{shown} {item.unit}'.strip() or 'none'}{mark}|{item.description}|\n"
+    return f"| `{item.name}` | {f'{shown} {item.unit}'.strip() or 'none'}{mark} | {item.description} |\n"
 
 
 if __name__ == "__main__":

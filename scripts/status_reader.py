@@ -33,8 +33,9 @@ def read_command(drive: Any, speed: float, status: Status, throttle: float = 0.0
     return Command(
         steering_angle=drive.steering_angle,
         speed=drive.speed,
-        acceleration=math.copysign(drive.acceleration, drive.speed - speed),
+        acceleration=math.copysign(drive.acceleration, abs(drive.speed) - abs(speed)),
         throttle=throttle,
         brake=brake,
         status=status,
+        reverse=drive.speed < 0,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spline_follower.io.parameter_files import load_parameters, parse_setting
 from spline_follower.sim import DEMO_ROAD
-from spline_follower.tools.road_options import add_road_options, road_options
+from spline_follower.tools.road_options import add_road_options, road_options, with_negative_places
 from spline_follower.tools.terminal import say
 
 from .checks import CHECKS
@@ -32,7 +32,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--real-time", action="store_true", help="in lap, the world does not wait for the follower")
     parser.add_argument("--out", type=Path, default=Path("out/gazebo"), help="the folder for reports and logs")
     add_road_options(parser)
-    given = parser.parse_args()
+    given = parser.parse_args(with_negative_places(sys.argv[1:]))
     if given.road != DEMO_ROAD and given.job != "lap":
         parser.error(f"{given.job} is made for the demo road; only lap takes another")
     return given

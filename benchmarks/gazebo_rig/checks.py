@@ -3,10 +3,12 @@
 import argparse
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from spline_follower.geometry import angle_between
 from spline_follower.ros.adapters.gazebo_scenery import LANE
 from spline_follower.ros.adapters.gazebo_world import CAR_SIZE
 from spline_follower.sim import DEMO_ROAD
@@ -57,6 +59,7 @@ def _drive_a_lap(record: Record, title: str) -> Iterator[Figure]:
         record.until(done)
     yield Figure("Laps completed", record.completed, "", 1, 1)
     yield Figure("Contacts", record.contact, "", 0, 0)
+    yield Figure("Red lights run", record.reds_run, "", 0, 0)
     yield Figure("Faults", sum(event.mode == Mode.FAULT and event.time > 1 for event in record.trace.events), "", 0, 0)
 
 
@@ -72,7 +75,7 @@ def _report(record: Record, title: str, figures: list[Figure]) -> list[Figure]:
 
 
 def lap(given: argparse.Namespace) -> Iterator[Figure]:
-    """The demo's drive: a lap through the bends, over the bump and behind the vehicle that stops."""
+    """The demo's drive: a lap through the bends, over the bump, past the light and behind the vehicle that stops."""
     with session_for("lap", given, real_time=given.real_time) as session:
         record, parameters = Record(session), session.parameters
         figures = list(_drive_a_lap(record, "Driving in Gazebo"))
@@ -86,6 +89,8 @@ def lap(given: argparse.Namespace) -> Iterator[Figure]:
             Figure("Slowest on the bump", min(bump), "m/s", slow - 0.5),
             Figure("Least gap, stopped behind the vehicle", min(stop), "m", gap - 0.5, gap + 0.5),
             Figure("Greatest gap, stopped behind it", max(stop), "m", gap - 0.5, gap + 0.5),
+            Figure("Gap to the line, stopped at the red light", max(record.red_gaps, default=math.nan), "m", 0, 1),
+            Figure("Time to move off on green", record.green_wait, "s", high=1),
         ]
     yield from _report(record, "A lap in Gazebo", figures)
 
@@ -156,6 +161,22 @@ def example(given: argparse.Namespace) -> Iterator[Figure]:
     yield from _report(record, "Gazebo's example car", figures)
 
 
+def reverse(given: argparse.Namespace) -> Iterator[Figure]:
+    """A three-point turn."""
+    parameters = given.parameters.updated({"path.end_of_path_threshold": 0.1})
+    with Session(given.out / "reverse", Path(__file__).with_name("three_point_turn.yaml"), parameters) as session:
+        record = Record(session)
+        figures, car = list(_drive_a_lap(record, "Turning in three points")), record.car.truth
+    x, y, heading, _ = record.road.pose(record.road.length)
+    figures += [
+        Figure("Fastest in reverse", -min(record.speeds), "m/s", 1, parameters.speed.max_reverse_speed + 0.1),
+        Figure("Largest error", record.worst_error, "m", high=0.15),
+        Figure("Distance from the goal", math.hypot(car.x - x, car.y - y), "m", high=0.15),
+        Figure("Angle to the goal", abs(math.degrees(angle_between(car.yaw, heading))), "deg", high=3),
+    ]
+    yield from _report(record, "A three-point turn in Gazebo", figures)
+
+
 def platoon(given: argparse.Namespace) -> Iterator[Figure]:
     """Three cars in namespaces, which see one another, over the bump and into the first bend."""
     with session_for("platoon", given, cars="first,second,third") as session:
@@ -168,4 +189,4 @@ def platoon(given: argparse.Namespace) -> Iterator[Figure]:
     yield Figure("Largest error", max(each.worst_error for each in records), "m", high=0.08)
 
 
-CHECKS = {check.__name__: check for check in (lap, upsets, sluggish, example, platoon)}
+CHECKS = {check.__name__: check for check in (lap, upsets, sluggish, example, reverse, platoon)}

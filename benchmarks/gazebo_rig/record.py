@@ -10,10 +10,11 @@ from spline_follower.ros.adapters.gazebo_world import CAR_CENTRE, CAR_SIZE, CAR_
 from spline_follower.sim.traffic import touch
 from spline_follower.tools.outcome import Outcome
 from spline_follower.values import DetectedObject, Mode
+from spline_follower.values.tracks import STOP_LINE_TAGS, Signal
 
-from .session import Car, Session
+from .session import TICK, Car, Session
 
-GIVE_UP = 30.0  # s without progress
+GIVE_UP = 45.0  # s without progress
 
 
 class Record:
@@ -28,6 +29,9 @@ class Record:
         self.gaps: list[float] = []
         self.bump_speeds: list[float] = []  # while the wheels are on or astride a bump
         self.standing_gaps: list[float] = []  # while we and the thing ahead both stand
+        self.reds_run = 0
+        self.red_gaps: list[float] = []  # from our bumper to the line, while we stand at a red light
+        self.green_wait = 0.0  # s for which we have stood at a green one
         self._stations: dict[str, float] = {}
         self._began = self._progressed_at = session.time
         self._farthest = 0.0
@@ -64,8 +68,18 @@ class Record:
         self._stations[name] = place.station
         return place.station, place.offset
 
+    def _at_a_line(self, tag: str, gap: float, moved: float) -> None:
+        stands = abs(self.car.truth.speed) < 0.02 and 0 <= gap < 10
+        if tag == Signal.RED.value:
+            self.reds_run += gap < 0 <= gap + moved
+            self.red_gaps += [gap] * stands
+        elif tag == Signal.GREEN.value:
+            self.green_wait += TICK * stands
+
     def _add(self) -> None:
         truth, road, before = self.car.truth, self.road, self._stations.get("")
+        if road.is_manoeuvre and (status := self.car.status) and status.station is not None:
+            self._stations[""] = status.station  # which only says what leg to measure against
         station, offset = self._place("", truth.x, truth.y)
         self.distance += 0.0 if before is None else road.distance(before, station)
         if self.distance > self._farthest + 0.3:
@@ -83,6 +97,10 @@ class Record:
             there, aside = self._place(name, x, y)
             ahead = road.distance(station, there, 10.0)
             in_our_way = abs(aside - offset) < (width + ours.width) / 2
+            if actor and actor.spec.tag.casefold() in STOP_LINE_TAGS:
+                moved = 0.0 if before is None else road.distance(before, station)
+                self._at_a_line(actor.spec.tag_at(truth.time), ahead - CAR_CENTRE - ours.length / 2, moved)
+                continue
             if name.casefold().startswith("speedbump"):
                 if in_our_way and -length / 2 <= ahead <= CAR_WHEELBASE + length / 2:
                     self.bump_speeds.append(truth.speed)

@@ -85,7 +85,7 @@ class Curvature:
 class Path:
     search_radius: float = _number(50, 0.1, 10000, "m", "A road farther away than this is not taken.", "SearchRadius")
     end_of_path_threshold: float = _number(
-        1, 0.02, 100, "m", "An open road ends when less than this is left.", "EndOfPathThreshold"
+        1, 0.005, 100, "m", "An open road ends when less than this is left.", "EndOfPathThreshold"
     )
     max_deviation: float = _number(1.5, 0.05, 50, "m", "Straying this far, and farther still, stops the vehicle.")
 

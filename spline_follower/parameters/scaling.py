@@ -1,7 +1,8 @@
 """How the parameters that nobody has set follow the wheelbase.
 
 Accelerations are the same at any size, so a model of a car has its lengths times the size, and its speeds and times
-times the root of that. A vehicle that is larger than a car drives a car's roads, so only its body grows.
+times the root of that. A vehicle that is larger than a car drives a car's roads, so only its body and its
+look-ahead grow.
 """
 
 import math
@@ -32,7 +33,6 @@ class Scaling(NamedTuple):
 LENGTH, PER_LENGTH = Scaling(1), Scaling(-1)
 SPEED = TIME = Scaling(1 / 2)
 PER_TIME = Scaling(-1 / 2)
-SERVO_TIME, PER_SERVO_TIME = Scaling(1 / 3), Scaling(-1 / 3)  # small actuators are quicker, but not by that much
 LOCALISED = Scaling(1 / 2)  # a length that the localiser's error takes up, which shrinks less than the vehicle
 
 SCALINGS = {
@@ -41,8 +41,8 @@ SCALINGS = {
     "speed.min_speed": SPEED,
     "speed.accel_rate": PER_TIME,
     "speed.max_jerk": PER_TIME,
-    "speed.throttle_gain": PER_SERVO_TIME,
-    "steering.look_ahead_base": LENGTH,
+    "speed.throttle_gain": Scaling(-1 / 3),  # less than a rate, since a small motor may be as late as a car's
+    "steering.look_ahead_base": Scaling(1, largest_size=math.inf),
     "steering.look_ahead_speed_factor": TIME,
     "steering.crosstrack_gain": PER_LENGTH,
     "curvature.sample_span": LENGTH,
@@ -59,13 +59,15 @@ SCALINGS = {
     "following.scan_base": LENGTH,
     "following.scan_speed_factor": TIME,
     "objects.lateral_margin": LENGTH,
+    "objects.timeout": Scaling(1 / 4),  # a small vehicle's detector is hardly faster
     "vehicle.front_overhang": Scaling(1, largest_size=math.inf),
     "vehicle.rear_overhang": Scaling(1, largest_size=math.inf),
-    "vehicle.width": Scaling(1, largest_size=2.55 / 1.8),  # 2.55 m and 4 m are the most that roads allow
+    # Small vehicles are squat, and roads allow no more than 2.55 m by 4 m.
+    "vehicle.width": Scaling(0.85, largest_size=1.506),
     "vehicle.height": Scaling(1, largest_size=2.0),
     "vehicle.max_steering_rate": PER_TIME,
     "vehicle.brake_delay": TIME,
-    "vehicle.steering_delay": SERVO_TIME,
-    "vehicle.steering_lag": SERVO_TIME,
+    "vehicle.steering_delay": TIME,
+    "vehicle.steering_lag": TIME,
     "follow_path.lateral_tolerance": LOCALISED,
 }

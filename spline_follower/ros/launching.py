@@ -14,6 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext
 
 from ..io.parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
+from ..io.road_files import is_map
 from ..io.road_files.options import Options
 from ..parameters import DECLARATIONS, Vehicle
 from .bag_recorder import record_command
@@ -129,7 +130,7 @@ def road_parameters(context: LaunchContext) -> dict[str, Any]:
         values["scale"] = vehicle(context).scale
     for option in fields(Options):
         if text := given[option.name]:
-            values[option.name] = text if option.type == str | None else yaml.safe_load(text)
+            values[option.name] = text if option.type in (str | None, Any) else yaml.safe_load(text)
     return values
 
 
@@ -155,6 +156,17 @@ def twist_actions(
         return []
     settings = {**tuning(context), "use_sim_time": use_sim_time, "stamped": is_on(context, "stamped"), **more}
     return [node(context, executable, settings, ros_arguments=["-r", f"cmd_vel:={topic}"])]
+
+
+def map_actions(context: LaunchContext, use_sim_time: bool) -> list[Node]:
+    """If the road is a map, the adapter for its signs and lights. The follower's objects then come from that."""
+    given = context.launch_configurations
+    if given["road"] in ("", "demo") or not is_map((road := road_parameters(context))["road"]):
+        return []
+    del road["frame"]
+    adapter = node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time})
+    given["objects"] = "objects_with_map"
+    return [adapter]
 
 
 def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = ()) -> list[Any]:

@@ -15,13 +15,20 @@ from ..road.spline import Road
 from ..runtime.conversion import fill_header, fill_pose
 from ..runtime.pipeline import Pipeline
 from ..values import DetectedObject, Status
+from ..values.tracks import STOP_LINE_TAGS, Signal
 from .tf import as_transform, tf2_ros
 
 VIEW_FRAME = "follower_view"
+_SIGNALS = {
+    Signal.RED: (1.0, 0.0, 0.0),
+    Signal.AMBER: (1.0, 0.7, 0.0),
+    Signal.GREEN: (0.0, 1.0, 0.0),
+    Signal.SIGN: (1.0, 1.0, 1.0),
+}
 _PERIOD = 100_000_000  # ns
 _ROAD_POINTS = 400  # more would hold up a tick, so a long road is drawn only around the vehicle
 _ROAD_SPACING = 3.0  # m at most, for a car
-_KINDS = ("vehicle", "look_ahead", "lead", "bumps", "stop")
+_KINDS = ("vehicle", "look_ahead", "lead", "bumps", "stop", "stop_lines")
 
 Colour = tuple[float, float, float]
 
@@ -114,10 +121,25 @@ class Markers:
             places = (_beside(road, station) for station in status.bump_stations)
             bumps.points = [Point(x=x, y=y, z=z) for x, y, z, _ in places]
             yield bumps
+        if (lines := self._stop_lines(ground + size / 5, size / 2)).points:
+            yield lines
         if status.gap is not None and (item := self._lead(road, status)):
             box = max(item.length, size / 2), max(item.width, size / 2), size
             lead = self._marker("lead", Marker.CUBE, (1.0, 0.4, 0.0), *box)
             yield _at(lead, item.x, item.y, ground + size / 2, item.yaw)
+
+    def _stop_lines(self, height: float, thickness: float) -> Marker:
+        detections = self._pipeline.detections
+        marker = self._marker("stop_lines", Marker.LINE_LIST, (1.0, 1.0, 1.0), thickness, 0.0, 0.0)
+        for item in detections.objects if detections else ():
+            if (signal := STOP_LINE_TAGS.get(item.tag.casefold())) and math.isfinite(
+                item.x + item.y + item.yaw + item.width
+            ):
+                for side in (-item.width / 2, item.width / 2):
+                    x, y = item.x - side * math.sin(item.yaw), item.y + side * math.cos(item.yaw)
+                    marker.points.append(Point(x=x, y=y, z=height))
+                    marker.colors.append(_colour(_SIGNALS[signal]))
+        return marker
 
     def _bumper(self, road: Road, status: Status) -> float:
         """From the rear axle to the bumper that leads."""

@@ -73,6 +73,9 @@ class ManagedNode(PollingNode):
         self.given = {name: value for name, value, _ in parameters if not name.startswith(OF_ROS)}
         return []
 
+    def now(self) -> float:
+        return self.get_clock().now().nanoseconds / 1e9
+
     def watch(self) -> None:
         """Called every WATCH_PERIOD, even while simulated time stands still."""
 

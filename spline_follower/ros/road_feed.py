@@ -30,8 +30,8 @@ _SWITCH_INTERVAL = 0.0003  # s. A tick gives the interpreter up several times, a
 
 
 class RoadFeed:
-    def __init__(self, node: Node, pipeline: Pipeline) -> None:
-        self._pipeline, self._logger = pipeline, node.get_logger()
+    def __init__(self, node: Node, pipeline: Pipeline, logs: bool = True) -> None:
+        self._pipeline, self._logger, self._logs = pipeline, node.get_logger(), logs
         self._waiting: dict[str, Callable[[], RoadRequest]] = {}  # only the newest of each name is worth building
         self._arrival = Condition()
         self._built: deque[tuple[BuiltRoad, list[str]]] = deque()
@@ -70,7 +70,7 @@ class RoadFeed:
         while self._built:
             built, doubts = self._built.popleft()
             delivered.append(built)
-            if self._pipeline.on_road(built) and built.road and self._is_worth_logging(built.name):
+            if self._pipeline.on_road(built) and built.road and self._logs and self._is_worth_logging(built.name):
                 shape = "closed" if built.road.closed else "open"
                 self._logger.info(f"Road {built.name!r}: {built.road.length:.1f} m, {shape}, in {built.frame!r}.")
                 for doubt in doubts:

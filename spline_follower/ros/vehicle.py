@@ -6,16 +6,20 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from ackermann_msgs.msg import AckermannDriveStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 
-from ..msg import DetectedObject, DetectedObjectArray, PedalCommand
+from ..io.road_files.routes import features_along
+from ..msg import DetectedObject, DetectedObjectArray, PedalCommand, RoadSpline
 from ..parameters import ParameterError
 from ..runtime import conversion
+from ..runtime.known_roads import read_road
+from ..runtime.map_features import features_on
 from ..sim.world import Conditions, World
 from ..values import Detections
-from .node import NEWEST, run, wall_clock
+from .node import NEWEST, latched, run, wall_clock
 from .road_publisher import declared_scene
 from .tf import as_transform, tf2_ros
 from .tuned_node import TunedNode
@@ -78,7 +82,7 @@ class Rig:
             effort = message.drive.speed, message.drive.acceleration
         if math.isfinite(angle + sum(effort)):
             self.command, self._steering_angle = message, angle
-            self.answered, self._received_at = conversion.stamp_nanoseconds(message.header.stamp), self._node.now
+            self.answered, self._received_at = conversion.stamp_nanoseconds(message.header.stamp), self._node.stamp
             self._wants_to_move = self._wants_to_move or effort[0] != 0
             if self._node.started:
                 obey(angle, *effort)
@@ -107,7 +111,7 @@ class VehicleNode(TunedNode):
                 f"real_time_factor must be from 0 to 100, and 1 without /clock, not {self._time_factor:g}"
             )
 
-        self.started, self.now = False, 0
+        self.started, self.stamp = False, 0
         self._period = 1 / self.parameters.control.rate
         self._stepped_at = time.monotonic()
         self._clock_publisher = self.create_publisher(Clock, "/clock", 10) if owns_clock else None
@@ -121,26 +125,35 @@ class VehicleNode(TunedNode):
             leader = self.rigs[-1].world if self.rigs else None
             world = World(self.scene.roads, self.scene.actors, self.parameters, conditions, leader)
             self.rigs.append(Rig(self, world, f"car{index + 1}/" if count > 1 else ""))
+        if self.scene.lane_map:
+            self.create_subscription(RoadSpline, "road", self._on_route, latched())
         self.every(self._period / (self._time_factor or 1), self._on_timer, wall_clock())
 
     def on_answer(self) -> None:
-        if self.started and not self._time_factor and all(rig.answered >= self.now for rig in self.rigs):
+        if self.started and not self._time_factor and all(rig.answered >= self.stamp for rig in self.rigs):
             self.step()
 
     def step(self) -> None:
         self._stepped_at = time.monotonic()
-        last = self.now
-        self.now = last + int(self._period * 1e9) if self._clock_publisher else self.get_clock().now().nanoseconds
+        last = self.stamp
+        self.stamp = last + int(self._period * 1e9) if self._clock_publisher else self.get_clock().now().nanoseconds
         self.started = self.started or all(rig.ready for rig in self.rigs)
         for rig in self.rigs:
             if self.started:
-                rig.advance(self.now, min(max(conversion.seconds(self.now - last), 1e-6), 1.0))
-            odometry = rig.publish(self.now, self._frame)
+                rig.advance(self.stamp, min(max(conversion.seconds(self.stamp - last), 1e-6), 1.0))
+            odometry = rig.publish(self.stamp, self._frame)
             if self._tf and self._tf.pub_tf.get_subscription_count():
                 self._tf.sendTransform(as_transform(odometry.header, odometry.child_frame_id, odometry.pose.pose))
         if self._clock_publisher:  # last, so that the tick which it sets off finds this step's odometry
-            conversion.fill_stamp(self._clock_message.clock, self.now)
+            conversion.fill_stamp(self._clock_message.clock, self.stamp)
             self._clock_publisher.publish(self._clock_message)
+
+    def _on_route(self, message: RoadSpline) -> None:
+        """A goal has changed the route, and so which of the map's lights and signs there are to simulate."""
+        world, lane_map = self.rigs[0].world, self.scene.lane_map
+        if lane_map and (road := read_road(message).road()) and not np.array_equal(road.points, world.road.points):
+            features = [(passed.feature, passed.station) for passed in features_on(road, lane_map)]
+            world.reroute(road, [actor for _, actor in features_along(road, features, lane_map.scale)])
 
     def _on_timer(self) -> None:
         if self._time_factor or not self.started or time.monotonic() - self._stepped_at > _ANSWER_TIMEOUT:

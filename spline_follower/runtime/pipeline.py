@@ -102,7 +102,7 @@ class Pipeline:
         if self.settings.halt:
             return self._halt(self.settings.halt)
         try:
-            input_fault = self._read_inputs(now)
+            input_fault = self.read_inputs(now)
         except Exception as error:  # bad data is refused further on, so this is our bug
             if repr(error) != self._logged_bug:
                 LOG.exception("An input could not be read. This is a bug in spline_follower; please report it.")
@@ -128,7 +128,7 @@ class Pipeline:
         self._newest[name] = timed(message, now)
         self._unread.add(name)
 
-    def _read_inputs(self, now: float) -> str:
+    def read_inputs(self, now: float) -> str:
         """Brings the new ones into the road's frame, and gives any fault. One that has no transform stays new."""
         if not self.has_odometry:
             return ""

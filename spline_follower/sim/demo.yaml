@@ -1,4 +1,4 @@
-# The demo: a loop with a chicane and a hairpin, a speed bump, and a vehicle that stops and goes.
+# The demo: a loop with a chicane and a hairpin, a speed bump, a traffic light, and a vehicle that stops and goes.
 roads:
   - name: demo
     segments:
@@ -16,10 +16,12 @@ roads:
     closed: true
 bumps:
   - {station: 130}
+lights:
+  - {station: 280, cycle: {red: 36, green: 60}}
 vehicles:
-  - station: 300
+  - station: 340
     script:
-      - {within: 60, speed: 7}
+      - {within: 45, speed: 7}
       - {after: 22, speed: 0, acceleration: 2.5}
       - {after: 10, speed: 8}
   - {station: 70, offset: 3.5}  # parked in the next lane

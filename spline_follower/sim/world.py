@@ -41,16 +41,7 @@ class World:
         if not usable:
             raise RoadError("no road has use_for_autopilot on")
         self.road, self.parameters, self.leader = usable[0], parameters, leader
-        self._roads, self.actors = roads, scripted_actors(roads, actors)
-        bump_tags = {parameters.speed_bump.tag.casefold(), "speedbump"}
-        # Ignoring a tag makes a thing passable, but a vehicle is solid whatever the follower is told.
-        passable = {*bump_tags, *STOP_LINE_TAGS, *map(str.casefold, parameters.objects.ignored_tags)} - {
-            "npcvehicle",
-            parameters.following.tag.casefold(),
-        }
-        self._solid = [actor for actor in self.actors if actor.spec.tag.casefold() not in passable]
-        self.bumps = [actor for actor in self.actors if actor.spec.tag.casefold() in bump_tags]
-        self.stop_lines = [actor for actor in self.actors if actor.spec.tag.casefold() in STOP_LINE_TAGS]
+        self._populate(roads, actors)
         self.vehicle = Vehicle(Chassis.described_by(parameters, **conditions.chassis), speed=conditions.start_speed)
         self.time = self.distance = 0.0
         self.gap = math.inf  # to the nearest solid thing ahead that our width overlaps
@@ -61,10 +52,30 @@ class World:
         self.put(conditions.start_station, conditions.start_offset, math.radians(conditions.start_angle))
         self.detector.look(self.time, self.vehicle, self._in_view())
 
+    def _populate(self, roads: Sequence[Road], actors: Sequence[Actor]) -> None:
+        self._roads, self.actors, parameters = roads, scripted_actors(roads, actors), self.parameters
+        bump_tags = {parameters.speed_bump.tag.casefold(), "speedbump"}
+        # Ignoring a tag makes a thing passable, but a vehicle is solid whatever the follower is told.
+        passable = {*bump_tags, *STOP_LINE_TAGS, *map(str.casefold, parameters.objects.ignored_tags)} - {
+            "npcvehicle",
+            parameters.following.tag.casefold(),
+        }
+        self._solid = [actor for actor in self.actors if actor.spec.tag.casefold() not in passable]
+        self.bumps = [actor for actor in self.actors if actor.spec.tag.casefold() in bump_tags]
+        self.stop_lines = [actor for actor in self.actors if actor.spec.tag.casefold() in STOP_LINE_TAGS]
+
+    def reroute(self, road: Road, actors: Sequence[Actor]) -> None:
+        """Go on along a road that starts at the vehicle, among other actors."""
+        self._populate([road], actors)
+        self.road = self.leg = road
+        self.place = road.project(self.vehicle.x, self.vehicle.y, 0.0)
+        self._measure()
+
     def put(self, station: float, offset: float = 0.0, angle: float = 0.0) -> None:
-        """Move the vehicle there at once."""
+        """Move the vehicle there at once. Before an open road's start, that runs straight on."""
         x, y, heading, _ = self.road.pose(station)
-        vehicle = self.vehicle
+        vehicle, before = self.vehicle, 0.0 if self.road.closed else min(station, 0.0)
+        x, y = x + before * math.cos(heading), y + before * math.sin(heading)
         vehicle.x, vehicle.y = x - offset * math.sin(heading), y + offset * math.cos(heading)
         self.leg = self.road.leg_at(station)
         vehicle.yaw = self.leg.facing(heading) + angle

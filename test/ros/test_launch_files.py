@@ -16,15 +16,21 @@ pytest.importorskip("tf_transformations", reason="needs a ROS 2 install")
 import launch_pytest
 from ackermann_msgs.msg import AckermannDriveStamped
 from ament_index_python.packages import get_package_share_directory
+from geometry_msgs.msg import Twist
+from junction import write_junction
 from launch.actions import IncludeLaunchDescription
 from launch_pytest.actions import ReadyToTest
 from nav_msgs.msg import Odometry
+from rclpy.action import ActionClient
 from sensor_msgs.msg import LaserScan
 from spline_follower.msg import FollowerStatus
+from tf2_msgs.msg import TFMessage
 from tf_transformations import euler_from_quaternion, quaternion_from_euler
 
 from launch import LaunchDescription
-from spline_follower.io.parameter_files import load_parameters, preset_file
+from spline_follower.io.parameter_files import load_parameters, preset_file, to_yaml
+from spline_follower.runtime.conversion import fill_odometry
+from spline_follower.values import VehicleState
 
 HEADING = 2.4  # rad; in the second quadrant, where a wrong sign or a swapped axis cannot pass
 needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs the ros2 command")
@@ -94,6 +100,46 @@ def test_the_follower_steers_back_to_the_road_whatever_the_roll_and_pitch(ros):
     ros.wait_for(lambda: "first message on /front/laser" in statuses[-1].reason, "the hold for the scanner")
 
 
+@launch_pytest.fixture
+def town(ros, tmp_path):
+    arguments = {"road": write_junction(tmp_path), "route": "-5,0;52,60", "cmd_vel": "/wheels", "namespace": "car"}
+    return launched("follower.launch.py", **arguments, **{"debug.view_frame": True})
+
+
+@pytest.mark.launch(fixture=town)
+def test_a_map_and_a_route_give_its_stop_sign_and_twists_and_a_frame_for_rvizs_camera(ros):
+    statuses, twists = ros.listen(FollowerStatus, "car/spline_follower/status"), ros.listen(Twist, "/wheels")
+    transforms, publisher = ros.listen(TFMessage, "/tf"), ros.publisher(Odometry, "car/odom")
+    message = Odometry(child_frame_id="base_link")
+    fill_odometry(message, VehicleState(0, 52, 25, math.pi / 2, 0))
+    ros.node.create_timer(0.05, lambda: publisher.publish(message))
+    ros.wait_for(lambda: statuses and "stop_line" in statuses[-1].limit_names, "the stop sign")
+    ros.wait_for(lambda: twists and twists[-1].linear.x > 0.1 and transforms, "twists and the frame")
+    (view,) = transforms[-1].transforms
+    assert (view.header.frame_id, view.child_frame_id, view.transform.translation.y) == ("map", "follower_view", 25)
+
+
+@needs_ros2
+def test_the_nav2_launch_serves_follow_path_and_sends_no_twist_without_a_goal(ros):
+    follow_path = pytest.importorskip("nav2_msgs.action", reason="needs nav2_msgs").FollowPath
+    ros.run(
+        [
+            "ros2",
+            "launch",
+            "--noninteractive",
+            "spline_follower",
+            "nav2.launch.py",
+            "vehicle.wheelbase:=0.65",
+            "stamped:=false",
+        ]
+    )
+    client, twists = ActionClient(ros.node, follow_path, "follow_path"), ros.listen(Twist, "cmd_vel")
+    ros.callback(client.destroy)
+    ros.wait_for(lambda: client.server_is_ready() and ros.node.count_publishers("cmd_vel"), "the nodes")
+    assert ros.get_parameter("vehicle.wheelbase", "twist_adapter") == 0.65
+    assert (ros.get_parameter("following.stop_gap"), twists) == (0.963, [])
+
+
 def ros2(*words):
     done = subprocess.run(["ros2", *map(str, words)], capture_output=True, text=True, timeout=120)
     return done.stdout + done.stderr
@@ -118,7 +164,11 @@ def test_ros2_param_sets_describes_dumps_and_loads(ros, tmp_path):
     assert load_parameters(config=dump) == load_parameters("f1tenth", settings={"speed.max_speed": 5})
 
     # f1tenth's gaps are below the default stop_gap, so in one order or the other they pass only as a pair.
-    defaults = Path(get_package_share_directory("spline_follower"), "config", "follower.yaml")
+    assert "failed" not in param(
+        "load", Path(get_package_share_directory("spline_follower"), "config", "follower.yaml")
+    )
+    defaults = tmp_path / "defaults.yaml"
+    defaults.write_text(to_yaml(load_parameters().as_mapping()))
     for_any_node = tmp_path / "any.yaml"
     for_any_node.write_text(dump.read_text().replace("/spline_follower:", "/**:"))
     for file, gap in ((defaults, 4), (for_any_node, 0.5), (defaults, 4), (preset_file("f1tenth"), 0.5)):

@@ -153,3 +153,13 @@ def test_the_rate_and_the_command_log_change_live(ros):
     loop.step()
     stamps = sorted({message.header.stamp.sec + message.header.stamp.nanosec / 1e9 for message in loop.drives[sent:]})
     assert stamps[-1] - stamps[-2] == pytest.approx(0.1)
+
+
+def test_what_is_not_set_follows_a_live_change_of_the_wheelbase_and_a_start_can_wait_for_enable(ros):
+    loop = Loop(ros, settings={"control.start_enabled": False, "vehicle.wheelbase": 1.35, "speed.min_speed": 3.0})
+    loop.hold_until(lambda: loop.status.mode == "disabled" and loop.status.has_road, "the wait")
+    assert ros.get_parameter("following.stop_gap") == 2
+    assert ros.set_parameter("vehicle.wheelbase", 0.675).successful
+    assert [ros.get_parameter(name) for name in ("following.stop_gap", "speed.min_speed")] == [1, 3]
+    loop.enable(True)
+    loop.start()

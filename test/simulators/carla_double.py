@@ -18,6 +18,7 @@ LOCK = math.radians(70)
 # Not the size of the follower's default car.
 BODY = {"wheelbase": 3.0, "odometry_offset": 1.4, "front_overhang": 0.8, "rear_overhang": 1.0, "width": 2.1}
 CLASSES = {"NPCVehicle": 6, "Truck": 7, "Walker": 4}
+STATES = {"RedLight": 0, "AmberLight": 1, "GreenLight": 2}
 
 
 @dataclass(slots=True)
@@ -41,6 +42,7 @@ class AckermannDrive:
     steering_angle: float = 0.0
     speed: float = 0.0
     acceleration: float = 0.0
+    steering_angle_velocity: float = 0.0
 
 
 @dataclass(slots=True)
@@ -72,6 +74,27 @@ class ObjectArray:
     objects: list = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class CarlaTrafficLightStatus:
+    id: int = 0
+    state: int = 0
+
+
+@dataclass(slots=True)
+class CarlaTrafficLightInfo:
+    id: int = 0
+    transform: object = field(default_factory=lambda: Object().pose)
+    trigger_volume: object = field(default_factory=lambda: SimpleNamespace(center=Vector(), size=Vector()))
+
+
+@dataclass(slots=True)
+class CarlaTrafficLightStatusList:
+    traffic_lights: list = field(default_factory=list)
+
+
+CarlaTrafficLightInfoList = CarlaTrafficLightStatusList
+
+
 def waypoints(road, change_at=None, change=3.5):
     """Rows of x, y, z and heading as the route planner gives them: a metre apart, with flaws at the joins."""
     stations = []
@@ -100,12 +123,13 @@ class _Increments:
 
 
 class AckermannControl:
-    """carla_ackermann_control with its shipped settings, going forwards."""
+    """carla_ackermann_control with its shipped settings."""
 
     def __init__(self):
         self.speed_loop, self.pedal_loop = _Increments(0.05, 0.5), _Increments(0.05, 0.05)
         self.calm_ticks, self.age, self.command = 0, 0.0, AckermannDrive()
         self.speed = self.acceleration = self.goal = self.pedal = 0.0
+        self.reverse = False
 
     def receive(self, command):
         self.command, self.age = AckermannDrive(command.steering_angle, command.speed, command.acceleration), 0.0
@@ -116,6 +140,8 @@ class AckermannControl:
         self.speed, self.age, command = speed, self.age + TICK, self.command
         asked = min(max(command.acceleration, -8), 3) if abs(command.speed) >= 1e-5 else -8
         parked = speed < 0.1 and abs(command.speed) < 1e-5
+        if speed < 0.1 and command.speed:
+            self.reverse = command.speed < 0
         if parked:
             self.goal = self.pedal = self.speed = self.acceleration = 0.0
         self.calm_ticks = min(self.calm_ticks + 1, 5) if abs(asked) < 1 else max(self.calm_ticks - 1, 0)
@@ -133,6 +159,7 @@ class AckermannControl:
             throttle=min(max((self.pedal - throttle_from) / 3, 0), 1),
             brake=min(max((brake_from - self.pedal) / 3, 0), 1),
             steer=min(max(-command.steering_angle / LOCK, -1), 1),
+            reverse=self.reverse,
         )
 
 
@@ -155,8 +182,8 @@ class Bridge:
     def on_control(self, control):
         """Held until the next one, however long that takes."""
         assert 0 <= control.throttle <= 1 and 0 <= control.brake <= 1 and abs(control.steer) <= 1
-        assert not control.reverse
-        self.world.vehicle.press(-control.steer * LOCK, control.throttle, max(control.brake, control.hand_brake))
+        brake = max(control.brake, control.hand_brake)
+        self.world.vehicle.press(-control.steer * LOCK, control.throttle, brake, control.reverse)
 
     def on_ackermann(self, command):
         self.ackermann = self.ackermann or AckermannControl()
@@ -175,6 +202,25 @@ class Bridge:
                 wheel.position.x, wheel.position.y = ahead - BODY["odometry_offset"], side
                 info.wheels.append(wheel)
         return info
+
+    def light_info(self):
+        """Each pole stands across the junction, on the right, and its x axis runs across the road."""
+        message = self.kinds.CarlaTrafficLightInfoList()
+        for box in (line.box for line in self.world.stop_lines):
+            light, cos, sin = self.kinds.CarlaTrafficLightInfo(id=box.id + 40), math.cos(box.yaw), math.sin(box.yaw)
+            pose, volume, yaw = light.transform, light.trigger_volume, box.yaw - math.pi / 2
+            pose.position.x, pose.position.y = box.x + 20 * cos + 4 * sin, box.y + 20 * sin - 4 * cos
+            pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+            volume.center.x, volume.center.y, volume.size.x, volume.size.y = -4.0, -20.0, 3.0, 1.5
+            message.traffic_lights.append(light)
+        return message
+
+    def light_status(self):
+        lights = [
+            self.kinds.CarlaTrafficLightStatus(id=line.number + 40, state=STATES[line.tag])
+            for line in self.world.stop_lines
+        ]
+        return self.kinds.CarlaTrafficLightStatusList(traffic_lights=lights)
 
     def objects(self, with_ego):
         """Vehicles and walkers, never bumps, with velocities in the map's frame."""

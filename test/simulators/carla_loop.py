@@ -11,6 +11,7 @@ from drawing import drawn
 from spline_follower import Detections, Follower, Road
 from spline_follower.io.parameter_files import load_parameters
 from spline_follower.ros.adapters import carla_control, carla_scene
+from spline_follower.ros.adapters.carla_lights import Lights
 from spline_follower.ros.adapters.carla_route import drivable_route
 from spline_follower.runtime.conversion import fill_drive, fill_pedals
 from spline_follower.sim.run import Run
@@ -42,8 +43,12 @@ class Loop:
         measured = carla_scene.measured_vehicle(self.info, bridge.objects(with_ego=True).objects[-1])
         settings = {**measured, **carla_control.SETTINGS[self.interface], **self.settings}
         self.follower = Follower(load_parameters("carla", settings=settings))
-        self.route = Road(drivable_route(carla_double.waypoints(self.road, self.change_at), 30), closed=False)
+        self.route = self.road  # CARLA's planner never reverses, so such a road comes from a file
+        if not self.road.is_manoeuvre:
+            self.route = Road(drivable_route(carla_double.waypoints(self.road, self.change_at), 30), closed=False)
         self.follower.set_roads([self.route])
+        self.lights = Lights()
+        self.lights.on_info(bridge.light_info())
         self.bumps = [carla_scene.Bump(bump.box.x, bump.box.y) for bump in self.world.bumps]
         self.ackermann, self.orders, self.seen = (
             carla_control.AckermannInput(),
@@ -58,6 +63,8 @@ class Loop:
             # The bridge sends the clock first, so the follower's tick finds the sensors of the tick before.
             command = self.follower.step(world.time, *self.seen)
             found = carla_scene.tagged_objects(self.bridge.objects(with_ego=True), self.info.id, "NPCVehicle")
+            self.lights.on_status(self.bridge.light_status())
+            found += self.lights.ahead_of(world.odometry().x, world.odometry().y)
             self.seen = (
                 world.odometry(),
                 Detections(world.time, found + carla_scene.bump_objects(self.bumps, "SpeedBump")),

@@ -6,7 +6,8 @@ from carla_double import AckermannDrive
 from carla_loop import Loop
 from drawing import drawn
 
-from spline_follower.io.actors import Actor, Move
+from spline_follower import Road
+from spline_follower.io.actors import Actor, Cycle, Move
 
 both = pytest.mark.parametrize("interface", ["pedals", "ackermann"])
 STRAIGHT = drawn(700)
@@ -71,6 +72,31 @@ def test_silence_stops_the_car_and_it_drives_on_afterwards(interface):
     assert abs(loop.world.vehicle.speed) < 0.01
     loop.drive(15)
     assert loop.world.vehicle.speed > 10
+
+
+@both
+def test_it_stops_at_a_red_light_and_leaves_on_green(interface):
+    loop = Loop(interface, actors=[Actor(140, "RedLight", length=0.3, width=3.5, cycle=Cycle(red=25))])
+    loop.drive(24.9)
+    assert loop.world.vehicle.speed == 0 and 0 < loop.world.stop_lines[0].gap + 0.15 < 1
+    loop.drive(3)
+    assert loop.world.vehicle.speed > 1 and loop.run.offences == []
+
+
+def test_a_red_light_for_the_lane_beside_us_is_passed():
+    run = Loop("pedals", STRAIGHT, [Actor(140, "RedLight", offset=3.5, length=0.3, width=3.5)]).drive(20)
+    assert run.distance > 200
+
+
+@both
+def test_it_reverses_into_a_bay(interface):
+    turned = np.linspace(0, np.pi / 2, 30)
+    points = np.r_[np.c_[np.arange(12), np.zeros(12)], np.c_[12 - 7 * np.sin(turned), 7 * np.cos(turned) - 7]]
+    road = Road(points, yaws=np.r_[np.zeros(12), turned])
+    loop = Loop(interface, road, settings={"path.end_of_path_threshold": 0.2})
+    run = loop.drive(60)
+    assert run.completed and run.max_error < 0.15 and run.trace["speed"].min() < -1
+    assert np.hypot(loop.world.vehicle.x - 5, loop.world.vehicle.y + 7) < 0.3
 
 
 def test_the_double_has_the_trap_that_a_conforming_braking_command_accelerates():

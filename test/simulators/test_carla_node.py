@@ -16,12 +16,12 @@ from nav_msgs.msg import Odometry, Path  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
 from spline_follower.msg import FollowerStatus  # noqa: E402
 
-from spline_follower.io.actors import Actor  # noqa: E402
+from spline_follower.io.actors import Actor, Cycle  # noqa: E402
 from spline_follower.ros.adapters.carla_control import SETTINGS  # noqa: E402
 from spline_follower.runtime.conversion import fill_header, fill_odometry, fill_pose  # noqa: E402
 
 ROAD = drawn(90, (90, 15), 150)
-EGO = "/carla/ego_vehicle"
+EGO, LIGHTS = "/carla/ego_vehicle", "/carla/traffic_lights"
 
 
 class Server:
@@ -37,6 +37,11 @@ class Server:
         self.route = ros.publisher(Path, f"{EGO}/waypoints", latched=True)
         ros.publisher(carla.CarlaEgoVehicleInfo, f"{EGO}/vehicle_info", latched=True).publish(
             self.bridge.vehicle_info()
+        )
+        ros.publisher(carla.CarlaTrafficLightInfoList, f"{LIGHTS}/info", latched=True).publish(self.bridge.light_info())
+        self.lights, self.shown = (
+            ros.publisher(carla.CarlaTrafficLightStatusList, f"{LIGHTS}/status", latched=True),
+            None,
         )
         if interface == "pedals":
             self.commands = ros.listen(carla.CarlaEgoVehicleControl, f"{EGO}/vehicle_control_cmd")
@@ -59,6 +64,9 @@ class Server:
             fill_odometry(odometry, self.world.odometry())
             self.clock.publish(Clock(clock=odometry.header.stamp))
             self.odometry.publish(odometry)
+            if (shown := self.bridge.light_status()) != self.shown:
+                self.shown = shown
+                self.lights.publish(shown)
             for publisher in (self.others, self.everything) if self.has_objects else ():
                 objects = self.bridge.objects(with_ego=publisher is self.everything)
                 objects.header = odometry.header
@@ -73,7 +81,14 @@ class Server:
 @pytest.mark.parametrize("interface", ["pedals", "ackermann"])
 def test_a_route_is_driven_through_the_real_messages(ros, tmp_path, interface):
     (tmp_path / "bumps.yaml").write_text("- {x: 65, y: 0}")
-    server = Server(ros, interface, [Actor(170, "Walker", length=0.5, width=0.5)])
+    server = Server(
+        ros,
+        interface,
+        [
+            Actor(170, "Walker", length=0.5, width=0.5),
+            Actor(20, "RedLight", length=0.3, cycle=Cycle(red=12, green=999)),
+        ],
+    )
     common = {"preset": "carla", "use_sim_time": True, "vehicle.width": 2.3}
     follower = ros.start("follower", {**common, **SETTINGS[interface]}, ["-r", f"odom:={EGO}/odometry"], "car")
     ros.start("adapters.carla", {**common, "interface": interface, "bumps": tmp_path / "bumps.yaml"}, namespace="car")
@@ -85,6 +100,8 @@ def test_a_route_is_driven_through_the_real_messages(ros, tmp_path, interface):
     server.run(1.5)
     assert server.world.distance < 0.01
     server.has_objects = True
+    server.run(10)
+    assert (status[-1].limit, vehicle.speed) == ("stop_line", 0) and 0 < server.world.stop_lines[0].gap + 0.15 < 1
     server.run(30, lambda: vehicle.x > 63)
     assert 6.5 < vehicle.speed < 8.3
     # The adapter tells the size on the wall clock, which simulated time can outrun.

@@ -71,3 +71,11 @@ def test_the_speed_of_gazebos_first_samples_does_not_launch_the_car(driver):
         driver.note_state(VehicleState(time, 24, 0, 0, 1600))
         assert driver.twist(time) == (0, 0)
     assert drive(driver, 0.04, 1, 0, 10, 2)[-1][0] == pytest.approx(2)
+
+
+def test_the_wheels_are_turned_at_a_cusp_by_creeping_along_the_next_leg(driver):
+    drive(driver, 0, 1, 0.4, 1, 2)
+    assert drive(driver, 1, 1, 0.4, 0, 2)[-1] == (0, 0)
+    speed, yaw_rate = drive(driver, 2, 1, -0.4, 0, 2, 0.6)[-1]
+    assert -0.02 < speed < 0 and math.atan(2.7 * yaw_rate / speed) == pytest.approx(-0.4)
+    assert drive(driver, 3, 1, -0.4, -1.5, 2)[-1] == pytest.approx((-1.5, 1.5 * math.tan(0.4) / 2.7))

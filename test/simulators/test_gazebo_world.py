@@ -128,3 +128,23 @@ def test_models_are_carried_on_turned_into_the_map_and_forgotten():
     assert [item.tag for item in models.objects(12, PARAMETERS)] == ["crate"]
     assert models.frame == "map"
     assert models.objects(0, PARAMETERS) == []
+
+
+def test_a_light_is_not_solid_and_shows_its_cycle_on_gazebos_clock(tmp_path):
+    light = {"station": 20, "cycle": {"red": 10, "green": 5.5, "amber": 2, "start": 1}}
+    document = {"roads": [{"segments": [{"straight": 100}]}], "lights": [light], "stop_signs": [{"station": 50}]}
+    world = build(scene_from_mapping(document, "scene"), [], tmp_path)
+    light, sign = (frame.text for frame in world.iter("robot_base_frame"))
+    tags = [describe(light, PARAMETERS, time)[0] for time in (8.9, 9.1, 14.6, 16.6)]
+    assert tags == ["RedLight", "GreenLight", "AmberLight", "RedLight"]
+    assert (describe(light, PARAMETERS)[1:], describe(sign, PARAMETERS)) == ((0.3, 3.5), ("StopSign", 0.3, 3.5))
+    assert [collision.get("name") for collision in world.iter("collision")] == ["ground"]
+    assert describe("light_red20_green15/base_footprint", PARAMETERS, 21) == ("GreenLight", 1, 4)
+
+
+def test_a_world_for_fortress_names_no_system_by_its_new_name(tmp_path):
+    world = gazebo_world.write_world(load_scene(DEMO_ROAD), ["ego"], ROOT / "worlds", tmp_path)
+    gazebo_world.rename_for_fortress(world)
+    plugins = [(plugin.get("filename"), plugin.get("name")) for plugin in ElementTree.parse(world).iter("plugin")]
+    assert ("ignition-gazebo-odometry-publisher-system", "ignition::gazebo::systems::OdometryPublisher") in plugins
+    assert all(file.startswith("ignition-gazebo-") and name.startswith("ignition::") for file, name in plugins)

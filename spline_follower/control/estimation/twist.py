@@ -16,7 +16,7 @@ NOISE_TIME = 3.0  # s over which the noise of the filtered mismatch is measured
 DEAD_BAND = 0.05  # m/s of mismatch that is never corrected
 SPEED_TOLERANCE = 0.5  # m/s of mismatch that is no contradiction,
 RELATIVE_TOLERANCE = 0.12  # and this share of the speed, for worn tyres and longitudinal slip
-CONFIRM_TIME = 0.3  # s for which a contradiction must last
+CONFIRM_TIME = 0.3  # s for which a contradiction must last, for a car
 CLEAR_TIME = 2.0  # s for which it must be gone
 
 
@@ -30,6 +30,7 @@ class TwistCheck:
 
     def configure(self, parameters: Parameters) -> None:
         self._speed_scale = parameters.vehicle.speed_scale
+        self._confirm_time = CONFIRM_TIME * parameters.vehicle.time_scale
 
     def restart(self) -> None:
         self.contradicted = False
@@ -65,7 +66,7 @@ class TwistCheck:
 
         # Evidence runs from 0 to 1, and the verdict changes only at those ends.
         tolerance = SPEED_TOLERANCE * self._speed_scale + RELATIVE_TOLERANCE * abs(self._twist) + self._noise
-        change = dt / CONFIRM_TIME if abs(self._mismatch) > tolerance else -dt / CLEAR_TIME
+        change = dt / self._confirm_time if abs(self._mismatch) > tolerance else -dt / CLEAR_TIME
         self._evidence = clamp(self._evidence + change, 0.0, 1.0)
         self.contradicted = self._evidence == 1.0 or (self.contradicted and self._evidence > 0.0)
 

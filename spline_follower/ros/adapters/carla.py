@@ -1,5 +1,6 @@
-"""The adapter for CARLA's ROS bridge: its route and objects to the follower, and the follower's commands to it."""
+"""The adapter for CARLA's ROS bridge: its route, objects and lights to the follower, and the commands back."""
 
+import math
 import sys
 from array import array
 from pathlib import Path
@@ -17,10 +18,14 @@ from ...parameters import ParameterError
 from ...runtime.conversion import fill_header, fill_object, stamp_seconds
 from ...runtime.frames import yaw_of
 from ..node import NEWEST, flush, latched, run
+from ..sensors import message_class
 from . import carla_control, carla_scene
 from .carla_control import PairedCommand
+from .carla_lights import Lights
 from .carla_route import drivable_route
 from .watchdog import PERIOD, AdapterNode
+
+LIGHTS = "/carla/traffic_lights"
 
 
 class CarlaAdapter(AdapterNode):
@@ -53,6 +58,7 @@ class CarlaAdapter(AdapterNode):
         self._pairing, self._lock = carla_control.CommandPairing(self.timeout), carla_control.USUAL_LOCK
         self._info = self._box = None
         self._has_traffic = False
+        self._lights, self._position = Lights(), (math.nan, math.nan)
         self._sent_size: dict[str, float] = {}
 
         self.create_subscription(AckermannDriveStamped, "drive", self._on_drive, 1)
@@ -63,14 +69,19 @@ class CarlaAdapter(AdapterNode):
         self._everything = self.create_subscription(ObjectArray, "/carla/objects", self._on_everything, NEWEST)
         if follows_route:
             self.create_subscription(Waypoints, f"{ego}/waypoints", self._on_waypoints, latched())
-        if self._ackermann:
-            self.create_subscription(Odometry, f"{ego}/odometry", self._on_odometry, NEWEST)
+        self.create_subscription(Odometry, f"{ego}/odometry", self._on_odometry, NEWEST)
+        for name, receive in (("Info", self._lights.on_info), ("Status", self._lights.on_status)):
+            if lights := message_class(f"carla_msgs/msg/CarlaTrafficLight{name}List"):
+                self.create_subscription(lights, f"{LIGHTS}/{name.lower()}", receive, latched())
         self.every(PERIOD, self._guard)
 
     def watch(self) -> None:
         if self._info is not None and not self._has_traffic:
             text = f"The follower waits for {self._traffic.topic_name}; give the vehicle a sensor.pseudo.objects."
             self.get_logger().warning(text, skip_first=True, throttle_duration_sec=5)
+        if self._has_traffic and not self.count_publishers(f"{LIGHTS}/status"):
+            text = "Traffic lights are not obeyed, because the bridge has no sensor.pseudo.traffic_lights."
+            self.get_logger().warning(text, skip_first=True, throttle_duration_sec=60)
         if self._box is not None and self._everything:
             self.destroy_subscription(self._everything)
             self._everything = None
@@ -89,7 +100,9 @@ class CarlaAdapter(AdapterNode):
 
     def _measured(self) -> dict[str, float]:
         """What the user has changed from the preset stays."""
-        preset, chosen = load_parameters(self.get_parameter("preset").value).as_mapping(), self.parameters.as_mapping()
+        chosen = self.parameters.as_mapping()
+        preset = load_parameters(self.get_parameter("preset").value).as_mapping()
+        preset |= {name: chosen[name] for name in self.parameters.derived}
         measured = carla_scene.measured_vehicle(self._info, self._box)
         return {name: value for name, value in measured.items() if chosen[name] == preset[name]}
 
@@ -110,6 +123,7 @@ class CarlaAdapter(AdapterNode):
         parameters, self._has_traffic = self.parameters, True
         found = carla_scene.tagged_objects(message, self._info and self._info.id, parameters.following.tag)
         found += carla_scene.bump_objects(self._bumps, parameters.speed_bump.tag)
+        found += self._lights.ahead_of(*self._position)
         objects = [fill_object(DetectedObject(), item) for item in found]
         self._objects.publish(DetectedObjectArray(header=message.header, objects=objects))
 
@@ -123,6 +137,7 @@ class CarlaAdapter(AdapterNode):
         self._road.publish(road)
 
     def _on_odometry(self, message: Odometry) -> None:
+        self._position = message.pose.pose.position.x, message.pose.pose.position.y
         if self._ackermann:
             self._ackermann.note_speed(stamp_seconds(message.header.stamp), message.twist.twist.linear.x)
 

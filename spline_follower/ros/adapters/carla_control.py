@@ -25,6 +25,8 @@ class PairedCommand(NamedTuple):
     acceleration: float
     throttle: float
     brake: float
+    reverse: bool = False
+    steering_rate: float = 0.0  # above 0 while the wheels are to be turned at rest
 
 
 class CommandPairing:
@@ -33,10 +35,11 @@ class CommandPairing:
     def __init__(self, timeout: float) -> None:
         self._timeout, self._received_at, self._steering_angle = timeout, -math.inf, 0.0
         self._drive = self._pedals = None
+        self._reverse = False
 
     @property
     def stop(self) -> PairedCommand:
-        return PairedCommand(self._steering_angle, 0.0, MAX_BRAKING, 0.0, 1.0)
+        return PairedCommand(self._steering_angle, 0.0, MAX_BRAKING, 0.0, 1.0, self._reverse)
 
     def is_silent(self, now: float) -> bool:
         return not 0 <= now - self._received_at <= self._timeout
@@ -48,10 +51,11 @@ class CommandPairing:
             return None
         self._drive = self._pedals = None
         asked = drive.drive
-        command = PairedCommand(asked.steering_angle, asked.speed, asked.acceleration, pedals.throttle, pedals.brake)
+        effort = asked.speed, asked.acceleration, pedals.throttle, pedals.brake
+        command = PairedCommand(asked.steering_angle, *effort, pedals.reverse, asked.steering_angle_velocity)
         if not math.isfinite(sum(command)):
             return None
-        self._received_at, self._steering_angle = now, command.steering_angle
+        self._received_at, self._steering_angle, self._reverse = now, command.steering_angle, command.reverse
         return command
 
 
@@ -62,7 +66,7 @@ def full_lock(info: Any) -> float:
 
 def fill_control(message: Any, command: PairedCommand, lock: float) -> None:
     """Into a CarlaEgoVehicleControl, which steers right for a positive value."""
-    message.throttle, message.brake = float(command.throttle), float(command.brake)
+    message.throttle, message.brake, message.reverse = float(command.throttle), float(command.brake), command.reverse
     message.steer = clamp(-command.steering_angle / lock, -1.0, 1.0)
 
 
@@ -88,14 +92,20 @@ class AckermannInput:
 
     def fill(self, message: Any, command: PairedCommand) -> None:
         """Into an AckermannDrive."""
+        gear = -1.0 if command.reverse else 1.0
         # The pedals tell the sign, except inside their dead zone.
-        wanted = math.copysign(command.acceleration, command.throttle - command.brake or command.speed - self._speed)
+        wanted = math.copysign(
+            command.acceleration, command.throttle - command.brake or gear * (command.speed - self._speed)
+        )
         message.steering_angle = float(command.steering_angle)
+        if command.steering_rate:  # at a speed of 0 it would pass nothing on, the steering included
+            message.speed, message.acceleration = gear * CREEP_SPEED, -SPEED_LOOP_BELOW
+            return
         if command.speed == 0 and (abs(self._speed) < 3 * CREEP_SPEED or command.brake == 1):
             message.speed, message.acceleration, self._residual = 0.0, -MAX_BRAKING, 0.0
             return
-        asked = clamp(wanted + (ERROR_GAIN - 1) * (wanted - self._acceleration), -MAX_BRAKING, MAX_ACCELERATION)
+        asked = clamp(wanted + (ERROR_GAIN - 1) * (wanted - gear * self._acceleration), -MAX_BRAKING, MAX_ACCELERATION)
         if abs(asked) < SPEED_LOOP_BELOW:
             asked, self._residual = math.copysign(SPEED_LOOP_BELOW, asked + self._residual), self._residual + asked
             self._residual -= asked
-        message.speed, message.acceleration = max(float(command.speed), CREEP_SPEED), asked
+        message.speed, message.acceleration = gear * max(abs(float(command.speed)), CREEP_SPEED), asked

@@ -3,14 +3,19 @@
 import math
 import re
 import zlib
+from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
+from ...io.actors import Cycle
 from ...parameters import Parameters
 from ...runtime.conversion import read_odometry, stamp_seconds
 from ...values import DetectedObject, VehicleState
+from ...values.tracks import Signal
 from .twist_driver import plausible_speed
 
 FORGOTTEN_AFTER = 1.5  # s of silence: the model was removed, or the world was reset
+_LINES = [signal.value for signal in Signal]
+_CYCLE = re.compile(r"red{0}_green{0}(?:_amber{0})?(?:_start{0})?".format(r"(\d+(?:\.\d+)?)"))
 _SIZE = re.compile(r"_?(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)(?![^/])")
 
 
@@ -18,15 +23,22 @@ def model_name(frame: str) -> str:
     return frame.lstrip("/").split("/")[0]
 
 
-def describe(frame: str, parameters: Parameters) -> tuple[str, float, float]:
-    """The tag, length and width that a name such as `npc_vehicle_2` or `crate_1.2x0.8` stands for."""
+def cycle_name(cycle: Cycle) -> str:
+    return "_".join(f"{name}{seconds:.3f}" for name, seconds in asdict(cycle).items())
+
+
+def describe(frame: str, parameters: Parameters, time: float = 0.0) -> tuple[str, float, float]:
+    """The tag, length and width that a name such as `crate_1.2x0.8` or `light_red20_green15` stands for at a time."""
     vehicle, bump = parameters.vehicle, parameters.speed_bump.tag
-    known = (tag for tag in (parameters.following.tag, bump) if _letters(tag) in _letters(frame))
+    known = (tag for tag in (parameters.following.tag, bump, *_LINES) if _letters(tag) in _letters(frame))
     name = model_name(frame)
     tag = next(known, _SIZE.sub("", name).rstrip("0123456789_-") or name)
+    if (cycle := _CYCLE.search(frame)) and float(cycle[1]) + float(cycle[2]):
+        seconds = {field.name: float(text) for field, text in zip(fields(Cycle), cycle.groups(), strict=True) if text}
+        tag = Cycle(**seconds).tag_at(time)
     if size := _SIZE.search(frame):
         return tag, float(size[1]), float(size[2])
-    if tag == bump:
+    if tag == bump or tag in _LINES:
         return tag, vehicle.scale, 4 * vehicle.scale
     return tag, vehicle.nose + vehicle.rear_overhang, vehicle.width
 
@@ -70,7 +82,7 @@ class Models:
             if abs(age := now - state.time) > FORGOTTEN_AFTER:
                 del self._reports[name]
                 continue
-            tag, length, width = describe(label, parameters)
+            tag, length, width = describe(label, parameters, now)
             x, y, number = state.x + vx * age, state.y + vy * age, zlib.crc32(name.encode())
             found.append(DetectedObject(number, tag, x, y, state.yaw, vx, vy, length, width))
         return found

@@ -10,6 +10,8 @@ from xml.sax.saxutils import escape
 
 from ...io.road_files import Scene
 from ...sim.traffic import ScriptedActor, scripted_actors
+from ...values.tracks import STOP_LINE_TAGS, Signal
+from .gazebo_models import cycle_name
 from .gazebo_scenery import write_scenery
 
 CAR_SPACING = 12.0  # m between the cars at the start
@@ -18,6 +20,7 @@ CAR_WHEELBASE = 2.7  # m
 CAR_CENTRE = 1.35  # m ahead of its origin
 BUMP_HEIGHT = 0.07  # m
 PAINTS = "0.05 0.3 0.85", "0.1 0.65 0.6", "0.55 0.2 0.75"
+LAMPS = "0.85 0.05 0.05", "0.95 0.65 0.05", "0.05 0.7 0.2"
 TRAFFIC_PAINTS = "0.95 0.4 0.05", "0.85 0.85 0.88", "0.75 0.08 0.1"
 
 
@@ -52,7 +55,7 @@ def write_world(scene: Scene, cars: Sequence[str], worlds: Path, folder: Path) -
     for index, name in enumerate(cars):
         model = fromstring(re.sub(r"\bego\b", name, car))[0]
         x, y, heading, _ = road.pose((len(cars) - 1 - index) * CAR_SPACING)
-        model.insert(0, fromstring(f"<pose>{x} {y} 0 0 0 {heading}</pose>"))
+        model.insert(0, fromstring(f"<pose>{x} {y} 0 0 0 {road.facing(heading)}</pose>"))
         world.append(_painted(model, PAINTS[index % len(PAINTS)]))
     for index, (name, actor) in enumerate(named_actors(scene).items()):
         model = _actor_model(name, actor, fromstring(car)[0])
@@ -62,13 +65,25 @@ def write_world(scene: Scene, cars: Sequence[str], worlds: Path, folder: Path) -
     return folder / "world.sdf"
 
 
+def rename_for_fortress(world: Path) -> None:
+    """Before 6.18, Fortress loads its systems only by their old names."""
+    world.write_text(
+        world.read_text().replace("gz::sim::", "ignition::gazebo::").replace('"gz-sim-', '"ignition-gazebo-')
+    )
+
+
 def _actor_model(name: str, actor: ScriptedActor, car: Element) -> Element:
     box, moving = actor.box, _is_moving(actor)
-    is_bump = box.tag.casefold() == "speedbump"
-    link = _bump(box.length, box.width) if is_bump else _solid(box.length, box.width)
-    if not is_bump and (box.length, box.width) == CAR_SIZE:
-        link.remove(link.findall("visual")[0])
-        link.extend(_looks(car))
+    if signal := STOP_LINE_TAGS.get(box.tag.casefold()):
+        link = _stop_line(box.length, box.width, signal is Signal.SIGN)
+    elif box.tag.casefold() == "speedbump":
+        link = _bump(box.length, box.width)
+    else:
+        link = _solid(box.length, box.width)
+        if (box.length, box.width) == CAR_SIZE:
+            link.remove(link.findall("visual")[0])
+            link.extend(_looks(car))
+    frame = f"{name}/{box.length:g}x{box.width:g}" + (f"/{cycle_name(actor.spec.cycle)}" if actor.spec.cycle else "")
     model = fromstring(
         f"""<model name="{name}">
           <pose>{box.x} {box.y} 0 0 0 {box.yaw}</pose>
@@ -76,7 +91,7 @@ def _actor_model(name: str, actor: ScriptedActor, car: Element) -> Element:
           <plugin filename="gz-sim-odometry-publisher-system" name="gz::sim::systems::OdometryPublisher">
             <odom_topic>/models</odom_topic>
             <odom_frame>map</odom_frame>
-            <robot_base_frame>{name}/{box.length:g}x{box.width:g}</robot_base_frame>
+            <robot_base_frame>{frame}</robot_base_frame>
             <odom_publish_frequency>{20 if moving else 5}</odom_publish_frequency>
           </plugin>
         </model>"""
@@ -99,6 +114,19 @@ def _solid(length: float, width: float) -> Element:
           {_visual("paint", "0 0 0.6 0 0 0", shape, "1 1 1")}
         </link>"""
     )
+
+
+def _stop_line(length: float, width: float, is_sign: bool) -> Element:
+    """Paint, and a post on the right. Nothing of it is solid."""
+    side, box = -width / 2 - 0.8, "<box><size>{} {} {}</size></box>".format
+    parts = [
+        _visual("line", "0 0 0.01 0 0 0", box(length, width, 0.02), "0.95 0.95 0.92"),
+        _visual("post", f"0.2 {side} 1.9 0 0 0", box(0.12, 0.12, 3.8), "0.15 0.15 0.15"),
+    ]
+    disc = f"<cylinder><radius>{0.45 if is_sign else 0.17}</radius><length>0.1</length></cylinder>"
+    for row, colour in enumerate(LAMPS[: 1 if is_sign else 3]):
+        parts.append(_visual(f"lamp_{row}", f"0.1 {side} {3.6 - 0.4 * row} 0 {math.pi / 2} 0", disc, colour))
+    return fromstring(f'<link name="line">{"".join(parts)}</link>')
 
 
 def _bump(length: float, width: float) -> Element:

@@ -1,4 +1,4 @@
-"""What both adapters share: they stop the vehicle when the follower falls silent, and say so."""
+"""What the vehicles' adapters share: they stop the vehicle when the follower falls silent, and say so."""
 
 from ...parameters import ParameterError
 from ..tuned_node import TunedNode
@@ -16,9 +16,6 @@ class AdapterNode(TunedNode):
         if not 0 < self.timeout <= 10:
             raise ParameterError(f"timeout must be over 0 and at most 10 s, not {self.timeout:g}")
         self._was_silent = True
-
-    def now(self) -> float:
-        return self.get_clock().now().nanoseconds / 1e9
 
     def note_silence(self, silent: bool) -> None:
         if silent and not self._was_silent:

@@ -59,6 +59,8 @@ class Scenario:
     roads: tuple[Any, ...] = ({"segments": [{"straight": 1500}]},)
     vehicles: tuple[Any, ...] = ()
     bumps: tuple[Any, ...] = ()
+    lights: tuple[Any, ...] = ()
+    stop_signs: tuple[Any, ...] = ()
     road_noise: float = 0.0  # m; the follower is given the road sampled every 0.5 m with this noise
     planner: LocalPlanner | None = None  # the follower is given its paths, in place of the road
     conditions: Conditions = field(default_factory=Conditions)
@@ -66,6 +68,7 @@ class Scenario:
     events: tuple[Event, ...] = ()
     followers: int = 1
     twin: Literal["mirrored", "moved"] | None = None  # a second run, for the signals that compare two
+    grows: bool = False  # with a vehicle that is larger than a car, which could not turn in a car's room
     unavoidable: bool = False  # contact is no failure
 
     def __post_init__(self) -> None:
@@ -87,7 +90,7 @@ class Scenario:
 
     @property
     def scene(self) -> dict[str, Any]:
-        return {"roads": list(self.roads), "vehicles": list(self.vehicles), "bumps": list(self.bumps)}
+        return {key: list(getattr(self, key)) for key in ("roads", "vehicles", "bumps", "lights", "stop_signs")}
 
 
 @dataclass(frozen=True)

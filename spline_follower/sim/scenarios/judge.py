@@ -24,8 +24,8 @@ class Result(NamedTuple):
 
 
 def judge(scenario: Scenario, parameters: Parameters, interface: Interface, make: MakeDriver = Follower) -> Result:
-    """Beside its own rules, a scenario must end with no contact and, unless a rule says otherwise, stay in lane."""
-    scale, runs = Scale.of(parameters), play(scenario, parameters, interface, make)
+    """Beside its rules, a run must touch nothing, run no stop line and, unless a rule says otherwise, stay in lane."""
+    scale, runs = Scale.of(parameters, scenario.grows), play(scenario, parameters, interface, make)
     twins = play(scenario, parameters, interface, make, twin=True) if scenario.twin else None
     rules = list(scenario.expect)
     if not any(rule.of in ("error", "offset") for rule in rules):
@@ -37,7 +37,7 @@ def judge(scenario: Scenario, parameters: Parameters, interface: Interface, make
         if run.contact and not scenario.unavoidable:
             found = [f"contact at {run.world.vehicle.speed:.1f} m/s, {_where(subject, -1)}"]
         else:
-            found = [failure for rule in rules if (failure := _broken(rule, subject, scale))]
+            found = run.offences + [failure for rule in rules if (failure := _broken(rule, subject, scale))]
         failures += [f"follower {index + 1}: {failure}" if len(runs) > 1 else failure for failure in found]
     return Result(scenario.name, interface, failures)
 

@@ -25,7 +25,7 @@ def play(
     scenario: Scenario, parameters: Parameters, interface: Interface, make: MakeDriver = Follower, twin: bool = False
 ) -> list[Run]:
     """A run for each follower, the foremost first."""
-    scale = Scale.of(parameters)
+    scale = Scale.of(parameters, scenario.grows)
     sessions = _set_up(scenario, parameters, interface, make, twin)
     planner = scenario.planner and scale.planner(scenario.planner)
     dt = 1 / sessions[0].world.parameters.control.rate
@@ -42,7 +42,7 @@ def play(
 
 
 def _set_up(scenario: Scenario, users: Parameters, interface: Interface, make: MakeDriver, twin: bool) -> list[Session]:
-    scale = Scale.of(users)
+    scale = Scale.of(users, scenario.grows)
     top = users.speed.max_speed if scenario.speed is None else scenario.speed * scale.speed
     parameters = users.updated({"speed.max_speed": top} | scale.settings(scenario.set))
     scene = scene_from_mapping(scenario.scene, scenario.name)
@@ -62,7 +62,7 @@ def _set_up(scenario: Scenario, users: Parameters, interface: Interface, make: M
 
 
 def _conditions(scenario: Scenario, users: Parameters, top: float) -> Conditions:
-    scale = Scale.of(users)
+    scale = Scale.of(users, scenario.grows)
     conditions = scale.conditions(scenario.conditions)
     chassis = {"brake_delay": max(MIN_BRAKE_DELAY * scale.delay, users.vehicle.brake_delay), **conditions.chassis}
     return replace(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...io.actors import Actor, scaled_actor
 from ...parameters import Parameters, declaration, flatten
+from ...values.tracks import STOP_LINE_TAGS
 from ..conditions import Conditions
 from ..session import Event
 from .local_planner import LocalPlanner
@@ -27,11 +28,14 @@ class Scale(NamedTuple):
     width: float = 1.0
 
     @classmethod
-    def of(cls, parameters: Parameters) -> "Scale":
-        """A vehicle larger than a car drives a car's roads. With weak brakes or little grip, all traffic is slower."""
-        length = min(parameters.vehicle.scale, 1.0)
+    def of(cls, parameters: Parameters, grows: bool = False) -> "Scale":
+        """A vehicle larger than a car drives a car's roads, unless the scenario grows with it.
+
+        With weak brakes or little grip, all traffic is slower.
+        """
+        length = parameters.vehicle.scale if grows else min(parameters.vehicle.scale, 1.0)
         braking = min(parameters.hardest_braking / CAR.hardest_braking, 1.0)
-        return cls(length, (length * braking) ** 0.5, parameters.vehicle.width / CAR.vehicle.width)
+        return cls(length, (min(length, 1.0) * braking) ** 0.5, parameters.vehicle.width / CAR.vehicle.width)
 
     @property
     def time(self) -> float:
@@ -39,7 +43,7 @@ class Scale(NamedTuple):
 
     @property
     def delay(self) -> float:
-        return self.length**0.5
+        return min(self.length, 1.0) ** 0.5
 
     def settings(self, values: dict[str, Any]) -> dict[str, Any]:
         """A car's parameter values, scaled by their units."""
@@ -77,6 +81,8 @@ class Scale(NamedTuple):
         if actor.tag == CAR.speed_bump.tag:
             return replace(actor, tag=parameters.speed_bump.tag)
         shift = parameters.vehicle.nose - CAR.vehicle.nose * self.length
+        if actor.tag.casefold() in STOP_LINE_TAGS:
+            return replace(actor, station=actor.station + shift)
         shift += from_rest * (parameters.following.stop_gap - CAR.following.stop_gap * self.length)
         tag = parameters.following.tag if actor.tag == CAR.following.tag else actor.tag
         return replace(actor, tag=tag, station=actor.station + shift)

@@ -59,7 +59,7 @@ def _brake_share(subject: Subject) -> Array:
 
 
 def _stops(subject: Subject) -> Array:
-    moving = subject.run.trace["speed"] > 0.01 * subject.speed_scale
+    moving = np.abs(subject.run.trace["speed"]) > 0.01 * subject.speed_scale
     return np.cumsum(np.r_[0.0, moving[:-1] & ~moving[1:]])
 
 
@@ -96,8 +96,23 @@ def _progress_error(subject: Subject) -> Array:
 
 def _left(subject: Subject) -> Array:
     world = subject.run.world
-    left = world.road.length - subject.run.stations - max(world.parameters.vehicle.odometry_offset, 0.0)
+    leading = 0.0 if world.road.legs[-1].reverse else max(world.parameters.vehicle.odometry_offset, 0.0)
+    left = world.road.length - subject.run.stations - leading
     return left / world.parameters.path.end_of_path_threshold
+
+
+def _line_gap(subject: Subject) -> Array:
+    """From the bumper to the first stop line; negative beyond it."""
+    world = subject.run.world
+    first = min((line.station for line in world.stop_lines), default=np.inf)
+    return first - subject.run.stations - world.parameters.vehicle.nose
+
+
+def _yaw_error(subject: Subject) -> Array:
+    """To the road's direction, whichever way along that the vehicle faces."""
+    run = subject.run
+    headings = np.array([run.world.road.pose(station)[2] for station in run.stations.tolist()])
+    return np.degrees(np.arcsin(np.abs(np.sin(run.trace["yaw"] - headings))))
 
 
 def _amplification(subject: Subject) -> Array:
@@ -139,6 +154,8 @@ SIGNALS = {
     "gap_over_stop_gap": Signal("m", "length", lambda s: s.run.gaps - s.run.world.parameters.following.stop_gap),
     "error": Signal("m", "width", lambda s: np.abs(s.run.errors)),
     "offset": Signal("m", "width", lambda s: s.run.errors),
+    "yaw_error": Signal("degrees", "nothing", _yaw_error),
+    "line_gap": Signal("m", "length", _line_gap),
     "distance": Signal("m", "length", lambda s: s.run.distances),
     "rolled_back": Signal("m", "length", _rolled),
     "progress_error": Signal("m", "length", _progress_error),

@@ -41,6 +41,7 @@ scenarios:
     expect: [{of: faults, max: 0}, {of: speed, max: 18, when: finally}]
   - name: "slow bends, on stiff tyres, with steering that gives a quarter less"
     speed: 2
+    grows: true
     duration: 30
     conditions: {chassis: {steering_gain: 0.75, front_stiffness: 2000, rear_stiffness: 2000}}
     roads: [{segments: [{straight: 5}, {arc: 90, radius: 10}, {straight: 8}, {arc: -90, radius: 10}, {straight: 50}]}]
