@@ -8,7 +8,6 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
-from ..geometry import clamp
 from ..wording import nearest
 from .scaling import CAR_WHEELBASE, SCALINGS
 
@@ -295,8 +294,8 @@ class Parameters:
         assert isinstance(declared.default, float)
         value = SCALINGS[name].of(declared.default, self.vehicle.wheelbase)
         if name == "following.min_follow_gap" and "following.stop_gap" not in self.derived:
-            value = clamp(2 * self.following.stop_gap, value, declared.default)  # as for a car, so that they agree
-        return clamp(value, declared.low, declared.high)
+            value = min(max(2 * self.following.stop_gap, value), declared.default)  # as for a car, so that they agree
+        return min(max(value, declared.low), declared.high)
 
     def as_mapping(self) -> dict[str, Any]:
         """Every value under its dotted name."""

@@ -8,8 +8,6 @@ look-ahead grow.
 import math
 from typing import NamedTuple
 
-from ..geometry import clamp
-
 CAR_WHEELBASE = 2.7  # m
 CARS = 1.8, 3.8  # m of wheelbase between which a vehicle is a passenger car, and keeps the defaults
 TRANSITION = 1.2  # beyond those by this factor, its size is its wheelbase over a car's; in between, part of the way
@@ -18,7 +16,7 @@ TRANSITION = 1.2  # beyond those by this factor, its size is its wheelbase over 
 def size(wheelbase: float) -> float:
     """Beside a passenger car's."""
     beyond = max(CARS[0] / wheelbase, wheelbase / CARS[1])
-    return 1 + clamp((beyond - 1) / (TRANSITION - 1), 0.0, 1.0) * (wheelbase / CAR_WHEELBASE - 1)
+    return 1 + min(max(beyond - 1, 0.0) / (TRANSITION - 1), 1.0) * (wheelbase / CAR_WHEELBASE - 1)
 
 
 class Scaling(NamedTuple):
