@@ -39,7 +39,7 @@ SCALINGS = {
     "speed.min_speed": SPEED,
     "speed.accel_rate": PER_TIME,
     "speed.max_jerk": PER_TIME,
-    "speed.throttle_gain": Scaling(-1 / 3),  # less than a rate, since a small motor may be as late as a car's
+    "speed.throttle_gain": Scaling(-0.4),  # less than a rate, since a small motor may be as late as a car's
     "steering.look_ahead_base": Scaling(1, largest_size=math.inf),
     "steering.look_ahead_speed_factor": TIME,
     "steering.crosstrack_gain": PER_LENGTH,
