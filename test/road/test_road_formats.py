@@ -224,3 +224,16 @@ def test_a_mission_keeps_to_its_long_legs_and_changes_speed_at_a_waypoint(tmp_pa
 def test_what_cannot_be_read_is_refused_by_name(tmp_path, name, content, cause):
     with pytest.raises(RoadError, match=cause):
         load_roads(write(tmp_path / name, content))
+
+
+def test_a_gpx_route_has_straight_legs_and_tracks_far_away_are_left_out(tmp_path):
+    def line(kind, places):
+        return "".join(f'<{kind}pt lat="{lat}" lon="{lon}"/>' for lat, lon in places)
+
+    near, far = line("rte", [(48, 11), (48, 11.01), (48.01, 11.01)]), line("rte", [(10, 11), (10, 11.01)])
+    (path := tmp_path / "plan.gpx").write_text(f'<gpx version="1.1"><rte>{near}</rte><rte>{far}</rte></gpx>')
+    scene = load_scene(path)
+    (road,) = scene.roads
+    assert abs(road.pose(300)[1]) < 0.1
+    assert "Left out 1 track, over 1,000 km from the origin" in scene.warnings[0]
+    assert [road.name for road in load_scene(path, origin="10,11").roads] == ["2 plan"]

@@ -33,7 +33,7 @@ def read_gpx(source: Source) -> Contents:
     except (GPXException, ValueError) as error:
         raise RoadError(f"this is no valid GPX: {error}") from None
     tracks = [_gpx_line(each.name, [fix for part in each.segments for fix in part.points]) for each in gpx.tracks]
-    routes = [_gpx_line(each.name, each.points) for each in gpx.routes]
+    routes = [_gpx_line(each.name, each.points)._replace(polyline=True) for each in gpx.routes]
     return _contents(tracks + routes, _gpx_line(None, gpx.waypoints), source, "track, route or waypoints")
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ...road.errors import RoadError
+from ...wording import counted
 from .waypoints import Remarks, Waypoints
 
 _MAX_DISTANCE = 1e6  # m from the origin, at which the projection stretches lengths by over 1%
 
 
 def project(roads: list[Waypoints], origin: str | None, remarks: Remarks) -> None:
-    """Turn the points of these roads into metres, in place."""
+    """Turn the points of these roads into metres, in place. Of a collection, those too far away are taken out."""
     import pyproj
 
     for road in roads:
@@ -29,10 +30,17 @@ def project(roads: list[Waypoints], origin: str | None, remarks: Remarks) -> Non
         source = "" if origin else " (the first point; --origin LAT,LON sets another)"
         remarks.note(f"x is east and y north of the origin {latitude:.8f},{longitude:.8f}{source}.")
     transformer = pyproj.Transformer.from_crs("EPSG:4326", plane, always_xy=True)
-    for road in roads:
+    too_far, given = f"over {_MAX_DISTANCE / 1000:,.0f} km from the origin", len(roads)
+    for road in list(roads):
         flat = np.column_stack(transformer.transform(road.points[:, 0], road.points[:, 1]))
-        _refuse(road, ~(np.hypot(*flat.T) < farthest), f"lies over {_MAX_DISTANCE / 1000:,.0f} km from the origin")
+        beyond = ~(np.hypot(*flat.T) < farthest)
+        if beyond.any() and road.optional and len(roads) > 1:
+            roads.remove(road)
+            continue
+        _refuse(road, beyond, f"lies {too_far}")
         road.points[:, :2] = flat
+    if len(roads) < given:
+        remarks.warn(f"Left out {counted(given - len(roads), 'track')}, {too_far}; --origin LAT,LON chooses the area.")
 
 
 def parsed_origin(origin: str) -> tuple[float, float]:

@@ -27,7 +27,7 @@ class Remarks:
             self.warnings.append(sentence)
 
 
-@dataclass
+@dataclass(eq=False)
 class Waypoints:
     """One road as its file has it, before the options are applied."""
 
