@@ -12,7 +12,7 @@ import yaml
 
 from .text import check_size, read_text
 
-_MAX_MEGABYTES = 20
+MAX_MEGABYTES = 20
 _MAX_DEPTH = 50  # lists and mappings inside each other; whatever reads the document recurses this deep
 _MAX_GROWTH = 100  # by aliases, as a factor; nested ones grow exponentially
 _MAX_VALUES = 10_000_000  # with aliases expanded; as many as the largest file can spell out
@@ -44,7 +44,7 @@ _Loader.add_constructor(_INTEGER, lambda loader, node: int(loader.construct_scal
 
 def read_yaml(path: str | os.PathLike[str]) -> Any:
     """The document in a YAML file (None if it is empty), or a ValueError with the line and the cause."""
-    text = read_text(Path(path), _MAX_MEGABYTES).replace("\u00a0", " ")  # as pasted from a web page
+    text = read_text(Path(path), MAX_MEGABYTES).replace("\u00a0", " ")  # as pasted from a web page
     with _errors_with_lines(path, text):
         _check_expansion(text)
         return yaml.load(text, _Loader)
@@ -52,7 +52,7 @@ def read_yaml(path: str | os.PathLike[str]) -> Any:
 
 def parse_yaml_documents(text: str, path: Path) -> list[Any]:
     """Each of the documents that `---` separates, in text from this file."""
-    check_size(path, _MAX_MEGABYTES)
+    check_size(path, len(text), MAX_MEGABYTES)
     with _errors_with_lines(path, text):
         _check_expansion(text)
         return list(yaml.load_all(text, _Loader))

@@ -14,7 +14,9 @@ Nodes = NDArray[np.intp]
 Edges = tuple[Nodes, Nodes, Array]  # from, to, and cost in metres
 
 NONE = -1
+NO_COST = 1e-9  # m; a sparse matrix would take 0 for no edge
 CHANGE_DOUBLINGS = range(5, 9)  # a change of lane takes 2 to the power of this many points: 16, 32, 64 or 128 m
+CHANGE_STARTS = 16  # places within its own length at which a change may begin; more only make the graph large
 MIN_CHANGE = 12.0  # m; a car cannot change lane in much less
 CHANGE_TIME = 4.5  # s that a change of lane should take
 CHANGE_COST = 10.0  # m of detour that avoiding one is worth; more if it is shorter or longer than it should be
@@ -41,8 +43,7 @@ class LaneGraph:
         self._beside = [self._nodes_beside(side) for side in (LEFT, RIGHT)]
         edges = [self._along_lanes(), *self._changes(LEFT), *self._changes(RIGHT)]
         starts, ends, costs = map(np.concatenate, zip(*edges, strict=True))
-        # A sparse matrix would take a cost of 0 for no edge.
-        self.costs = csr_matrix((costs + 1e-9, (starts, ends)), shape=(len(self.lane),) * 2)
+        self.costs = csr_matrix((costs + NO_COST, (starts, ends)), shape=(len(self.lane),) * 2)
 
     def is_joint(self, start: int, end: int) -> bool:
         """Whether an edge leads from the end of a lane to the start of its successor."""
@@ -93,7 +94,7 @@ class LaneGraph:
         return starts, ends, np.abs(self.places[ends] - self.places[starts]) * np.where(tapers, TAPER_COST, 1.0)
 
     def _changes(self, side: int) -> Iterator[Edges]:
-        """Changes of each length, from every node after which the two lanes stay side by side for that long."""
+        """Changes of each length, wherever the two lanes stay side by side for that long."""
         onward, beside, scale = self._onward, self._beside[side], self.map.scale
         side_by_side = (onward != NONE) & (beside != NONE) & (beside[onward] != NONE)
         side_by_side &= np.abs(self.places[beside[onward]] - self.places[beside]) < 3 * SPACING * scale
@@ -104,6 +105,7 @@ class LaneGraph:
             reached, lengths = np.where(reached == NONE, NONE, reached[reached]), lengths + lengths[reached]
             if doubling in CHANGE_DOUBLINGS:
                 starts = np.flatnonzero((reached != NONE) & (lengths >= MIN_CHANGE * scale))
+                starts = starts[starts % (2**doubling // CHANGE_STARTS) == 0]
                 haste = speeds[starts] * CHANGE_TIME * scale**0.5 / lengths[starts]
                 yield (
                     starts,

@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..geometry import Array
 from .errors import RoadError
-from .lane_graph import LaneGraph, Nodes, graph_of
+from .lane_graph import NO_COST, LaneGraph, Nodes, graph_of
 from .lane_map import SPACING, Feature, LaneMap, stations_of
 from .route_line import route_line
 from .via import Via
@@ -100,28 +101,32 @@ def _candidates(graph: LaneGraph, place: Via, number: int) -> _Candidates:
 
 def _shortest_legs(graph: LaneGraph, stops: Sequence[_Candidates], places: Sequence[Via]) -> list[list[int]]:
     """The nodes from each place to the next, with the candidates chosen so that the whole is shortest."""
-    totals, routes = stops[0].costs, [list[list[int]]() for _ in stops[0].nodes]
+    totals, routes = stops[0].costs, {node: list[list[int]]() for node in stops[0].nodes}
     for number, (start, goal) in enumerate(pairwise(stops), 1):
-        distances, predecessors = dijkstra(graph.costs, indices=start.nodes, return_predecessors=True)
-        through = totals[:, None] + distances[:, goal.nodes]
-        totals = through.min(axis=0) + goal.costs
+        distances, predecessors = _search(graph.costs, start.nodes, totals)
+        totals = distances[goal.nodes] + goal.costs
         if not np.isfinite(totals).any():
             raise RoadError(
                 f"place {number + 1} of the route, {places[number]}, cannot be reached from place {number}, "
                 f"{places[number - 1]}, in the direction of the traffic and across the lines that may be crossed"
             )
-        routes = [
-            [*routes[row], _walk_back(predecessors[row], node)]
-            for row, node in zip(through.argmin(axis=0), goal.nodes, strict=True)
-        ]
-    return routes[int(np.argmin(totals))]
+        legs = [_walk_back(predecessors, node) for node in goal.nodes[np.isfinite(totals)]]
+        routes = {leg[-1]: [*routes[leg[0]], leg] for leg in legs}
+    return routes[stops[-1].nodes[np.argmin(totals)]]
+
+
+def _search(costs: csr_matrix, starts: Nodes, head_starts: Array) -> tuple[Array, np.ndarray]:
+    """From several nodes at once, each with a cost so far. They are the successors of a node that is added last."""
+    source, edges = costs.shape[0], costs.nnz + len(starts)
+    parts = np.r_[costs.data, head_starts + NO_COST], np.r_[costs.indices, starts], np.r_[costs.indptr, edges]
+    return dijkstra(csr_matrix(parts, shape=(source + 1,) * 2), indices=source, return_predecessors=True)
 
 
 def _walk_back(predecessors: np.ndarray, node: int) -> list[int]:
     nodes = [node]
     while (node := predecessors.item(node)) >= 0:
         nodes.append(node)
-    return nodes[::-1]
+    return nodes[-2::-1]  # without the added one
 
 
 def _carried(graph: LaneGraph, limits: Array, start: int) -> Array:

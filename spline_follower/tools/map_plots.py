@@ -21,7 +21,10 @@ _STYLES: dict[Kind, tuple[str, str, str]] = {
 
 def draw_lanes(axes: Axes, lane_map: LaneMap, whole: bool = True) -> None:
     """Unless the whole map is wanted, the view is left to what else is drawn."""
-    outlines = PolyCollection(list(map(_outline, lane_map.lanes)), facecolors=_ASPHALT, edgecolors="none", zorder=0.5)
+    edges = ["none" if lane.in_junction else "white" for lane in lane_map.lanes]
+    outlines = PolyCollection(
+        list(map(_outline, lane_map.lanes)), facecolors=_ASPHALT, edgecolors=edges, linewidths=0.4, zorder=0.5
+    )
     axes.add_collection(outlines, autolim=whole)
     axes.grid(whole)
     if whole:

@@ -63,11 +63,12 @@ def limit_colours(trace: Trace) -> dict[str, str]:
 
 
 def write_picture(outcome: Outcome, path: str | Path) -> None:
-    """One PNG file of a run: its path, speed against the winning limit, error and gap."""
+    """One PNG file of a run: its path, speed against the winning limit, error, and any gap."""
     with drawing(14, 7) as figure:
-        grid = figure.add_gridspec(3, 2, width_ratios=(2, 3), height_ratios=(3, 2, 2))
+        panels = [draw_speed, draw_error, *[draw_gap] * bool(np.isfinite(outcome.gap).any())]
+        grid = figure.add_gridspec(len(panels), 2, width_ratios=(5, 6), height_ratios=(3, 2, 2)[: len(panels)])
         draw_map(figure.add_subplot(grid[:, 0]), outcome)
-        for row, panel in enumerate((draw_speed, draw_error, draw_gap)):
+        for row, panel in enumerate(panels):
             axes = figure.add_subplot(grid[row, 1])
             draw_over_time(axes, panel, outcome)
         axes.set_xlabel("time (s)")

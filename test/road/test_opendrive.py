@@ -170,6 +170,7 @@ def test_a_namespace_changes_nothing(tmp_path):
         (road("a", 50, inner=limit(50).replace("km/h", "furlongs")), "road a: <speed> has a speed in 'furlongs'"),
         (road("a", 5e8), "more than 2,000 km of lanes"),
         (road("a", 50, section(lane(-1, kind="sidewalk"))), "no lane that a car may drive"),
+        (road("a", 50) + road("a", 60), "two roads have the id 'a'"),
         ("<road", "not valid XML"),
     ],
 )

@@ -33,7 +33,7 @@ def test_changes_of_lane_are_gentle_at_the_routes_own_speed(tmp_path, length, km
     (route,) = scene.roads
     assert "with 2 lane changes" in scene.notes[1]
     assert route.y[[0, -1]] == pytest.approx([-1.75, -8.75])
-    assert np.diff(route.y).max() < 1e-4
+    assert (route.y - np.minimum.accumulate(route.y)).max() < 0.001  # it never swings back
     assert np.max(route.speed_limits**2 * np.abs(route.curvature)) < 1.6
     assert (route.speed_limits.min() == pytest.approx(kmh / 3.6)) == (length == 600)
 

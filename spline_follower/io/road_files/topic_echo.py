@@ -38,6 +38,7 @@ def is_yaml(source: Source) -> bool:
 def read_yaml(source: Source) -> Contents:
     # Warnings may stand before and between the messages, and Ctrl-C cuts the last one short.
     whole = source.text.rpartition("\n---")[0]
+    whole = re.sub(r"covariance:\n(?: *- .*\n)+", "covariance:\n", whole + "\n")  # most of odometry's lines
     text = re.sub(r"(?m)^(?![\w]+:( .*)?$| |-)[^\n]*$|^WARNING.*", "", whole)
     messages = [each for each in parse_yaml_documents(text, source.path) if isinstance(each, dict)]
     if paths := [each["poses"] for each in messages if isinstance(each.get("poses"), list)]:

@@ -11,9 +11,11 @@ from ...road.errors import RoadError
 from ...road.spline import Road
 from ..actors import Actor
 from ..atomic import atomic_output
+from ..yaml_files import MAX_MEGABYTES
 from .loading import Scene
 
 SUFFIXES = (".csv", ".yaml", ".yml")
+_MAX_YAML_POINTS = MAX_MEGABYTES * 1_000_000 // 80  # with its speed and yaw, a point takes up to 80 bytes
 
 
 def write_scene(scene: Scene, path: Path) -> None:
@@ -22,6 +24,10 @@ def write_scene(scene: Scene, path: Path) -> None:
         document: dict[str, Any] = {"roads": [_entry(road) for road in scene.roads]}
         for actor in scene.actors:
             document.setdefault(_list_of(actor), []).append(_changed(actor))
+        if sum(len(road["points"]) for road in document["roads"]) > _MAX_YAML_POINTS:
+            raise RoadError(
+                f"{path}: a scene of over {_MAX_YAML_POINTS:,} points is too large to read back; write a .csv file"
+            )
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         with atomic_output(path) as draft:
             draft.write_text(yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None), "utf-8")

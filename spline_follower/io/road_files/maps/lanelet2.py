@@ -107,7 +107,8 @@ def _centred(points: Array, lanelet: _Lanelet) -> Array:
     """The middles of points at equal shares of the bounds cut a bend. This moves them back, where both lie beside."""
     shares = np.linspace(0, 1, _FINER * len(points))
     (to_left, on_left), (to_right, on_right) = (
-        KDTree(_at_shares(bound, shares)[:, :2]).query(points[:, :2]) for bound in (lanelet.left, lanelet.right)
+        KDTree(_at_shares(bound, shares)[:, :2], balanced_tree=False).query(points[:, :2])
+        for bound in (lanelet.left, lanelet.right)
     )
     stations = stations_of(points[:, 0] + 1j * points[:, 1])
     # The ends stay, since other lanes join there, and the move grows over a lane's width from each.

@@ -35,6 +35,8 @@ def read_opendrive(source: Source) -> Contents:
     for element in root.iter() if "}" in root.tag else ():
         element.tag = element.tag.rpartition("}")[2]
     roads = {road.get("id", ""): road for road in root.iterfind("road")}
+    if twice := [road.get("id") for road in root.iterfind("road") if roads[road.get("id", "")] is not road]:
+        raise RoadError(f"two roads have the id {twice[0]!r}")
     spacing = SPACING * _scale(root)
     check_size(sum(_length(road) * _most_lanes(road) for road in roads.values()) / spacing)
     found: list[RoadLane] = []

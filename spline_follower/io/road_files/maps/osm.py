@@ -64,7 +64,7 @@ class Osm:
         points, rows = _points(list(nodes.values()), source), {name: row for row, name in enumerate(nodes)}
         self._ways = {}
         for name, element in _elements(source.xml, "way"):
-            names = [node.get("ref", "") for node in element.iterfind("nd")]
+            names = [node.get("ref", "") for node in element.findall("nd")]
             if names and all(node in rows for node in names):
                 self._ways[name] = Way(name, names, points[[rows[node] for node in names]], _tags(element))
 
@@ -74,15 +74,15 @@ class Osm:
 
 def _elements(root: Element, tag: str) -> Iterator[tuple[str, Element]]:
     """JOSM keeps what was deleted in the file."""
-    return ((each.get("id", ""), each) for each in root.iterfind(tag) if each.get("action") != "delete")
+    return ((each.get("id", ""), each) for each in root.findall(tag) if each.get("action") != "delete")
 
 
 def _tags(element: Element) -> dict[str, str]:
-    return {tag.get("k", ""): tag.get("v", "") for tag in element.iterfind("tag")}
+    return {tag.get("k", ""): tag.get("v", "") for tag in element.findall("tag")}
 
 
 def _relation(name: str, element: Element) -> Relation:
-    members = [(each.get("type", ""), each.get("role", ""), each.get("ref", "")) for each in element.iterfind("member")]
+    members = [(each.get("type", ""), each.get("role", ""), each.get("ref", "")) for each in element.findall("member")]
     return Relation(name, _tags(element), members)
 
 
