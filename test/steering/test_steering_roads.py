@@ -9,6 +9,7 @@ from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, angles, busyness
 
 from spline_follower import Road, load_roads
+from spline_follower.control.lateral import probe
 
 SLOW = {"speed.max_speed": 15}
 
@@ -58,7 +59,9 @@ def test_a_low_stated_grip_never_steers_less_than_the_bend_needs():
     assert run.max_error < 0.05 and run.trace["speed"][-1] < 18
 
 
-def test_a_mirrored_road_gets_mirrored_steering_and_a_distant_one_the_same():
+def test_a_mirrored_road_gets_mirrored_steering_and_a_distant_one_the_same(monkeypatch):
+    monkeypatch.setattr(probe, "DURATION", -1.0)  # it always begins to the left
+
     def steering(points):
         return angles(Trip(Road(points), SLOW).go(20))
 
@@ -101,5 +104,12 @@ def test_heavy_pose_noise_is_filtered_and_not_steered_after():
     assert run.rms_error < 0.12 and run.max_error < 0.4 and busyness(run) < 0.25
 
 
-def test_the_vehicle_is_not_steered_unasked():
-    assert np.abs(angles(Trip(drawn(200, (45, 60), 50), SLOW).go(11))).max() < 1e-6
+def test_the_probe_is_small_and_soon_over():
+    trip = Trip(STRAIGHT, SLOW)
+    start, later = trip.go(6), trip.go(10)
+    assert 0.005 < np.abs(angles(start)).max() < 0.02 and start.max_error < 0.02
+    assert np.abs(angles(later)).max() < 1e-3
+
+
+def test_with_learning_off_the_vehicle_is_not_steered_unasked():
+    assert np.abs(angles(Trip(STRAIGHT, SLOW | {"steering.learning": False}).go(11))).max() < 1e-6

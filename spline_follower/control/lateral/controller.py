@@ -21,7 +21,7 @@ KNOT_PERIODS = 0.09, 0.2  # s between two knots of the feed-forward: half that o
 TIMING_SHARE = 0.1  # of the delay and the lag; no model of a real steering is closer than that
 # Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
 SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 5.0, 2.0  # times its angle; s
-SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much halves the gains
+SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much undoes the overdrive
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -137,7 +137,7 @@ class LateralController:
         offset = math.hypot(self._offset, 3 * lateral.side_deviation)  # an error is small only if it is known to be
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
-        soft /= 1 + self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate)
+        soft /= 1 + (inverse.overdrive - 1) * min(self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate), 1.0)
         if is_parking(road, place.station, vehicle):
             soft = max(soft, parking_firmness(vehicle, speed))
         turn_ahead = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])

@@ -9,6 +9,7 @@ following our commands, and that it does their opposite.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....geometry import Array
 from ....values.single_track import LAG_KNEE, Model, log_lag
@@ -67,12 +68,13 @@ MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anythi
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
-LEAST_GAIN = 0.7  # of the proven one, or the given one; less is rather another driver, who follows the same bends
+LEAST_RESPONSE = 0.7  # of the proven model's; less is rather another driver, who follows the same bends
+MAX_WIND, CALM = 1.5, 5.0  # m/s^2, s; a leader that has lately needed a larger disturbance replaces nothing
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 # A gust, play or a jump of the pose makes a vehicle look less responsive than it is, and steering by that would weave.
 # So on a straight, while it turns less than this, a challenger keeps most of the proven gain and tyre stiffness.
 TURNING = 1.0  # m/s^2
-STRAIGHT_GAIN, STRAIGHT_COMPLIANCE = 0.9, 0.002  # the least share of the gain; the most rad/(m/s^2) that are added
+STRAIGHT_GAIN, STRAIGHT_COMPLIANCE = 0.75, 0.002  # the least share of the gain; the most rad/(m/s^2) that are added
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -95,6 +97,7 @@ class FilterBank:
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
+        self._calm_for = CALM
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
@@ -117,9 +120,12 @@ class FilterBank:
         scores = self._scores.tolist()
         return bool(scores[IGNORING] > max([scores[PROVEN], *scores[LEARNER:]]) + PROOF)
 
-    @property
-    def _least_gain(self) -> float:
-        return LEAST_GAIN * min(self.proven.gain, self.given.gain)
+    def _too_weak(self) -> NDArray[np.bool_]:
+        """Which hypotheses turn much less for a command, at this speed, than the proven model."""
+        states, cornering = self.filters.states[:, MOTION:], self.filters.speed.speed**2 / self._wheelbase
+        models = Model(*states.T)
+        responses = models.gain / (1 + np.maximum(models.front - models.rear, 0.0) * cornering)
+        return responses < LEAST_RESPONSE * responses[PROVEN] * min(self.given.gain / self.proven.gain, 1.0)
 
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
@@ -128,7 +134,7 @@ class FilterBank:
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
         if self.proven is not self.given:
-            too_weak = self.filters.states[:, GAIN] < self._least_gain
+            too_weak = self._too_weak()
             weights[PROVEN] += weights @ too_weak
             weights *= ~too_weak
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
@@ -170,6 +176,8 @@ class FilterBank:
         scores += weight * evidence
         leader = int(scores.argmax())
         scores -= scores[leader]
+        windy = self.filters.pushed(leader) > MAX_WIND
+        self._calm_for = 0.0 if windy else self._calm_for + dt
         if enabled and not misfits[leader]:
             self._judge(leader, weight, learning=learning)
         if followed and self.ignored:  # all that was learned on the way here is of another driver
@@ -199,7 +207,7 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if self.proven is self.given:
             return max(scores[:LEARNER]) < -PROOF
-        if self.filters.states[leader, GAIN] < self._least_gain:
+        if self._calm_for < CALM or self._too_weak()[leader]:
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE

@@ -8,7 +8,7 @@ from ....values import Mode, VehicleState
 from ....values.estimate import Sent
 from ....values.lateral import LateralEstimate, Prediction, SteeringValues
 from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
-from .bank import PROVEN, FilterBank
+from .bank import MAX_WIND, PROVEN, FilterBank
 from .history import CommandHistory
 from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
 from .state import TURN, YAW, YAW_BIAS, Y
@@ -26,7 +26,7 @@ DRY_GRIP = 12.0  # m/s^2
 DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
 GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
-MAX_TRIM = 0.05  # rad that may be added to that, for an offset that has not been learned
+MAX_TRIM = 0.05  # rad that may be added to MAX_DISTURBANCE, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
 USUAL = {"dead_zone": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0}
@@ -173,10 +173,9 @@ class SteeringEstimator:
         bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
         motion, model = bank.filters.mean(bank.weights(learning=learning))
         speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
-        most = MAX_DISTURBANCE * turn_per_acceleration(wheelbase, speed) + (
-            MAX_TRIM if bank.proven is bank.given else 0.0
-        )
-        disturbance = within(motion.disturbance, most)
+        unit, trim = turn_per_acceleration(wheelbase, speed), MAX_TRIM if bank.proven is bank.given else 0.0
+        # Someone else who is steering may let go at any moment.
+        disturbance = within(motion.disturbance, MAX_WIND * unit if bank.ignored else MAX_DISTURBANCE * unit + trim)
         kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self._estimate.prediction) else 0.0
         # Offset and disturbance trade against each other as the weights move, so it is their sum that is smoothed.
         offset = model.gain * model.offset

@@ -13,7 +13,7 @@ from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acce
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
-from .state import MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
+from .state import DISTURBANCE, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -82,6 +82,10 @@ class KalmanFilters:
     def turning(self, row: int) -> float:
         """The size of a filter's turn, in m/s²; at low speed the angle itself is what counts."""
         return abs(self.states.item(row, TURN)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
+
+    def pushed(self, row: int) -> float:
+        """The same of its disturbance."""
+        return abs(self.states.item(row, DISTURBANCE)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
 
     def update(
         self, measurement: Measurement, history: CommandHistory, learning: Array, best: int, bounds: Bounds
