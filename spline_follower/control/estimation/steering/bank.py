@@ -9,7 +9,6 @@ following our commands, and that it does their opposite.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....geometry import Array
 from ....values.single_track import LAG_KNEE, Model, log_lag
@@ -52,6 +51,7 @@ KINDS: tuple[dict[str, float], ...] = (
 )
 # The spread that is added for a kind that names one of these.
 WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4}
+REDOUBT = 0.25  # share of the first covariance that is added, for a kind that has slack
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
@@ -60,7 +60,7 @@ ROWS = GIVEN + 1 + len(KINDS)
 RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0}, {"dead_zone": 0.03})]
 
 # Scores are log-likelihoods, less that of the leader.
-PROOF = 8.0  # the lead by which a hypothesis wins
+PROOF = 10.0  # the lead by which a hypothesis wins
 REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
@@ -68,7 +68,8 @@ MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anythi
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
-LEAST_RESPONSE = 0.7  # of the proven model's; less is rather another driver, who follows the same bends
+ESTABLISHED = 3.0  # s of bends, before which a proven model has shown little but its timing
+LEAST_GAIN = 0.7  # of the proven one, or of the given one; less is rather another driver, who follows the same bends
 MAX_WIND, CALM = 1.5, 5.0  # m/s^2, s; a leader that has lately needed a larger disturbance replaces nothing
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 # A gust, play or a jump of the pose makes a vehicle look less responsive than it is, and steering by that would weave.
@@ -97,7 +98,7 @@ class FilterBank:
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
-        self._calm_for = CALM
+        self._calm_for, self._turned_for = CALM, 0.0
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
@@ -106,6 +107,7 @@ class FilterBank:
         self._scores[RARE] = -PROOF
 
     def discard_unproven(self) -> None:
+        self._calm_for = 0.0
         for row in range(REVERSED, len(self._scores)):
             self._restart(row, min(self._scores[row], self._scores[PROVEN]))
 
@@ -120,12 +122,14 @@ class FilterBank:
         scores = self._scores.tolist()
         return bool(scores[IGNORING] > max([scores[PROVEN], *scores[LEARNER:]]) + PROOF)
 
-    def _too_weak(self) -> NDArray[np.bool_]:
-        """Which hypotheses turn much less for a command, at this speed, than the proven model."""
-        states, cornering = self.filters.states[:, MOTION:], self.filters.speed.speed**2 / self._wheelbase
-        models = Model(*states.T)
-        responses = models.gain / (1 + np.maximum(models.front - models.rear, 0.0) * cornering)
-        return responses < LEAST_RESPONSE * responses[PROVEN] * min(self.given.gain / self.proven.gain, 1.0)
+    @property
+    def _established(self) -> bool:
+        """The proven model has been through bends, and so is not given up easily."""
+        return self.proven is not self.given and self._turned_for > ESTABLISHED
+
+    @property
+    def _least_gain(self) -> float:
+        return LEAST_GAIN * min(self.proven.gain, self.given.gain)
 
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
@@ -133,8 +137,8 @@ class FilterBank:
             return 1.0 - _LEARNS[: len(self._scores)]
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
-        if self.proven is not self.given:
-            too_weak = self._too_weak()
+        if self._established:
+            too_weak = self.filters.states[:, GAIN] < self._least_gain
             weights[PROVEN] += weights @ too_weak
             weights *= ~too_weak
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
@@ -170,12 +174,13 @@ class FilterBank:
         misfits = self.filters.process_noise.scales[:, YAW:].max(axis=1) > MAX_WINNING_NOISE
         if not enabled:
             evidence[REVERSED:] = evidence[PROVEN]
-        elif self.proven is not self.given:  # to be less wrong about a skid or another driver is no merit
+        elif self._established:  # to be less wrong about a skid or another driver is no merit
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         followed = not self.ignored
         scores += weight * evidence
         leader = int(scores.argmax())
         scores -= scores[leader]
+        self._turned_for += dt * (enabled and weight == 1)
         windy = self.filters.pushed(leader) > MAX_WIND
         self._calm_for = 0.0 if windy else self._calm_for + dt
         if enabled and not misfits[leader]:
@@ -205,9 +210,9 @@ class FilterBank:
 
     def _is_proven(self, leader: int, scores: list[float]) -> bool:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
-        if self.proven is self.given:
+        if not self._established:
             return max(scores[:LEARNER]) < -PROOF
-        if self._calm_for < CALM or self._too_weak()[leader]:
+        if self._calm_for < CALM or self.filters.states[leader, GAIN] < self._least_gain:
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
@@ -240,7 +245,7 @@ class FilterBank:
 
     def _handicap(self, row: int) -> float:
         """A vehicle seldom becomes another, but a hand or a skid often looks as if it had."""
-        return 2 * HANDICAP if self._is_other_vehicle(row) and self.proven is not self.given else HANDICAP
+        return 2 * HANDICAP if self._is_other_vehicle(row) and self._established else HANDICAP
 
     def _rest_or_wake(self) -> None:
         """Once the timing is known, the challengers after the learner are left out for as long as it fits."""
@@ -280,5 +285,8 @@ class FilterBank:
             return self.given, self._prior
         kind = KINDS[row - GIVEN - 1]
         wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
-        doubt = self._prior if self._is_other_vehicle(row) else self._posterior
+        if self._is_other_vehicle(row):
+            doubt = self._prior
+        else:  # slack that was not known of has been learned as lag and as a low gain, but a wet road has not
+            doubt = self._posterior + REDOUBT * self._prior * ("saturation" not in kind)
         return self.proven._replace(**kind), doubt + np.diag(wider**2)

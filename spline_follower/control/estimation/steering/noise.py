@@ -33,7 +33,7 @@ MAX_INNOVATION = 2.5  # standard deviations that count toward that product
 ADAPTATION = 0.35  # of the scale's logarithm, for each unit by which the product is more than usual
 MAX_SCALE = 300.0
 
-GATE = 3.0  # standard deviations; what an innovation has beyond this is a jump, and teaches the model nothing
+GATE = 3.3  # standard deviations; what an innovation has beyond this is a jump, and teaches the model nothing
 _JUMPS = np.reshape(
     [
         covariance(vector(x=1)),
