@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
@@ -59,9 +60,9 @@ def find_route(lane_map: LaneMap, places: Sequence[Via], closed: bool = False) -
         for row in np.flatnonzero(np.isin(line.nodes, graph.anchors))
         for index in np.flatnonzero(graph.anchors == line.nodes[row])
     ]
-    speeds = np.minimum(_carried(graph, line.limits, path[0]), line.gentle_speeds)
-    # A lower limit holds from the point before it to the point after it, since a road interpolates between points.
-    speeds = np.minimum.reduce([speeds, np.r_[speeds[1:], np.inf], np.r_[np.inf, speeds[:-1]]])
+    # A road interpolates between points, so a limit begins one early; and its spline bends a little beyond a change.
+    limits = minimum_filter1d(_carried(graph, line.limits, path[0]), 3, mode="nearest")
+    speeds = np.minimum(limits, minimum_filter1d(line.gentle_speeds, 9, mode="nearest"))
     misses = np.abs(graph.places[passed] - [complex(*place[:2]) for place in places]) - graph.widths[passed] / 2
     distinct = np.r_[True, np.diff(stations) > 1e-4]
     return Route(
