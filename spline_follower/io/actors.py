@@ -16,6 +16,10 @@ _KINDS: dict[str, Kind] = {
 }
 
 
+def kind_of(tag: str) -> Kind | None:
+    return _KINDS.get(tag.casefold())
+
+
 @dataclass(frozen=True)
 class Cycle:
     """The seconds for which a traffic light shows each colour, in this order."""
@@ -66,7 +70,7 @@ class Actor:
     @property
     def kind(self) -> Kind | None:
         """None for a vehicle or any other solid thing."""
-        return "light" if self.cycle else _KINDS.get(self.tag.casefold())
+        return "light" if self.cycle else kind_of(self.tag)
 
     def tag_at(self, time: float) -> str:
         return self.cycle.tag_at(time) if self.cycle else self.tag

@@ -15,13 +15,15 @@ Edges = tuple[Nodes, Nodes, Array]  # from, to, and cost in metres
 
 NONE = -1
 NO_COST = 1e-9  # m; a sparse matrix would take 0 for no edge
-CHANGE_DOUBLINGS = range(5, 9)  # a change of lane takes 2 to the power of this many points: 16, 32, 64 or 128 m
+CHANGE_STEPS = (32, 48, 64, 96, 128, 192, 256)  # from point to point, that a change of lane may take: 16 to 128 m
 CHANGE_STARTS = 16  # places within its own length at which a change may begin; more only make the graph large
 MIN_CHANGE = 12.0  # m; a car cannot change lane in much less
 CHANGE_TIME = 4.5  # s that a change of lane should take
 CHANGE_COST = 10.0  # m of detour that avoiding one is worth; more if it is shorter or longer than it should be
 OPEN_ROAD_SPEED = 25.0  # m/s, for which a change is laid out where the map has no limit
 TAPER_COST = 3.0  # for each metre of a lane that has less than half its width, so that a route leaves it in time
+MIN_RADIUS = 2.0  # m; on a tighter turn, such as the U-turns that map converters add, any car leaves the lane
+HAIRPIN_COST = 1000.0  # for each metre of such a turn
 MAX_JOINT_GAP = 0.1  # m between two lanes, for a change of lane to run on across their joint
 
 
@@ -53,7 +55,7 @@ class LaneGraph:
     def change(self, start: int, end: int) -> tuple[Nodes, Nodes]:
         """For an edge that changes lane: the nodes that it passes on the old lane, and beside each on the new one."""
         old = [start]
-        while len(old) <= 2 ** CHANGE_DOUBLINGS[-1] and self._onward[old[-1]] != NONE:
+        while len(old) <= CHANGE_STEPS[-1] and self._onward[old[-1]] != NONE:
             old.append(self._onward[old[-1]])
         sides = np.array([beside[old] for beside in self._beside])
         side, last = np.argwhere(sides == end)[0]
@@ -90,28 +92,29 @@ class LaneGraph:
         joints = [(index, after) for index, lane in enumerate(self.map.lanes) for after in lane.successors]
         befores, afters = np.array(joints, np.intp).reshape(-1, 2).T
         starts, ends = np.r_[inner, self.lasts[befores]], np.r_[inner + 1, self.firsts[afters]]
-        tapers = self.widths[starts] < LANE_WIDTH * self.map.scale / 2
-        return starts, ends, np.abs(self.places[ends] - self.places[starts]) * np.where(tapers, TAPER_COST, 1.0)
+        curvatures = np.concatenate([lane.curvatures for lane in self.map.lanes])
+        factors = np.where(self.widths < LANE_WIDTH * self.map.scale / 2, TAPER_COST, 1.0)
+        factors[np.abs(curvatures) * MIN_RADIUS * self.map.scale > 1] = HAIRPIN_COST
+        return starts, ends, np.abs(self.places[ends] - self.places[starts]) * factors[starts]
 
     def _changes(self, side: int) -> Iterator[Edges]:
         """Changes of each length, wherever the two lanes stay side by side for that long."""
         onward, beside, scale = self._onward, self._beside[side], self.map.scale
         side_by_side = (onward != NONE) & (beside != NONE) & (beside[onward] != NONE)
         side_by_side &= np.abs(self.places[beside[onward]] - self.places[beside]) < 3 * SPACING * scale
-        # `reached` is the node so many steps on, and `lengths` the way there. Each round doubles the steps.
-        reached, lengths = np.where(side_by_side, onward, NONE), np.abs(self.places[onward] - self.places)
         speeds = np.fmin(self.limits, OPEN_ROAD_SPEED * scale**0.5)
-        for doubling in range(1, CHANGE_DOUBLINGS.stop):
-            reached, lengths = np.where(reached == NONE, NONE, reached[reached]), lengths + lengths[reached]
-            if doubling in CHANGE_DOUBLINGS:
+        # For some numbers of steps: the node that is reached from each, and the way there.
+        hops = {1: (np.where(side_by_side, onward, NONE), np.abs(self.places[onward] - self.places))}
+        for steps in (2, 4, 8, 16, *CHANGE_STEPS):
+            longest = max(known for known in hops if steps - known in hops)
+            (middles, before), (ends, after) = hops[longest], hops[steps - longest]
+            hops[steps] = reached, lengths = np.where(middles == NONE, NONE, ends[middles]), before + after[middles]
+            if steps in CHANGE_STEPS:
                 starts = np.flatnonzero((reached != NONE) & (lengths >= MIN_CHANGE * scale))
-                starts = starts[starts % (2**doubling // CHANGE_STARTS) == 0]
+                starts = starts[starts % (steps // CHANGE_STARTS) == 0]
                 haste = speeds[starts] * CHANGE_TIME * scale**0.5 / lengths[starts]
-                yield (
-                    starts,
-                    beside[reached[starts]],
-                    lengths[starts] + CHANGE_COST * scale * np.maximum(haste, 1 / haste),
-                )
+                penalties = CHANGE_COST * scale * np.maximum(haste, 1 / haste)
+                yield starts, beside[reached[starts]], lengths[starts] + penalties
 
 
 @lru_cache(maxsize=1)

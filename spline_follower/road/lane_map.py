@@ -88,16 +88,12 @@ class Feature(NamedTuple):
 class LaneMap:
     name: str
     lanes: list[Lane]
+    scale: float  # 1 for a full-size map, and less for a model's
     features: list[Feature] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.lanes:
             raise RoadError("this map has no lane that a car may drive")
-
-    @cached_property
-    def scale(self) -> float:
-        """1 for a full-size map, and less for a model's."""
-        return scale_of(float(np.median([lane.widths.max() for lane in self.lanes])))
 
     @property
     def length(self) -> float:
@@ -124,7 +120,7 @@ class LaneMap:
             for lane in self.lanes
         ]
         features = [feature.scaled(factor) for feature in self.features]
-        return LaneMap(self.name, lanes, features)
+        return LaneMap(self.name, lanes, self.scale * factor, features)
 
 
 def scale_of(lane_width: float) -> float:

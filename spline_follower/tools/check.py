@@ -36,20 +36,21 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
 
         write_picture(scene, vehicle, arguments.road.name, arguments.plot)
 
-    roads, lane_map = [_measures(road) for road in scene.roads], scene.lane_map and _map_measures(scene.lane_map)
+    roads = [_measures(road) for road in scene.roads]
+    lane_map = _map_measures(scene.lane_map) if scene.lane_map else None
     if arguments.json:
-        main = next((road for road in roads if road["use_for_autopilot"]), roads[0] if roads else lane_map) or {}
-        found = {"warnings": warnings, "notes": notes, "roads": roads, "actors": len(scene.actors), "map": lane_map}
-        print_json(main | found)
+        # The figures at the top are those of the road that would be driven or, with no route, of the map.
+        main = min(roads, key=lambda road: not road["use_for_autopilot"], default=lane_map or {})
+        print_json(
+            main | {"warnings": warnings, "notes": notes, "roads": roads, "actors": len(scene.actors), "map": lane_map}
+        )
         return 0
     if lane_map:
         say(f"The map {lane_map['name']}", "bold")
         print_figures(_map_figures(lane_map))
     for road in roads:
-        say(
-            ("The route" if lane_map else road["name"]) + ("" if road["use_for_autopilot"] else " (not for autopilot)"),
-            "bold",
-        )
+        title = "The route" if lane_map else road["name"]
+        say(title if road["use_for_autopilot"] else f"{title} (not for autopilot)", "bold")
         print_figures(_figures(road))
     outputs = (("Picture", arguments.plot), ("Cleaned road", arguments.write))
     print_figures([(label, str(path)) for label, path in outputs if path])

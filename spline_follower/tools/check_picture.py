@@ -9,7 +9,8 @@ from ..io.road_files import Scene
 from ..parameters import Vehicle
 from ..road.drivable import full_lock, tight_bends
 from ..road.spline import Road
-from .map_plots import draw_actors, draw_features, draw_lanes
+from .map_plots import draw_lanes, draw_marks
+from .marks import marks_of
 from .plots import BLUE, FAINT, GREEN, INK, RED, drawing, save_picture
 
 
@@ -23,13 +24,13 @@ def write_picture(scene: Scene, vehicle: Vehicle, title: str, path: Path) -> Non
             above = figure.add_subplot()
         if scene.lane_map:
             draw_lanes(above, scene.lane_map)
-            draw_features(above, [] if scene.roads else scene.lane_map.features)
+            draw_marks(above, [] if scene.roads else scene.lane_map.features, size=4)
         for road in scene.roads:
             if not scene.lane_map:
                 given = road.points[:: len(road.points) // 20_000 + 1]
                 above.plot(given[:, 0], given[:, 1], ".", color=INK, markersize=2.5, alpha=0.5, label="given points")
             _draw_road(above, road, vehicle)
-        draw_actors(above, scene.roads, scene.actors)
+        draw_marks(above, marks_of(scene.roads, scene.actors))
         handles, labels = above.get_legend_handles_labels()
         legend = dict(zip(labels, handles, strict=True))
         above.legend(legend.values(), legend, loc="lower right", bbox_to_anchor=(1, 1), ncol=9, columnspacing=1)

@@ -11,6 +11,7 @@ from ..road import drivable
 from ..sim import DEMO_ROAD
 from ..sim.run import Run, drive
 from ..sim.world import Conditions
+from .marks import marks_of
 from .outcome import Outcome, Settings
 from .present import check_outputs, present
 from .road_options import road_options
@@ -65,7 +66,7 @@ def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
         notes,
         result.errors,
         result.gaps,
-        actors=scene.actors,
+        stop_lines=[mark for mark in marks_of(scene.roads, scene.actors) if mark.kind != "bump"],
         lane_map=scene.lane_map,
     )
 

@@ -1,14 +1,13 @@
 """A map's lanes, and the lights, signs and bumps on a map or a road, seen from above."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from ..io.actors import Actor
 from ..road.lane_map import Feature, Kind, Lane, LaneMap
-from ..road.spline import Road
+from .marks import Mark
 
 _ASPHALT, _ARROW = "#dfe2e8", "#8a94a3"
 _ARROWS = 250  # about so many show the direction of the traffic
@@ -44,21 +43,9 @@ def _outline(lane: Lane) -> np.ndarray:
     return np.column_stack([corners.real, corners.imag])
 
 
-def draw_features(axes: Axes, features: Sequence[Feature]) -> None:
-    _draw_marks(axes, ((feature.kind, feature.x, feature.y) for feature in features), size=4)
-
-
-def draw_actors(axes: Axes, roads: Sequence[Road], actors: Sequence[Actor]) -> None:
-    """The lights, stop signs and bumps among them."""
-    named = {road.name: road for road in roads}
-    marks = [(actor.kind, *named.get(actor.road or "", roads[0]).pose(actor.station)[:2]) for actor in actors]
-    _draw_marks(axes, marks, size=8)
-
-
-def _draw_marks(axes: Axes, marks: Iterable[tuple[Kind | None, float, float]], size: float) -> None:
-    marks = list(marks)
+def draw_marks(axes: Axes, marks: Sequence[Mark | Feature], size: float = 8) -> None:
     for kind, (label, marker, colour) in _STYLES.items():
-        if places := [place for found, *place in marks if found == kind]:
+        if places := [(mark.x, mark.y) for mark in marks if mark.kind == kind]:
             x, y = zip(*places, strict=True)
             axes.plot(
                 x,

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..io.actors import Actor
 from ..io.trace import Trace
 from ..parameters import Parameters
 from ..road.lane_map import LaneMap
 from ..road.spline import Road
 from ..wording import counted
+from .marks import Mark
 
 Column = NDArray[np.float64]
 Settings = dict[str, float | bool]  # parameter values, by name
@@ -38,7 +38,7 @@ class Outcome:
     start: float = 0.0  # s into the bag
     comparison: str = ""  # whether a replay's commands match others, which says nothing of how good the drive was
     commands_differ: bool = False
-    actors: Sequence[Actor] = ()  # of the road file
+    stop_lines: Sequence[Mark] = ()
     lane_map: LaneMap | None = None
     rerun: Callable[[Settings], "Outcome"] | None = None  # the same run with other parameters, to try advice on
 

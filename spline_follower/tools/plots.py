@@ -16,7 +16,7 @@ from ..io.atomic import atomic_output
 from ..io.trace import Trace
 from ..parameters import DECLARATIONS
 from .landmarks import landmarks
-from .map_plots import draw_actors, draw_lanes
+from .map_plots import draw_lanes, draw_marks
 from .outcome import Column, Outcome, finite
 from .outputs import MAKER
 
@@ -112,7 +112,7 @@ def draw_map(axes: Axes, outcome: Outcome) -> None:
 
 
 def _draw_landmarks(axes: Axes, outcome: Outcome) -> None:
-    draw_actors(axes, outcome.roads, [actor for actor in outcome.actors if actor.kind != "bump"])
+    draw_marks(axes, outcome.stop_lines)
     found = landmarks(outcome)
     for (label, places), (marker, colour) in zip(found.items(), cycle(_LANDMARK_STYLES)):
         if len(places):

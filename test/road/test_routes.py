@@ -9,6 +9,7 @@ from tool_helpers import cli, refused
 
 from spline_follower import RoadError, load_roads
 from spline_follower.io.road_files import is_map, load_map, load_scene, scene_on_map
+from spline_follower.road.lane_map import Lane, LaneMap
 from spline_follower.road.via import Via
 
 BROKEN = '<roadMark sOffset="0" type="broken" laneChange="both"/>'
@@ -125,3 +126,18 @@ def test_a_route_is_driven_and_waits_at_its_red_light(tmp_path):
     assert (result["completed"], result["problems"]) == (True, [])
     assert 25 < result["time"] < 40  # the light is red for the first 20 s
     assert result["max_speed"] < 50 / 3.6
+
+
+def test_a_u_turn_that_no_car_can_drive_is_the_last_choice():
+    def lane_of(places):
+        return Lane("", np.c_[places.real, places.imag, 0 * places.real], 3.5 + 0 * places.real, np.nan * places.real)
+
+    street, angles = np.linspace(0, 50, 101), np.linspace(0, math.pi, 400)
+    u_turn = 50 - 1.75j * np.exp(1j * angles[::21])
+    round_the_block = (
+        50 + 120 * np.sin(angles) - 1j * (1.75 * np.cos(angles) + 30 * np.sin(2 * angles) * np.sin(angles))
+    )
+    for turns, reach in (([u_turn], 51.75), ([u_turn, round_the_block], 170)):
+        lane_map = LaneMap("", list(map(lane_of, [street - 1.75j, street[::-1] + 1.75j, *turns])), scale=1.0)
+        assert all(lane_map.join(0, turn) and lane_map.join(turn, 1) for turn in range(2, len(lane_map.lanes)))
+        assert scene_on_map(lane_map, "0,-2;0,2").roads[0].x.max() == pytest.approx(reach, abs=0.1)

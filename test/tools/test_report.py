@@ -13,13 +13,14 @@ import numpy as np
 import pytest
 from tool_helpers import cli, needs_rosbags, write_scene
 
-from spline_follower import Follower, Parameters, Road, VehicleState
+from spline_follower import Follower, Parameters, Road, VehicleState, load_roads
 from spline_follower.io.actors import Actor
 from spline_follower.io.road_files import Scene
 from spline_follower.io.trace import Trace
 from spline_follower.sim.run import drive
 from spline_follower.tools import plots
 from spline_follower.tools.bags.odometry_health import OdometryHealth
+from spline_follower.tools.bags.playback import replay_bag
 from spline_follower.tools.drive import outcome_of
 from spline_follower.tools.landmarks import landmarks
 from spline_follower.tools.outcome import Outcome
@@ -198,3 +199,12 @@ def test_each_flaw_of_odometry_is_pointed_out_and_standing_still_is_none(flaw, e
         health.add(stamp, x, 0, speed)
     found = health.problems("/odom", 0, 0)
     assert [expected in problem for problem in found] == [True] * bool(expected)
+
+
+@needs_rosbags
+def test_a_replay_marks_the_stop_lines_that_its_bag_holds(tmp_path):
+    scene = write_scene(tmp_path, lights=[{"station": 30, "cycle": {"red": 0}}], stop_signs=[{"station": 100}])
+    assert cli("drive", scene, "--record", tmp_path / "bag").code == 0
+    (road,), outcome = load_roads(scene), replay_bag(tmp_path / "bag", Parameters(), {}).outcome
+    marked = [(mark.kind, round(road.project(mark.x, mark.y).station)) for mark in outcome.stop_lines]
+    assert marked == [("light", 30), ("stop", 100)]

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...geometry import clamp
 from ...io import bag_messages as messages
+from ...io.actors import kind_of
 from ...io.bag import Bag, BagError
 from ...io.bag_messages import leading_stamp
 from ...io.bag_topics import Topics, find_topics, open_bag
@@ -23,8 +24,9 @@ from ...runtime import conversion
 from ...runtime.object_types import CONVERTERS
 from ...runtime.pipeline import Pipeline
 from ...runtime.settings import Wiring
-from ...values import Mode, VehicleState
+from ...values import Detections, Mode, VehicleState
 from ...wording import counted
+from ..marks import Mark
 from ..outcome import Column, Outcome
 from .receivers import Receivers
 from .record import SIMULATED
@@ -42,6 +44,7 @@ _NO_COMMANDS = (
 _NOTHING = (math.nan,) * 3
 _MAX_PROBLEMS = 10
 _MAX_ROADS = 20
+_MAX_STOP_LINES, _STOP_LINE_TICKS = 300, 50  # that the map shows, and the ticks between looks for them
 _STANDSTILL = 0.1  # m/s, below which a yaw rate says nothing of the steering
 _NEAR, _MOSTLY = (0.01, 0.5), 0.75  # rad and m/s, on this share of ticks: advice on the commands holds for the drive
 
@@ -109,6 +112,7 @@ def replay_bag(
             curvatures=log.curvatures,
             obeyed=_is_obeyed(trace, recorded),
             start=start,
+            stop_lines=list(log.stop_lines.values()),
         )
         damage = filter(None, [*bag.notes, receivers.transforms.damage])
         problems = [*damage, *receivers.health.problems(found.odom, trace["time"][0], start), *_alarms(shown)]
@@ -123,6 +127,7 @@ class _Log:
     def __init__(self) -> None:
         self.trace, self.recorded, self.curvatures = Trace(), array("f"), array("f")
         self.roads: deque[Road] = deque(maxlen=_MAX_ROADS)  # a planner may send a new one every second
+        self.stop_lines: dict[tuple[str, int, int], Mark] = {}  # by kind and cell, as a detector's places scatter
         self.ticks = 0
         self.first_on_road: int | None = None
         self._speed_sent = 0.0
@@ -147,6 +152,14 @@ class _Log:
             self.curvatures.append(road.pose(station)[3] if road and station is not None else 0.0)
             if road and not (self.roads and self.roads[-1] is road):
                 self.roads.append(road)
+            if pipeline.detections and not self.ticks % _STOP_LINE_TICKS:
+                self._note_stop_lines(pipeline.detections, follower.parameters.vehicle.wheelbase)
+
+    def _note_stop_lines(self, detections: Detections, cell: float) -> None:
+        for each in detections.objects:
+            kind = kind_of(each.tag)
+            if kind in ("light", "stop") and math.isfinite(each.x + each.y) and len(self.stop_lines) < _MAX_STOP_LINES:
+                self.stop_lines[kind, round(each.x / cell), round(each.y / cell)] = Mark(kind, each.x, each.y)
 
     def _acceleration_sent(self, sent: Any, ours: float) -> float | None:
         """None if it was ours, and NaN if it was left unset. The message has no sign, so its speed's trend gives it."""

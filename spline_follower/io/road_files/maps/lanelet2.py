@@ -47,7 +47,7 @@ def read_lanelet2(source: Source) -> Contents:
     scale = scale_of(float(np.median([each.width for each in lanelets]))) if lanelets else 1.0
     check_size(sum(each.length for each in lanelets) / (SPACING * scale))
     lanes = [_lane(each, SPACING * scale, rules.speed_limit(osm, each.relation)) for each in lanelets]
-    lane_map = LaneMap(source.path.stem, lanes)
+    lane_map = LaneMap(source.path.stem, lanes, scale)
     _connect(lane_map, lanelets)
     for index, each in enumerate(lanelets):
         rules.add_features(lane_map, index, osm, each.relation)

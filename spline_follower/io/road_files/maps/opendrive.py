@@ -37,14 +37,15 @@ def read_opendrive(source: Source) -> Contents:
     roads = {road.get("id", ""): road for road in root.iterfind("road")}
     if twice := [road.get("id") for road in root.iterfind("road") if roads[road.get("id", "")] is not road]:
         raise RoadError(f"two roads have the id {twice[0]!r}")
-    spacing = SPACING * _scale(root)
+    scale = _scale(root)
+    spacing = SPACING * scale
     check_size(sum(_length(road) * _most_lanes(road) for road in roads.values()) / spacing)
     found: list[RoadLane] = []
     for name, road in roads.items():
         with _naming(name):
             for side in ("left", "right"):
                 found += _side_lanes(road, side, spacing, first_index=len(found))
-    lane_map = LaneMap(source.path.stem, [each.lane for each in found])
+    lane_map = LaneMap(source.path.stem, [each.lane for each in found], scale)
     if broken := _join(lane_map, found, list(_links(root, roads))):
         source.remarks.warn(f"Left out {counted(broken, 'link')} between lanes that do not meet.")
 

@@ -51,9 +51,9 @@ def cubics(records: Sequence[Element], start: str, s: Array) -> Array:
 def reference_line(road: Element, s: Array) -> ReferenceLine:
     """At each s. These must rise from the road's start in small steps."""
     pieces = sorted(road.findall("planView/geometry"), key=lambda piece: number(piece, "s"))
-    pieces = [piece for piece in pieces if number(piece, "length") > 0]
+    pieces = [piece for piece in pieces if number(piece, "length") > 0] or pieces[:1]
     if not pieces:
-        raise RoadError("there is no <geometry> with a length")
+        raise RoadError("there is no <geometry>")
     starts, lengths, directions = (np.array([number(each, name) for each in pieces]) for name in ("s", "length", "hdg"))
     places, headings, turns = np.empty(len(s), complex), np.empty(len(s)), np.empty(len(pieces))
     for index, (first, last) in enumerate(pairwise([0, *np.searchsorted(s, starts[1:]), len(s)])):
@@ -76,7 +76,7 @@ def _shape(piece: Element, s: Array) -> tuple[np.ndarray, Array]:
     """Places and headings in the piece's own frame."""
     length = number(piece, "length")
     for shape in piece:
-        if shape.tag == "line":
+        if shape.tag == "line" or length <= 0:
             return s + 0j, np.zeros(len(s))
         if shape.tag == "arc":
             return _clothoid(number(shape, "curvature"), 0.0, s)
