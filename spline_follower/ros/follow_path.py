@@ -1,26 +1,23 @@
-"""Nav2's FollowPath action. Each goal's path is published on `path`, and so is driven and recorded as any other."""
+"""Nav2's FollowPath action. Each goal's path is published on `road`, to be driven and recorded as any other."""
 
-import copy
-import math
 from typing import Any, NamedTuple
 
 from geometry_msgs.msg import Pose
 from nav2_msgs.action import FollowPath
-from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from rclpy.task import Future
 
+from ..msg import RoadSpline
 from ..runtime import conversion
 from ..runtime.frames import xyz, yaw_of
-from ..runtime.goal import Ending, Goal
-from ..runtime.known_roads import PATH_NAME, BuiltRoad
+from ..runtime.goal import ROAD_NAME, Ending, Goal, fill_goal_road
+from ..runtime.known_roads import BuiltRoad
 from ..runtime.pipeline import Pipeline
 from ..values import Status
 from .node import latched
 
 FEEDBACK_PERIOD = 95_000_000  # ns
-STUB = 0.01  # m of path that lead to a goal which is a single pose
 REPLACED = Ending("NONE", "A new goal has taken this one's place.")
 CANCELLED = Ending("NONE")
 
@@ -28,7 +25,7 @@ CANCELLED = Ending("NONE")
 class _Active(NamedTuple):
     handle: Any
     goal: Goal
-    stamp: int  # of its path
+    stamp: int  # of its road
     answered: Future
 
 
@@ -41,8 +38,8 @@ class FollowPathServer:
         self._active: _Active | None = None
         self._answers: dict[bytes, Future] = {}
         self._stamp = self._fed_back_at = 0
-        # Latched, or a recorder would listen to this topic as volatile, and miss another publisher's latched path.
-        self._paths = node.create_publisher(Path, "path", latched())
+        # Latched, or a recorder would listen to this topic as volatile, and miss another publisher's latched road.
+        self._roads = node.create_publisher(RoadSpline, "road", latched())
         self._server = ActionServer(
             node,
             FollowPath,
@@ -54,7 +51,7 @@ class FollowPathServer:
         )
 
     def on_road(self, built: BuiltRoad) -> None:
-        if self._active and (built.name, built.stamp) == (PATH_NAME, self._active.stamp):
+        if self._active and (built.name, built.stamp) == (ROAD_NAME, self._active.stamp):
             self._active.goal.built = built
 
     def update(self, now: int, status: Status) -> None:
@@ -73,29 +70,32 @@ class FollowPathServer:
     def end(self, ending: Ending) -> None:
         """The path goes with its goal, so that the vehicle stops and stays."""
         if self._active:
-            self._publish(Path())
+            self._publish(RoadSpline())
             self._active.answered.set_result(ending)
             self._active = None
             self.warnings = [f"The last follow_path goal failed. {ending.reason}"] * (ending.error != "NONE")
 
     def _begin(self, handle: Any) -> None:
         """As in Nav2's controller server, a new goal aborts the last, and the vehicle drives on."""
-        last, path = self._active, _drivable(handle.request.path)
+        last, path = self._active, handle.request.path
         answered = self._answers[bytes(handle.goal_id.uuid)] = Future(executor=self._node.executor)
         handle.execute()
         if last:
             last.answered.set_result(REPLACED)
-        end = path.poses[-1].pose if path.poses else Pose()
+        road, end = RoadSpline(), path.poses[-1].pose if path.poses else Pose()
+        if path.poses:
+            fill_goal_road(road, path)
         goal = Goal(xyz(end.position)[:2], yaw_of(end.orientation), last.goal if last else None)
-        self._active, self.warnings = _Active(handle, goal, self._publish(path), answered), []
+        self._active, self.warnings = _Active(handle, goal, self._publish(road), answered), []
         if not path.poses:
             self.end(Ending("INVALID_PATH", "The path is empty."))
 
-    def _publish(self, path: Path) -> int:
+    def _publish(self, road: RoadSpline) -> int:
         """Under a stamp of its own, by which it is known again once it has been built."""
         self._stamp = max(self._node.get_clock().now().nanoseconds, self._stamp + 1)
-        conversion.fill_stamp(path.header.stamp, self._stamp)
-        self._paths.publish(path)
+        conversion.fill_stamp(road.header.stamp, self._stamp)
+        road.name = ROAD_NAME
+        self._roads.publish(road)
         return self._stamp
 
     async def _answer(self, handle: Any) -> Any:
@@ -125,13 +125,3 @@ class FollowPathServer:
             fields.position_tracking_error = status.cross_track_error or 0.0
             fields.heading_tracking_error = status.heading_error or 0.0
         return feedback
-
-
-def _drivable(path: Path) -> Path:
-    """A planner that is asked for a way to where the vehicle stands gives one place, which is no road."""
-    if path.poses and all(each.pose.position == path.poses[-1].pose.position for each in path.poses):
-        start, yaw = copy.deepcopy(path.poses[-1]), yaw_of(path.poses[-1].pose.orientation)
-        start.pose.position.x -= STUB * math.cos(yaw)
-        start.pose.position.y -= STUB * math.sin(yaw)
-        path.poses = [start, path.poses[-1]]
-    return path

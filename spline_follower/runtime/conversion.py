@@ -13,6 +13,7 @@ import numpy as np
 
 from ..geometry import Array, clamp
 from ..parameters import Parameters
+from ..road.legs import Mask
 from ..road.spline import Road
 from ..values import Command, DetectedObject, Learned, Status, VehicleState
 from .frames import heading, quiet, transform_of, xyz, yaw_of
@@ -139,12 +140,12 @@ def fill_road(message: Any, road: Road, sequence: Callable[[Array], Any] = _arra
     message.x, message.y = sequence(points[:, 0]), sequence(points[:, 1])
     message.z = sequence(points[:, 2] if points.shape[1] == 3 else none)
     message.speed_limit = _finite(road.speed_limit)
-    message.speeds = sequence(_signed_speeds(road))
+    message.speeds = sequence(signed_speeds(road.speeds, road.backwards))
 
 
-def _signed_speeds(road: Road) -> Array:
-    """Negative where the vehicle reverses, and nowhere else."""
-    if road.backwards is None:
-        return np.empty(0) if road.speeds is None else np.clip(road.speeds, 0.0, _UNLIMITED)
-    speeds = np.full(len(road.points), _UNLIMITED) if road.speeds is None else road.speeds
-    return np.where(road.backwards, -np.clip(np.abs(speeds), _NOT_SET, _UNLIMITED), np.clip(speeds, 0.0, _UNLIMITED))
+def signed_speeds(speeds: Array | None, backwards: Mask | None) -> Array:
+    """For a RoadSpline: negative where the vehicle reverses, and nowhere else."""
+    if backwards is None:
+        return np.empty(0) if speeds is None else np.clip(speeds, 0.0, _UNLIMITED)
+    speeds = np.full(len(backwards), _UNLIMITED) if speeds is None else speeds
+    return np.where(backwards, -np.clip(np.abs(speeds), _NOT_SET, _UNLIMITED), np.clip(speeds, 0.0, _UNLIMITED))

@@ -135,6 +135,14 @@ def test_a_manoeuvre_that_is_planned_anew_each_second_goes_on_from_its_leg(from_
     assert distance < 0.15 and angle < 3
 
 
+def test_a_parked_vehicle_stays_when_its_manoeuvre_is_sent_again_with_a_change():
+    road = manoeuvre(PARALLEL_PARKING)
+    follower, world = rig(road, settings={"path.end_of_path_threshold": 0.1})
+    assert ticks(follower, world, 28)[-1].status.mode == "arrived"
+    follower.set_roads([Road(road.points + 0.001, yaws=road.yaws)])
+    assert {command.status.mode for command in ticks(follower, world, 2)} == {"arrived"}
+
+
 def test_stale_odometry_in_reverse_stops_along_the_road_and_resumes():
     road = manoeuvre([(-25, 0.05)])
     follower, world = rig(road)

@@ -1,18 +1,23 @@
 """How a FollowPath goal ends, with no ROS."""
 
+import math
+from types import SimpleNamespace as Fields
+
 import pytest
 
 from spline_follower import Follower, Parameters, Road, VehicleState
-from spline_follower.runtime.goal import Goal
-from spline_follower.runtime.known_roads import BuiltRoad
+from spline_follower.runtime.goal import Goal, fill_goal_road
+from spline_follower.runtime.known_roads import BuiltRoad, read_road
 
-ROAD = Road([(0, 0), (20, 0)], name="path")
-STATUS = Follower().step(0.0, None).status._replace(road="path", mode="driving", reason="Blocked.", limit="obstacle")
+ROAD = Road([(0, 0), (20, 0)], name="follow_path")
+STATUS = (
+    Follower().step(0.0, None).status._replace(road="follow_path", mode="driving", reason="Blocked.", limit="obstacle")
+)
 
 
 def goal(before=None):
     made = Goal((20, 0), 0.0, before)
-    made.built = BuiltRoad(0, "path", road=ROAD)
+    made.built = BuiltRoad(0, "follow_path", road=ROAD)
     return made
 
 
@@ -56,3 +61,16 @@ def test_neither_slow_driving_nor_a_red_light_is_a_lack_of_progress():
 def test_driving_on_another_road_is_no_progress():
     one = goal()
     assert "on road 'loop'" in [judged(one, time, x=time, road="loop") for time in range(12)][-1].reason
+
+
+def test_a_path_that_comes_back_to_its_start_is_no_loop():
+    turns = [math.tau * share / 40 for share in range(41)]
+    level = Fields(x=0, y=0, z=0, w=1)
+    poses = [
+        Fields(position=Fields(x=9 * math.sin(turn), y=9 * math.cos(turn), z=0), orientation=level) for turn in turns
+    ]
+    header = Fields(stamp=Fields(sec=0, nanosec=0), frame_id="map")
+    message = Fields(header=header, name="", closed=False, use_for_autopilot=True, speed_limit=0)
+    fill_goal_road(message, Fields(header=header, poses=[Fields(pose=pose) for pose in poses]))
+    road = read_road(message).road()
+    assert (road.closed, road.length) == (False, pytest.approx(9 * math.tau, abs=0.01))

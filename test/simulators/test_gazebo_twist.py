@@ -78,4 +78,5 @@ def test_the_wheels_are_turned_at_a_cusp_by_creeping_along_the_next_leg(driver):
     assert drive(driver, 1, 1, 0.4, 0, 2)[-1] == (0, 0)
     speed, yaw_rate = drive(driver, 2, 1, -0.4, 0, 2, 0.6)[-1]
     assert -0.02 < speed < 0 and math.atan(2.7 * yaw_rate / speed) == pytest.approx(-0.4)
-    assert drive(driver, 3, 1, -0.4, -1.5, 2)[-1] == pytest.approx((-1.5, 1.5 * math.tan(0.4) / 2.7))
+    assert drive(driver, 3, 5, -0.4, 0, 2, 0.6)[-1] == (0, 0)  # but not for ever
+    assert drive(driver, 8, 1, -0.4, -1.5, 2)[-1] == pytest.approx((-1.5, 1.5 * math.tan(0.4) / 2.7))

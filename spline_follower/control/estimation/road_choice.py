@@ -154,7 +154,8 @@ class RoadChoice:
 
         def rank(location: Location) -> tuple[bool, bool, float]:
             turn = abs(angle_between(state.yaw, location.road.facing(location.place.heading)))
-            return location.backward, location.arrived, location.distance + WHEELBASES_PER_RADIAN * wheelbase * turn
+            arrived = location.arrived and len(road.legs) == 1  # a vehicle that has parked is near the earlier legs too
+            return location.backward, arrived, location.distance + WHEELBASES_PER_RADIAN * wheelbase * turn
 
         ranked = sorted((location for location in locations if location.distance <= near), key=rank)
         if not ranked or road.closed:

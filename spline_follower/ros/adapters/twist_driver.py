@@ -7,6 +7,7 @@ from ...parameters import Vehicle
 from ...values import VehicleState
 
 CREEP = 0.015  # m/s for a car. A Twist holds no steering angle at a speed of 0, so the wheels are turned at this one.
+MAX_CREEP_TIME = 5.0  # s; other sources of commands may give a steering rate all the time
 
 
 def plausible_speed(before: VehicleState | None, state: VehicleState) -> float:
@@ -27,7 +28,7 @@ class TwistDriver:
         self.vehicle, self._timeout = vehicle, timeout
         self._received_at = self._time = -math.inf
         self._speed = self._target = self._rate = self._curvature = 0.0
-        self._creep = CREEP * vehicle.speed_scale
+        self._creep, self._crept = CREEP * vehicle.speed_scale, 0.0
         self._state: VehicleState | None = None
 
     def note_state(self, state: VehicleState) -> None:
@@ -44,8 +45,10 @@ class TwistDriver:
             lock = self.vehicle.max_steering_angle
             self._curvature = math.tan(clamp(steering_angle, -lock, lock)) / self.vehicle.wheelbase
             if speed:
+                self._crept = 0.0
                 self._creep = -math.copysign(CREEP * self.vehicle.speed_scale, speed)  # along the leg after a cusp
-            elif steering_rate > 0:
+            elif steering_rate > 0 and self._crept < MAX_CREEP_TIME:
+                self._crept += min(now - self._received_at, self._timeout)
                 speed = self._creep
             self._received_at, self._target, self._rate = now, speed, abs(acceleration) or math.inf
 
