@@ -11,8 +11,8 @@ from ...parameters import Parameters, Steering, Vehicle
 from .inverse_model import InverseModel
 
 TURN_LENGTH = 10.0  # m of road, for a car, over which the turn that gives sharpness is measured
-BANDWIDTH = 7.5  # 1/s at which the default gains take out a heading error, once they are softened
-CAUTION = 1.7  # of that is given up for each second of deviation in the steering's timing, for a car
+BANDWIDTH = 7.5  # 1/s at which a car's softened gains take out a heading error; more for a small vehicle
+CAUTION = 1.7  # of that is given up for each second of deviation in the steering's timing
 MAX_DOUBT = 0.45  # s, that deviation before any driving; learning never makes the gains softer than they began
 LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 4.5  # the factor on the gains at low speed, for a steering whose timing is known exactly
@@ -54,8 +54,8 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0) * min(speed / vehicle.speed_scale, 1.0)  # not at rest
     firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2))
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    doubt = min(timing_deviation, MAX_DOUBT) / vehicle.time_scale
-    return min(firmest, BANDWIDTH / max(1.0 + CAUTION * doubt, delay / LONG_DELAY) / bandwidth)
+    caution = (1.0 + CAUTION * min(timing_deviation, MAX_DOUBT)) * math.sqrt(vehicle.time_scale)
+    return min(firmest, BANDWIDTH / max(caution, delay / LONG_DELAY) / bandwidth)
 
 
 def parking_firmness(vehicle: Vehicle, speed: float) -> float:
