@@ -14,9 +14,11 @@ or centre of gravity to know. With the speed v, the wheelbase L and the command 
     compliance² = (compliance in gentle cornering)² + saturation × (that axle's slip)²
 
     d(yaw)/dt = v × turn / L
-    course    = yaw + yaw_bias − slip − pivot × turn        in which the rear axle travels
+    SWING_TIME × d(settled)/dt = turn − settled
+    course    = yaw + yaw_bias − slip − pivot × turn − swing × (turn − settled)       in which the rear axle travels
 
 An axle's compliance is its slip angle for each m/s² that it carries. No axle carries more than 1/√saturation.
+`pivot` and `swing` are 0 unless the speeds of the wheels turn the vehicle, and drag its rear axle sideways.
 `advance` takes floats, or arrays that hold many vehicles at once.
 """
 
@@ -32,6 +34,7 @@ RIGID = 1e-6  # rad/(m/s^2), the compliance of an axle that does not slip; above
 MAX_LOAD_SHIFT = 0.4  # share of an axle's load that acceleration can move
 MAX_OVERSTEER = 0.7  # share of the oversteer at which the vehicle would spin
 MIN_GRIP_LEFT = 0.4  # share of the grip, squared
+SWING_TIME = 1.0  # s in which the steered wheels of such a vehicle catch up, as those of Gazebo's plugin do
 CRAWL = 0.01  # m/s; the least speed that the equations divide by
 
 
@@ -45,6 +48,7 @@ class Motion(NamedTuple):
     slip: Real  # rad, of the rear axle, outward
     actuator: Real  # rad, the command after the delay and the lag
     linkage: Real  # rad, the actuator's angle after the play
+    settled: Real  # the turn that the steered wheels have caught up with
     disturbance: Real  # the steady turn that wind, camber and all that the model leaves out would cause
     yaw_bias: Real  # rad from `yaw` to the direction of travel on a straight
 
@@ -63,7 +67,8 @@ class Model(NamedTuple):
     saturation: Real  # 1 / (m/s^2)^2
     load_transfer: Real  # share of an axle's load that each m/s^2 of acceleration moves to the rear
     progression: Real  # 1/3 makes the aim the tangent of the wheel angle
-    pivot: Real  # wheelbases ahead of the rear axle, about which the vehicle yaws at a crawl; 0 unless its wheels skid
+    pivot: Real  # wheelbases ahead of the rear axle, about which the vehicle yaws at a crawl
+    swing: Real  # wheelbases by which that point lies farther ahead at first
 
     @property
     def lag(self) -> Real:
@@ -73,6 +78,10 @@ class Model(NamedTuple):
         """Without the disturbance."""
         wheel = self.gain * (linkage + self.offset)
         return wheel * (1 + self.progression * wheel * wheel)
+
+    def skid(self, turn: Real, settled: Real) -> Real:
+        """The angle by which the rear axle is dragged outward."""
+        return self.pivot * turn + self.swing * (turn - settled)
 
     def compliances(self, wheelbase: float, speed: float, acceleration: float) -> tuple[Real, Real]:
         """Of the front and the rear axle, in gentle cornering."""
@@ -146,7 +155,9 @@ def advance(
     travel = speed * dt
     turned = mean_turn * (travel / wheelbase)
     mean_yaw = motion.yaw + (4 * mean_turn - turn) * (travel / wheelbase / 6)
-    course = mean_yaw + motion.yaw_bias - (motion.slip + slip) / 2 - model.pivot * mean_turn
+    catching_up = (mean_turn - motion.settled) * -math.expm1(-dt / SWING_TIME)
+    skid = model.pivot * mean_turn + model.swing * (catching_up * (SWING_TIME / dt))
+    course = mean_yaw + motion.yaw_bias - (motion.slip + slip) / 2 - skid
     return Motion(
         x=motion.x + travel * np.cos(course),
         y=motion.y + travel * np.sin(course),
@@ -155,6 +166,7 @@ def advance(
         slip=slip,
         actuator=actuator,
         linkage=linkage,
+        settled=motion.settled + catching_up,
         disturbance=motion.disturbance,
         yaw_bias=motion.yaw_bias,
     )

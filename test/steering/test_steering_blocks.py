@@ -15,7 +15,7 @@ from spline_follower.control.lateral.blend import FIRMEST, blend, look_ahead, po
 from spline_follower.control.lateral.controller import through_slack
 from spline_follower.control.lateral.inverse_model import InverseModel
 from spline_follower.control.lateral.preview import line_at
-from spline_follower.values.single_track import Motion, advance
+from spline_follower.values.single_track import SWING_TIME, Motion, advance
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle
 MODEL = model_of(given_values(VEHICLE), grip=8)._replace(saturation=0.002, front=0.006, gain=0.9, offset=0.01)
@@ -74,12 +74,12 @@ def test_the_command_crosses_the_play_and_the_dead_zone_and_no_more():
 def test_the_line_does_not_cut_a_steady_curve_even_at_its_ends(station, closed):
     turn = np.linspace(0, math.tau, 200, endpoint=False)
     circle = Road(30 * np.c_[np.cos(turn), np.sin(turn)], closed=closed)
-    assert line_at(circle, station, width=4) == approx((0, 0, 1 / 30, 0, 0, 0), abs=1e-3)
+    assert line_at(circle, station, width=4)[0] == approx((0, 0, 1 / 30, 0, 0, 0), abs=1e-3)
 
 
 def test_the_line_is_one_consistent_path_through_a_step_in_curvature():
     road, stations = drawn(40, (90, 20), 40), np.arange(20, 60, 0.1)
-    offset, angle, curvature, first, second, _ = np.array([line_at(road, at, 3) for at in stations]).T
+    offset, angle, curvature, first, second, _ = np.array([line_at(road, at, 3)[0] for at in stations]).T
     heading = angle + [road.pose(at)[2] for at in stations]
     for value, derivative in ((offset, angle), (heading, curvature), (curvature, first), (first, second)):
         assert cumulative_trapezoid(derivative, stations) == approx(value[1:] - value[0], abs=0.05 * np.ptp(value))
@@ -88,23 +88,24 @@ def test_the_line_is_one_consistent_path_through_a_step_in_curvature():
 
 def equations(_, state, model, speed, command):
     """Those at the top of `single_track.py`, written out for a general solver."""
-    _, _, yaw, direction, slip, actuator = state
+    _, _, yaw, direction, slip, actuator, settled = state
     turn, wheel = direction + slip, model.gain * (actuator + model.offset)
     front_slip, load = wheel + model.progression * wheel**3 - direction, speed**2 * turn / 2.7
     front = math.sqrt(model.front**2 + model.saturation * front_slip**2)
     rear = math.sqrt(model.rear**2 + model.saturation * slip**2)
-    course = yaw - slip - model.pivot * turn
+    course = yaw - slip - model.pivot * turn - model.swing * (turn - settled)
     moving = speed * math.cos(course), speed * math.sin(course), speed * turn / 2.7
-    return *moving, (front_slip / front - load) / speed, (load - slip / rear) / speed, (command - actuator) / model.lag
+    tyres = (front_slip / front - load) / speed, (load - slip / rear) / speed
+    return *moving, *tyres, (command - actuator) / model.lag, (turn - settled) / SWING_TIME
 
 
 @pytest.mark.parametrize(("speed", "command"), [(2, 0.4), (12, 0.1), (25, 0.02)])
 def test_the_step_solves_the_equations(speed, command):
-    model, motion = MODEL._replace(pivot=0.2), AT_REST
+    model, motion = MODEL._replace(pivot=0.2, swing=0.3), AT_REST
     for _ in range(500):
         motion = advance(motion, model, 2.7, speed, 0.0, 0.002, held(command))
-    exact = solve_ivp(equations, (0, 1), np.zeros(6), "Radau", args=(model, speed, command), rtol=1e-8).y[:, -1]
-    assert (*motion[:3], motion.turn - motion.slip, motion.slip, motion.actuator) == approx(
+    exact = solve_ivp(equations, (0, 1), np.zeros(7), "Radau", args=(model, speed, command), rtol=1e-8).y[:, -1]
+    assert (*motion[:3], motion.turn - motion.slip, motion.slip, motion.actuator, motion.settled) == approx(
         tuple(exact), rel=0.005, abs=2e-4
     )
 
@@ -133,17 +134,23 @@ def test_the_wheels_stand_still_within_the_play_and_the_dead_zone():
     assert linkages == approx([0, 0.085, 0.085, 0.055, -0.035])
 
 
-@pytest.mark.parametrize(("speed", "pivot"), [(3, 0), (3, 0.2), (3, -0.2), (12, 0), (25, 0)])
-def test_the_feed_forward_alone_keeps_the_modelled_car_on_the_line(speed, pivot):
+@pytest.mark.parametrize(
+    ("speed", "pivot", "swing"), [(3, 0, 0), (3, 0.2, 0), (3, -0.2, 0), (3, 0.1, 0.1), (12, 0, 0), (25, 0, 0)]
+)
+def test_the_feed_forward_alone_keeps_the_modelled_car_on_the_line(speed, pivot, swing):
     road, dt, width = drawn(3 * speed, (15, speed**2 / 3 + 10), 3 * speed), 0.002, 0.3 * speed
-    model, motion, errors = MODEL._replace(pivot=pivot), AT_REST._replace(actuator=-0.01, linkage=-0.01), []
+    model, motion, errors = (
+        MODEL._replace(pivot=pivot, swing=swing),
+        AT_REST._replace(actuator=-0.01, linkage=-0.01),
+        [],
+    )
     inverse = InverseModel(VEHICLE, model, speed, 0.0)
     for tick in range(round(road.length / speed / dt) - 250):
-        request = inverse.perfect_car(line_at(road, (tick + 0.5) * dt * speed, width), speed).request
+        request = inverse.perfect_car(line_at(road, (tick + 0.5) * dt * speed, width, inverse.skid)[0], speed).request
         command = inverse.wheel_angle(request) / model.gain - model.offset
         motion = advance(motion, model, 2.7, speed, 0.0, dt, held(command))
         place = road.project(motion.x, motion.y, (tick + 1) * dt * speed)
-        errors.append(place.offset - line_at(road, place.station, width).offset)
+        errors.append(place.offset - line_at(road, place.station, width)[0].offset)
     assert np.abs(errors).max() < 0.04 and (place.offset, motion.yaw - place.heading) == approx((0, 0), abs=0.02)
 
 

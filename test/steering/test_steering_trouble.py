@@ -1,5 +1,6 @@
 """Wind, hands, slack, lost grip and a wrong sign: what is steered through, and what is concluded from it."""
 
+import cmath
 import math
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ import pytest
 from drawing import drawn
 from pytest import approx
 from steering_rig import STRAIGHT, WINDING, Sensor, Trip
+
+from spline_follower import Follower, Parameters, VehicleState
 
 LANE = 0.85
 
@@ -102,3 +105,23 @@ def test_odometry_of_a_point_ahead_of_the_rear_axle_is_not_taken_for_slip():
 def test_a_biased_yaw_rate_does_not_turn_the_wheels_at_rest():
     trip = Trip(STRAIGHT, {"speed.max_speed": 0}, sensor=Sensor(yaw_rate=lambda rate: rate + 0.02))
     assert np.abs(trip.go(3).trace["steering_angle"]).max() < 0.001
+
+
+def test_a_robot_that_is_turned_by_its_wheel_speeds_is_followed_once_it_has_been_through_a_bend():
+    """Its front wheels take a second to come round, and reach two thirds of the angle, as on Gazebo's example car."""
+    road, wheelbase, dt = drawn(4, (90, 8), 4, (-90, 8), (60, 7), 5), 1.5, 0.02
+    follower = Follower(Parameters.from_mapping({"vehicle.wheelbase": wheelbase, "speed.max_speed": 1}))
+    follower.set_roads([road])
+    position, yaw, speed, yaw_rate, wheels, station, errors = 0j, 0.0, 0.0, 0.0, 0.0, 0.0, []
+    for tick in range(2100):
+        time = tick * dt
+        command = follower.step(time, VehicleState(time, position.real, position.imag, yaw, speed, yaw_rate))
+        speed += np.clip(command.speed - speed, -3 * dt, 3 * dt)
+        asked = math.tan(command.steering_angle)
+        wheels += (2 / 3 * asked - wheels) * dt
+        yaw_rate = speed * (0.8 * asked + 0.2 * wheels) / wheelbase
+        position += complex(speed, speed * wheels - wheelbase * yaw_rate) * cmath.rect(dt, yaw + yaw_rate * dt / 2)
+        yaw += yaw_rate * dt
+        station, offset, *_ = road.project(position.real, position.imag, station)
+        errors += [offset] * (station > 17)
+    assert station > 38 and np.abs(errors).max() < 0.1

@@ -96,7 +96,7 @@ def _mirrored(lateral: LateralEstimate) -> LateralEstimate:
         return lateral
     motion, model = prediction.motion, prediction.model
     mirrored = prediction._replace(
-        model=model._replace(offset=-model.offset, pivot=-model.pivot),
+        model=model._replace(offset=-model.offset, pivot=-model.pivot, swing=0.0),
         motion=Motion(
             x=motion.x,
             y=motion.y,
@@ -105,6 +105,7 @@ def _mirrored(lateral: LateralEstimate) -> LateralEstimate:
             slip=-motion.slip,
             actuator=-motion.actuator,
             linkage=-motion.linkage,
+            settled=-motion.settled,
             disturbance=-motion.disturbance,
             yaw_bias=motion.yaw_bias,
         ),

@@ -123,12 +123,20 @@ class LateralController:
         period = prediction.time - last.prediction.time if last else 0.0
         self._smoothing.update(vehicle, inverse, road, place.station, lateral, period)
 
-        point = line_at(road, place.station, self._smoothing.width(speed))
-        travelling = motion.yaw + motion.yaw_bias - motion.slip - model.pivot * motion.turn
+        point, settled = line_at(road, place.station, self._smoothing.width(speed), inverse.skid)
+        travelling = motion.yaw + motion.yaw_bias - motion.slip - model.skid(motion.turn, motion.settled)
         heading_error = angle_between(travelling, place.heading)
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)
         perfect = PerfectCar(*[progress * value for value in inverse.perfect_car(point, speed)])
-        self._find_errors(inverse, motion, perfect, place, point, heading_error)
+        self._find_errors(
+            inverse,
+            motion,
+            perfect,
+            place,
+            point,
+            heading_error,
+            motion.settled - progress * settled * vehicle.wheelbase,
+        )
         first = self._knot(inverse, motion, prediction.time, perfect.request)
         self._knots = first, first
 
@@ -165,13 +173,15 @@ class LateralController:
         place: Place,
         point: LinePoint,
         heading_error: float,
+        settled: float,
     ) -> None:
-        """They are taken at the pivot, which does not swing out before it turns in."""
+        """They are taken at the pivot, which does not swing out before it turns in. `settled` is an error too."""
         model, turn, slip = inverse.model, motion.turn - perfect.turn, motion.slip - perfect.slip
-        yaw = slip + model.pivot * turn - heading_error - point.angle
+        yaw = slip + model.skid(turn, settled) - heading_error - point.angle
+        swung = inverse.skid.settling * model.swing * settled
         self._aim_error = model.aim(motion.linkage) + inverse.aim_of(motion.disturbance) - perfect.aim
         self._offset, self._direction = inverse.without_lags(
-            offset=place.offset - point.offset + model.pivot * self._parameters.vehicle.wheelbase * math.sin(yaw),
+            offset=place.offset - point.offset + swung + inverse.skid.pivot * math.sin(yaw),
             yaw=yaw,
             turn=turn,
             slip=slip,
@@ -199,7 +209,8 @@ class LateralController:
         prediction, inverse, span = course.prediction, course.inverse, time - course.prediction.time
         speed = max(inverse.speed + prediction.acceleration * span, CRAWL)
         station = course.station + course.progress * (inverse.speed + speed) / 2 * span
-        perfect = inverse.perfect_car(line_at(course.road, station, self._smoothing.width(speed)), speed)
+        point, _ = line_at(course.road, station, self._smoothing.width(speed), inverse.skid)
+        perfect = inverse.perfect_car(point, speed)
         return self._knot(inverse, prediction.motion, time, course.progress * perfect.request)
 
     @staticmethod

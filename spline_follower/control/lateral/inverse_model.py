@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...geometry import clamp
 from ...parameters import Vehicle
-from ...values.single_track import Model
-from .preview import LinePoint
+from ...values.single_track import SWING_TIME, Model
+from .preview import LinePoint, Skid
 
 MAX_GRIP_USED = 0.8  # share of the tyres' limit, squared, up to which the inverse follows their saturation
 MAX_SOFTENING = 4.0  # of a tyre's tangent; a softer one would make the steering leap at each change of curvature
@@ -33,6 +33,7 @@ class InverseModel:
         self._saturation = float(model.saturation_beside(acceleration))
         self.effective_wheelbase = vehicle.wheelbase + (self._front - self._rear) * speed**2  # aim for each 1/m
         self.settling = (self._front + self._rear) * speed  # s that the tyres take to build up their force
+        self.skid = Skid(model.pivot * vehicle.wheelbase, model.swing * vehicle.wheelbase, speed * SWING_TIME)
         self.wheel_rate = vehicle.max_steering_rate * min(model.gain, 1.0)  # the limit holds for the wheels too
 
     def perfect_car(self, line: LinePoint, speed: float) -> PerfectCar:
@@ -47,11 +48,8 @@ class InverseModel:
         load3 = speed**4 * line.curvature3
 
         slip, slip_per_load = self._tyre(self._rear, load)
-        # To keep the rear axle on the line, the pivot turns as the line does that far ahead.
-        ahead = self.model.pivot * wheelbase
-        curvature = line.curvature + ahead * (line.curvature1 + ahead * line.curvature2 / 2)
-        turn = wheelbase * (curvature + slip_per_load * load1)
-        turn1 = wheelbase * (curvature1 + ahead * speed * line.curvature2 + slip_per_load * load2)
+        turn = wheelbase * (line.curvature + slip_per_load * load1)
+        turn1 = wheelbase * (curvature1 + slip_per_load * load2)
         turn2 = wheelbase * (curvature2 + slip_per_load * load3)
 
         front_slip, front_slip_per_load = self._tyre(self._front, load + speed * turn1)

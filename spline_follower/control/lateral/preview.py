@@ -23,6 +23,17 @@ class LinePoint(NamedTuple):
     curvature3: float
 
 
+class Skid(NamedTuple):
+    """The model's `pivot` and `swing` in metres, and the distance in which the swing is over."""
+
+    pivot: float
+    swing: float
+    settling: float
+
+
+NO_SKID = Skid(0.0, 0.0, 0.0)
+
+
 def _line_kernels() -> Array:
     """Rows that turn the headings at TAPS into a LinePoint, for a smoothing width of 1.
 
@@ -46,6 +57,12 @@ def _line_kernels() -> Array:
 KERNELS = _line_kernels()
 _WIDTH_POWERS = np.array([1.0, 0.0, -1.0, -2.0, -3.0, -4.0])
 
+# Derivatives along TAPS, as matrices. Past the ends, the curvature is taken to stay the same.
+_SAME = np.eye(len(TAPS))
+_SLOPE = np.gradient(_SAME, SPACING, axis=0)
+_BEND = np.pad(np.diff(_SAME, 2, axis=0), ((1, 1), (0, 0))) / SPACING**2
+NO_SWING = 0.05  # smoothing widths
+
 # The same kernels for curvature and its first two derivatives, at every half width from 3 behind to 8 ahead.
 SURVEY_REACH = 8.0
 _SHIFTS = range(0, 67, 3)
@@ -53,9 +70,24 @@ _SURVEY_TAPS: Array = np.arange(-48.0, 79.0) * SPACING
 _SURVEY_KERNELS = np.vstack([np.pad(row, (shift, _SHIFTS[-1] - shift)) for row in KERNELS[2:5] for shift in _SHIFTS])
 
 
-def line_at(road: Road, station: float, width: float) -> LinePoint:
-    """The road at a station, smoothed over about `width` metres each way."""
-    return LinePoint(*(KERNELS @ _headings(road, station + TAPS * width) * width**_WIDTH_POWERS).tolist())
+def line_at(road: Road, station: float, width: float, skid: Skid = NO_SKID) -> tuple[LinePoint, float]:
+    """The road at a station, smoothed over about `width` metres each way; and the settled curvature there.
+
+    The curvatures are those at which a vehicle must yaw, to keep its rear axle on that line.
+    Along the road, heading = (1 + (settling − pivot) d − (pivot + swing) settling d²) settled, where d differentiates,
+    and yaw = (1 + settling d) settled.
+    """
+    headings = _headings(road, station + TAPS * width)
+    offset, angle, *curvatures = (KERNELS @ headings * width**_WIDTH_POWERS).tolist()
+    if skid.swing < NO_SWING * width:  # the yaw then turns as the line does a little ahead
+        sharp, first, second, third = curvatures
+        ahead = skid.pivot
+        sharp, first = sharp + ahead * (first + ahead * second), first + ahead * second
+        return LinePoint(offset, angle, sharp, first, second, third), sharp
+    pivot, swing, settling = (length / width for length in skid)
+    settled = np.linalg.solve(_SAME + (settling - pivot) * _SLOPE - (pivot + swing) * settling * _BEND, headings)
+    curvatures = KERNELS[2:] @ (settled + settling * _SLOPE @ settled) * width ** _WIDTH_POWERS[2:]
+    return LinePoint(offset, angle, *curvatures.tolist()), float(KERNELS[2] @ settled) / width
 
 
 def survey(road: Road, station: float, width: float, lead: float) -> tuple[float, float]:

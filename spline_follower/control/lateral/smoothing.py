@@ -46,7 +46,7 @@ class Smoothing:
         unknown = max(clamp(timing, 0.0, 1.0), SIZE_SHARE * clamp(size, 0.0, 1.0))
         self._seconds = SMOOTHING_TIME + LAG_SHARE * inverse.lag + SETTLING_SHARE * inverse.settling
         self._early = EARLY_START * unknown * min(vehicle.speed_scale, 1.0) ** 0.3
-        self._least = (LEAST_WIDTH + PIVOT_SHARE * abs(inverse.model.pivot)) * vehicle.wheelbase
+        self._least = (LEAST_WIDTH + PIVOT_SHARE * (abs(inverse.model.pivot) + inverse.model.swing)) * vehicle.wheelbase
         if is_parking(road, station, vehicle):  # the speed gives way to the steering, so the line need not
             self._widening *= math.exp(-WIDENING_RATE * dt)
             return

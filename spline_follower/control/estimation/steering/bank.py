@@ -31,6 +31,7 @@ SPREAD = Model(
     load_transfer=0.03,
     progression=0.15,
     pivot=0.02,
+    swing=1e-3,
 )
 CAR_WHEELBASE = 2.7  # m
 TYRE_SPREAD = covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
@@ -47,17 +48,17 @@ KINDS: tuple[dict[str, float], ...] = (
     {"play": 0.03},
     {"dead_zone": 0.012},
     {"dead_zone": 0.03},
-    {"pivot": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
+    {"pivot": 0.0, "swing": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
 # The spread that is added for a kind that names one of these.
-WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4}
+WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4, "swing": 0.4}
 REDOUBT = 0.25  # share of the first covariance that is added, for a kind that has slack
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
 ROWS = GIVEN + 1 + len(KINDS)
 # These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
-RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0}, {"dead_zone": 0.03})]
+RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03})]
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins

@@ -29,7 +29,7 @@ GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, w
 MAX_TRIM = 0.05  # rad that may be added to MAX_DISTURBANCE, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
-USUAL = {"dead_zone": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0}
+USUAL = {"dead_zone": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0, "swing": 0.0}
 
 
 def given_values(vehicle: Vehicle) -> SteeringValues:

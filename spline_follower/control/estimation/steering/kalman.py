@@ -54,6 +54,7 @@ class KalmanFilters:
             slip=model.rear * cornering * turn,
             actuator=angle,
             linkage=angle,
+            settled=turn,
             disturbance=zero,
             yaw_bias=self.states[:, YAW_BIAS],
         )

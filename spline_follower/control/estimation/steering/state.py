@@ -39,6 +39,7 @@ _TABLE = {
     "slip": (-1, 1, 1e-6),
     "actuator": (-2, 2, 1e-6),
     "linkage": (-2, 2, 1e-6),
+    "settled": (-10, 10, 1e-6),
     "disturbance": (-2, 2, 1e-6),
     "yaw_bias": (-0.8, 0.8, 1e-6),
     "offset": (-0.7, 0.7, 1e-6),
@@ -53,6 +54,7 @@ _TABLE = {
     "load_transfer": (0, 0.12, 1e-3),
     "progression": (0, 1, 1e-3),
     "pivot": (-1, 1, 1e-3),
+    "swing": (0, 1, 1e-3),
 }
 _LOWEST, _HIGHEST, STEPS = np.array([_TABLE[name] for name in NAMES]).T
 
