@@ -59,7 +59,7 @@ _WIDTH_POWERS = np.array([1.0, 0.0, -1.0, -2.0, -3.0, -4.0])
 
 # Derivatives along TAPS, as matrices. Past the ends, the curvature is taken to stay the same.
 _SAME = np.eye(len(TAPS))
-_SLOPE = np.gradient(_SAME, SPACING, axis=0)
+_SLOPE = np.asarray(np.gradient(_SAME, SPACING, axis=0))
 _BEND = np.pad(np.diff(_SAME, 2, axis=0), ((1, 1), (0, 0))) / SPACING**2
 NO_SWING = 0.05  # smoothing widths
 

@@ -32,9 +32,9 @@ class KalmanFilters:
         """`response` is 1 where the vehicle follows our commands, 0 where it ignores them, and −1 for the opposite."""
         self._wheelbase, self._response = wheelbase, response
         self.states, self.covariances = np.zeros((len(response), SIZE)), np.zeros((len(response), SIZE, SIZE))
-        self.doubt_yaw_bias()
         self._measurement_noise, self._rate_check = MeasurementNoise(), YawRateCheck()
         self._begin(Measurement(time=-math.inf, x=0.0, y=0.0, yaw=0.0, speed=0.0, yaw_rate=None))
+        self.doubt_yaw_bias()
 
     def _begin(self, measurement: Measurement) -> None:
         self.origin, self.speed = measurement, SpeedFilter(measurement.speed)
@@ -65,8 +65,9 @@ class KalmanFilters:
         self.covariances += np.diag(variances)
 
     def doubt_yaw_bias(self) -> None:
-        """At least as much as before any driving."""
-        self.covariances[:, YAW_BIAS, YAW_BIAS] = np.maximum(self.covariances[:, YAW_BIAS, YAW_BIAS], FIRST_YAW_BIAS**2)
+        """At least as much as before any driving, and the more the worse the position is predicted."""
+        variances = FIRST_YAW_BIAS**2 * self.process_noise.scales[:, Y]
+        self.covariances[:, YAW_BIAS, YAW_BIAS] = np.maximum(self.covariances[:, YAW_BIAS, YAW_BIAS], variances)
 
     def select(self, rows: list[int]) -> None:
         """Go on with copies of these filters."""
