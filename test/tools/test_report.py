@@ -20,7 +20,6 @@ from spline_follower.io.trace import Trace
 from spline_follower.sim.run import drive
 from spline_follower.tools import plots
 from spline_follower.tools.bags.odometry_health import OdometryHealth
-from spline_follower.tools.bags.playback import replay_bag
 from spline_follower.tools.drive import outcome_of
 from spline_follower.tools.landmarks import landmarks
 from spline_follower.tools.outcome import Outcome
@@ -203,6 +202,8 @@ def test_each_flaw_of_odometry_is_pointed_out_and_standing_still_is_none(flaw, e
 
 @needs_rosbags
 def test_a_replay_marks_the_stop_lines_that_its_bag_holds(tmp_path):
+    from spline_follower.tools.bags.playback import replay_bag
+
     scene = write_scene(tmp_path, lights=[{"station": 30, "cycle": {"red": 0}}], stop_signs=[{"station": 100}])
     assert cli("drive", scene, "--record", tmp_path / "bag").code == 0
     (road,), outcome = load_roads(scene), replay_bag(tmp_path / "bag", Parameters(), {}).outcome
