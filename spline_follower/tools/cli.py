@@ -16,7 +16,7 @@ _TOOL_LIBRARIES = {"distributed", "gpxpy", "jinja2", "matplotlib", "mcap", "pypr
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run one verb: 0 if all is well, 1 if a drive or comparison failed, 2 on bad input."""
-    arguments = build_parser().parse_args(with_negative_places(sys.argv[1:] if words is None else words))
+    arguments = _parsed(sys.argv[1:] if words is None else words)
     try:
         parameters = parameters_of(arguments)
         return int(import_module(f"spline_follower.tools.{arguments.verb}").run(arguments, parameters))
@@ -33,6 +33,17 @@ def main(words: Sequence[str] | None = None) -> int:
         cause = f"this needs the Python package {library}: pip install {library}"
     print(f"spline-follower {arguments.verb}: {cause}", file=sys.stderr)
     return 2
+
+
+def _parsed(words: Sequence[str]) -> argparse.Namespace:
+    """argparse ends a list of plain words at the first option, as in `sweep MAP --route PLACES NAME=A,B`."""
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(with_negative_places(words))
+    if arguments.verb == "sweep" and not any(word.startswith("-") for word in rest):
+        arguments.values += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -145,3 +145,10 @@ def test_the_centre_line_keeps_to_the_middle_of_a_bend_after_a_long_straight(tmp
     osm.lanelet(osm.way(*inner), osm.way(*outer))
     (lane,) = load_map(osm.write(tmp_path)).lanes
     assert np.abs(lane.places[lane.places.real > 0]) == pytest.approx(6, abs=0.03)
+
+
+def test_one_node_without_local_coordinates_does_not_change_the_frame(tmp_path):
+    osm = Lanelets(lambda x, y: (45, 9, {"local_x": x, "local_y": y} if x + y < 51 else {}))
+    osm.street(0, 50)
+    with pytest.raises(RoadError, match="node 2: <node> needs a finite number for local_x"):
+        load_map(osm.write(tmp_path))

@@ -141,3 +141,8 @@ def test_a_u_turn_that_no_car_can_drive_is_the_last_choice():
         lane_map = LaneMap("", list(map(lane_of, [street - 1.75j, street[::-1] + 1.75j, *turns])), scale=1.0)
         assert all(lane_map.join(0, turn) and lane_map.join(turn, 1) for turn in range(2, len(lane_map.lanes)))
         assert scene_on_map(lane_map, "0,-2;0,2").roads[0].x.max() == pytest.approx(reach, abs=0.1)
+
+
+def test_a_sweep_takes_its_values_after_the_route(tmp_path):
+    runs = cli("sweep", fork(tmp_path), "--route", "0,-2;20,-2", "speed.max_speed=4,5", "--json").json["runs"]
+    assert [(run["settings"], run["completed"]) for run in runs] == [({"speed.max_speed": v}, True) for v in (4, 5)]

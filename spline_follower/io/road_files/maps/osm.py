@@ -125,7 +125,7 @@ def _projector(nodes: list[Element], source: Source) -> _Projector:
     if (path := source.path.with_name(_PROJECTOR_FILE)).exists():
         return _read_projector(path)
     for tag, name in (("local_x", "Local"), ("mgrs_code", "MGRS")):
-        if all(node.get(tag) for node in nodes):
+        if sum(tag in node.attrib for node in nodes) > len(nodes) / 2:
             return _Projector(name)
     return _Projector("LocalCartesianUTM")
 
