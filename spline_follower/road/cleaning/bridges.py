@@ -6,6 +6,8 @@ from .trail import Trail
 
 _GAP_RATIO = 3.0  # a leg this much longer than a neighbour is a gap
 _MAX_TRANSITION = 40.0  # m in which a bridge comes into line with a long gap
+_BASELINE = 5000  # times the scatter; the direction of noisy points shows only over such a way
+_TRANSITION_KNOTS, _MAX_KNOTS = 12, 400  # in a transition, and in a whole gap
 
 
 def bridge_gaps(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,16 +21,15 @@ def bridge_gaps(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndar
     if not len(gaps):
         return trail.path, np.arange(count + 1)
     length = steps[gaps]
-    # The direction of noisy points shows only over a longer way.
-    baseline = np.minimum(5000 * np.maximum(scatters[gaps], scatters[(gaps + 1) % len(trail)]), length / 4)
+    baseline = np.minimum(_BASELINE * np.maximum(scatters[gaps], scatters[(gaps + 1) % len(trail)]), length / 4)
     near_before, far_before, near_after, far_after = (np.maximum(padded[gaps + at], baseline) for at in (1, 0, 3, 4))
     leaving = _tangent_angle(trail, trail.stations[gaps], trail.legs[gaps], -near_before, -far_before)
     arriving = _tangent_angle(trail, trail.stations[gaps + 1], -trail.legs[gaps], near_after, far_after)
     transition = np.minimum(length, _MAX_TRANSITION)
-    finest = np.maximum(np.minimum(padded[gaps + 1], padded[gaps + 3]), transition / 12)
+    finest = np.maximum(np.minimum(padded[gaps + 1], padded[gaps + 3]), transition / _TRANSITION_KNOTS)
 
     pieces = np.ones(count, int)
-    pieces[gaps] = np.clip(np.ceil(length / finest - 0.01), 2, 400)
+    pieces[gaps] = np.clip(np.ceil(length / finest - 0.01), 2, _MAX_KNOTS)
     anchors = np.r_[0, np.cumsum(pieces)]
     knots = np.empty(anchors[-1] + 1, complex)
     knots[anchors] = trail.path

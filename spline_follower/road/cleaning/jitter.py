@@ -15,6 +15,12 @@ _WINDOW = 15  # points, among which three reversals are scatter
 _SECOND_DIFFERENCE = 2.88  # the median length of those of white noise, in standard deviations of one axis
 # Jitter reaches no farther than a share of the road's size, nor than a GPS fix wanders. Beyond that it is reversing.
 _JITTER_SHARE, _MIN_JITTER_REACH, _MAX_JITTER_REACH = 0.04, 0.75, 15.0  # m for the last two
+_STRAY_RATIO = 3.0  # a stray point is this many times farther from its neighbours than they are from each other
+_REACH_GROWTH = 1.5  # from one round of merging to the next
+_GROUP_REACHES = 4.1  # the longest group; or a log that jitters from end to end would become one point
+_STEADY_SHARE = 0.2  # a trail with fewer merged points than this is steady between its standstills
+_SHUNT_SHARE, _SHUNT_LENGTH = 0.02, 10.0  # of the trail, and m: shunting that is this near to an end is left out
+_CROWDED_SHARE, _CROWDED = 0.3, 0.25  # of the usual step, and m: points that are closer than both are thinned
 
 
 def drop_repeats(trail: Trail, notes: list[str]) -> Trail:
@@ -30,7 +36,7 @@ def drop_outliers(trail: Trail, notes: list[str]) -> Trail:
     if len(trail) < 10:
         return trail
     across = np.abs(trail.points[2:] - trail.points[:-2])
-    stray = np.minimum(trail.steps[:-1], trail.steps[1:]) > 3 * np.maximum(across, 2 * trail.spacing)
+    stray = np.minimum(trail.steps[:-1], trail.steps[1:]) > _STRAY_RATIO * np.maximum(across, 2 * trail.spacing)
     stray &= across > _SAME_PLACE
     if stray.any():
         notes.append(f"Dropped {counted(stray.sum(), 'stray point')}, far from both neighbours.")
@@ -83,34 +89,27 @@ def merge_jitter(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
     cusps = np.abs(trail.turns) > CUSP
     if not reversals.any():
         return trail, trail.sources[cusps]
-    size = math.hypot(np.ptp(trail.points.real), np.ptp(trail.points.imag))
     # Noise turns back in single legs, however long; a vehicle that reverses takes many.
     shorter_legs = np.minimum(trail.steps[:-1], trail.steps[1:])[reversals[1:-1]]
-    max_reach = min(
-        _JITTER_SHARE * size, max(_MIN_JITTER_REACH, 1.5 * max(trail.spacing, shorter_legs.max())), _MAX_JITTER_REACH
-    )
+    size, leg = math.hypot(np.ptp(trail.points.real), np.ptp(trail.points.imag)), max(trail.spacing, shorter_legs.max())
+    max_reach = min(_JITTER_SHARE * size, max(_MIN_JITTER_REACH, _REACH_GROWTH * leg), _MAX_JITTER_REACH)
     reach = min(max_reach, float(np.median(shorter_legs)))
     weights, sizes, given = np.ones(len(trail)), np.zeros(len(trail)), len(trail)
     while reversals.any():
-        middles = trail.stations[reversals]
-        near = trail.within(middles - 1.01 * reach, middles + 1.01 * reach)
-        # Groups are cut to length, or a log that jitters from end to end would become one point.
-        joined = near[:-1] & near[1:] & (trail.steps <= 1.01 * reach)
-        cuts = np.diff(np.cumsum(np.r_[0, trail.steps * joined]) // (4.1 * reach)) > 0
-        firsts = np.flatnonzero(np.r_[True, ~joined | cuts])
+        firsts = _groups(trail, reversals, reach)
         if len(firsts) < 2 or (len(firsts) == len(trail) and reach >= max_reach):
             break
         trail, totals = _pooled(trail, weights, firsts)
         sizes = np.where(totals > weights[firsts], reach, sizes[firsts])
         weights, cusps = totals, np.logical_or.reduceat(cusps, firsts)
         reversals = _reversals(trail)
-        reach = min(1.5 * reach, max_reach)
+        reach = min(_REACH_GROWTH * reach, max_reach)
 
     merged = weights > 1
     doubled_back = trail.sources[reversals & cusps]
     if merged.any():
         notes.append(f"Merged {counted(given - len(trail), 'point')} of jitter or of small steps backwards.")
-    if merged.mean() < 0.2:
+    if merged.mean() < _STEADY_SHARE:
         # Where the rest is steady, it says better where the road runs than the mean of a standstill does.
         middles = trail.stations[merged & ~reversals]
         around = 1.2 * trail.spacing + np.minimum(3 * sizes[merged & ~reversals], 1.0)
@@ -120,6 +119,15 @@ def merge_jitter(trail: Trail, notes: list[str]) -> tuple[Trail, np.ndarray]:
     else:
         shunts = trail.sources[reversals]
     return _trimmed(trail, shunts, notes), doubled_back
+
+
+def _groups(trail: Trail, reversals: np.ndarray, reach: float) -> np.ndarray:
+    """The first point of each group. Close points within the reach of a reversal are grouped; any other is alone."""
+    middles, near_enough = trail.stations[reversals], 1.01 * reach  # the reach is often exactly one step
+    near = trail.within(middles - near_enough, middles + near_enough)
+    joined = near[:-1] & near[1:] & (trail.steps <= near_enough)
+    cuts = np.diff(np.cumsum(np.r_[0, trail.steps * joined]) // (_GROUP_REACHES * reach)) > 0
+    return np.flatnonzero(np.r_[True, ~joined | cuts])
 
 
 def _reversals(trail: Trail) -> np.ndarray:
@@ -133,7 +141,7 @@ def _trimmed(trail: Trail, shunts: np.ndarray, notes: list[str]) -> Trail:
     """Cut off the to and fro with which a long log leaves or enters its parking place. `shunts` are sources."""
     if not len(shunts) or len(trail) < 30:
         return trail
-    margin = min(0.02 * trail.length, 5 * trail.spacing + 10)
+    margin = min(_SHUNT_SHARE * trail.length, 5 * trail.spacing + _SHUNT_LENGTH)
     after = np.minimum(np.searchsorted(trail.sources, shunts), len(trail) - 1)
     before = np.searchsorted(trail.sources, shunts, "right") - 1
     first = after[trail.stations[after] < margin].max(initial=0)
@@ -146,7 +154,7 @@ def _trimmed(trail: Trail, shunts: np.ndarray, notes: list[str]) -> Trail:
 
 def thin(trail: Trail) -> Trail:
     """Drop points much closer together than the rest, between which a tiny error would be a sharp bend."""
-    least = min(0.3 * trail.spacing, 0.25)
+    least = min(_CROWDED_SHARE * trail.spacing, _CROWDED)
     crowded = np.flatnonzero(trail.steps[: len(trail) - 1] < least) + 1
     if not len(crowded):
         return trail

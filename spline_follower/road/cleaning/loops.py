@@ -8,6 +8,11 @@ from .trail import Trail
 
 # A second lap is the same road if it runs within this share of a lap of the first, and within less than a lane.
 _LAP_SHARE, _MAX_LAP_OFFSET = 0.015, 2.0  # m for the second
+_RETRACED = 0.9  # of the points after a lap must lie on it
+_GAP_SHARE, _MAX_GAP = 0.03, 30.0  # of the length, and m: ends that are nearer than both may be joined
+_GAP_STEPS = 1.6  # of a long step; a gap that small is only the leg to a first point that was not repeated
+_JOIN_ANGLE, _MAX_JOIN_ANGLE = 0.6, 1.6  # rad at a seam: on any trail, and on one with sharp corners of its own
+_MAX_VISITS = 4  # to the start that are looked at, since a road may cross it before the lap ends
 
 
 def close(trail: Trail, closed: bool | None, notes: list[str]) -> Trail:
@@ -44,11 +49,12 @@ def _first_lap(trail: Trail) -> float | None:
     distances = np.abs(trail.points[:-1] + share * trail.legs - start)
     stations = trail.stations[:-1] + share * trail.steps
     near = np.flatnonzero(distances < np.minimum(_LAP_SHARE * stations, _tolerance(trail.length)))
-    for visit in np.split(near, np.flatnonzero(np.diff(stations[near]) > 4 * baseline) + 1)[:4] if len(near) else []:
+    visits = np.split(near, np.flatnonzero(np.diff(stations[near]) > 4 * baseline) + 1) if len(near) else []
+    for visit in visits[:_MAX_VISITS]:
         leg = visit[np.argmin(distances[visit])]
         station = float(stations[leg])
         arriving = trail.at(station) - trail.at(station - baseline)
-        aligned = abs(np.angle(heading / arriving)) < 0.6 + 1.5 * np.abs(trail.turns[[1, leg]]).max()
+        aligned = abs(np.angle(heading / arriving)) < _JOIN_ANGLE + 1.5 * np.abs(trail.turns[[1, leg]]).max()
         if (aligned or distances[leg] < 1e-3) and _retraces(trail, station):
             return station
     return None
@@ -62,15 +68,16 @@ def _retraces(trail: Trail, station: float) -> bool:
     if trail.length - station < tolerance:
         return True
     distances, _ = cKDTree(np.c_[lap.real, lap.imag]).query(np.c_[rest.real, rest.imag])
-    return bool(np.mean(distances < 1.5 * tolerance) > 0.9)
+    return bool(np.mean(distances < 1.5 * tolerance) > _RETRACED)
 
 
 def _nearly_meets(trail: Trail) -> bool:
     """Whether the way from the last point to the first is short, and turns no more than the trail does."""
     gap, baseline = trail.points[0] - trail.points[-1], _baseline(trail)
-    longest = max(1.6 * float(np.quantile(trail.steps, 0.75)), min(0.03 * trail.length, 30.0))
+    longest = max(_GAP_STEPS * float(np.quantile(trail.steps, 0.75)), min(_GAP_SHARE * trail.length, _MAX_GAP))
     if len(trail) < 5 or abs(gap) > min(longest, trail.length / 3):
         return False
     leaving, arriving = trail.at(baseline) - trail.points[0], trail.points[-1] - trail.at(trail.length - baseline)
     sharpest = np.abs(np.angle([gap / arriving, leaving / gap])).max()
-    return bool(sharpest < max(0.6, min(1.3 * np.quantile(np.abs(trail.turns), 0.9 if len(trail) > 60 else 1), 1.6)))
+    own_corners = np.quantile(np.abs(trail.turns), 0.9 if len(trail) > 60 else 1)  # of many, the sharpest are noise
+    return bool(sharpest < np.clip(1.3 * own_corners, _JOIN_ANGLE, _MAX_JOIN_ANGLE))

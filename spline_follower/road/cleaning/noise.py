@@ -14,6 +14,12 @@ _MAX_SPACING = 15.0  # m; between points farther apart, noise cannot be told fro
 _SLALOM_POINTS = 60  # fewer points that zigzag widely are a slalom
 _MEDIAN_OF_NORMAL = 0.6745  # the median size of a normal variable, in standard deviations
 _HARMLESS = 0.0015  # m of scatter; smoothing as if there were this much moves no point by a centimetre
+_SLALOM_SCATTER, _SLALOM_ZIGZAG = 0.1, 0.25  # m, overall and in one place, beyond which a zigzag is wide
+_MAX_SWAY = 0.015  # m of slow zigzag that an antenna's sway gives; a larger one is the road's own
+_NEIGHBOURHOOD = 17  # points among which flips of the curvature count as one zigzag
+_RIPPLE = 0.2  # of a sharp, real corner's curvature; a smaller flip beside it is the corner's own
+_SMOOTHER = 0.8  # averaging helps while it leaves at most this share of the roughness
+_GRID_SHARE, _GRID_TOLERANCE = 0.9, 0.01  # of a grid path's steps are whole cells, to within this share of a cell
 
 
 def measure(trail: Trail, notes: list[str]) -> np.ndarray:
@@ -22,7 +28,7 @@ def measure(trail: Trail, notes: list[str]) -> np.ndarray:
         return np.zeros(len(trail))
     overall = _overall(trail)
     local = _zigzags(trail, min_flips=1 if overall > _HARMLESS else 4)
-    if len(trail) < _SLALOM_POINTS and (overall > 0.1 or local.max() > 0.25):
+    if len(trail) < _SLALOM_POINTS and (overall > _SLALOM_SCATTER or local.max() > _SLALOM_ZIGZAG):
         return np.zeros(len(trail))
     if overall:
         local = np.maximum(local, _slow_zigzags(trail, min_flips=1 if overall > _HARMLESS else 2))
@@ -54,13 +60,12 @@ def _zigzags(trail: Trail, min_flips: int, max_size: float = math.inf) -> np.nda
     flips *= minimum_filter1d(shortest / spans, 3, mode=mode) > 0.2  # beside a gap, curvature is not known that well
     if not flips.any():
         return flips
-    # A sharp, real corner leaves small ripples beside it.
-    flips *= flips > 0.2 * maximum_filter1d(np.abs(excess), 15, mode=mode)
+    flips *= flips > _RIPPLE * maximum_filter1d(np.abs(excess), 15, mode=mode)
     sizes = flips * spans * shortest / 2
     jumps = np.abs(np.roll(curvature, -1) - curvature) / (maximum_filter1d(np.abs(curvature), 9, mode=mode) + 1e-12)
-    repeated = uniform_filter1d(np.sign(flips), 17, mode=mode) > (min_flips - 0.5) / 17
+    repeated = uniform_filter1d(np.sign(flips), _NEIGHBOURHOOD, mode=mode) > (min_flips - 0.5) / _NEIGHBOURHOOD
     sizes *= (sizes < _HARMLESS) | repeated | ((jumps > 0.8) & math.isinf(max_size))
-    sizes = maximum_filter1d(sizes * (sizes < max_size), 17, mode=mode)
+    sizes = maximum_filter1d(sizes * (sizes < max_size), _NEIGHBOURHOOD, mode=mode)
     return np.where(sizes > 0, uniform_filter1d(sizes, 7, mode=mode), 0.0)
 
 
@@ -69,7 +74,7 @@ def _slow_zigzags(trail: Trail, min_flips: int) -> np.ndarray:
     scatters, coarse = np.zeros(len(trail)), trail
     while len(coarse) >= 2 * _MIN_POINTS and coarse.spacing <= CONTROL_SPACING / 2:
         coarse = Trail(_paired(coarse.points), _paired(coarse.sources), trail.closed)
-        sizes = _zigzags(coarse, min_flips, max_size=0.015) * math.sqrt(len(trail) / len(coarse))
+        sizes = _zigzags(coarse, min_flips, max_size=_MAX_SWAY) * math.sqrt(len(trail) / len(coarse))
         scatters = np.maximum(scatters, np.interp(trail.sources, coarse.sources, sizes))
     return scatters
 
@@ -87,7 +92,7 @@ def _overall(trail: Trail) -> float:
     points, scatters, roughness = trail.points, list[float](), math.inf
     while len(points) >= (24 if len(scatters) > 1 else _MIN_POINTS // 2):
         scatter, spacing = _scatter(points)
-        if scatter / spacing >= 0.8 * roughness:
+        if scatter / spacing >= _SMOOTHER * roughness:
             break
         scatters.append(scatter * math.sqrt(spacing / trail.spacing))
         roughness = scatter / spacing
@@ -107,9 +112,8 @@ def _scatter(points: np.ndarray) -> tuple[float, float]:
     residuals = np.abs((weights * (windows - windows[:, 2:3])).sum(axis=1)) / np.linalg.norm(weights, axis=1)
     # Rounded coordinates are exact on a straight along an axis, which says nothing about the bends.
     inexact = residuals[residuals > 1e-8]
-    return float(np.median(inexact)) / _MEDIAN_OF_NORMAL if len(inexact) > 0.15 * len(residuals) else 0.0, float(
-        np.median(steps)
-    )
+    scatter = float(np.median(inexact)) / _MEDIAN_OF_NORMAL if len(inexact) > 0.15 * len(residuals) else 0.0
+    return scatter, float(np.median(steps))
 
 
 def grid_cell(trail: Trail) -> float:
@@ -119,7 +123,7 @@ def grid_cell(trail: Trail) -> float:
     legs = trail.legs[:: len(trail) // 5000 | 1]
     sides = np.abs(np.c_[legs.real, legs.imag])
     cell = float(np.median(sides.max(axis=1)))
-    whole = np.abs(sides - cell) < 0.01 * cell
-    on_grid = (whole | (sides < 0.01 * cell)).all(axis=1)
+    whole = np.abs(sides - cell) < _GRID_TOLERANCE * cell
+    on_grid = (whole | (sides < _GRID_TOLERANCE * cell)).all(axis=1)
     corners = np.count_nonzero(np.abs(trail.turns) > 0.7)
-    return cell if on_grid.mean() > 0.9 and corners > (0 if whole.all(axis=1).any() else 8) else 0.0
+    return cell if on_grid.mean() > _GRID_SHARE and corners > (0 if whole.all(axis=1).any() else 8) else 0.0

@@ -14,6 +14,9 @@ _CURVATURE_ERROR = 0.022  # the share of a bend's curvature that noise may still
 _MIN_WIDTH = 0.5  # rows; at this the fit passes through the points
 # How fast the width may change from row to row: in rows towards a bend and away from noise, and as a share of itself.
 _BEND_TAPER, _NOISE_TAPER, _RELATIVE_TAPER = 0.06, 0.2, 0.07
+_NOISE_GAIN = 0.24  # noise leaves a curvature error of this × scatter × √spacing / width^2.5
+_OUTLIER = 3.0  # scatters from the fit, beyond which a point pulls no harder
+_ROWS_PER_WIDTH = 40  # at most, where the fit is widest
 _THIRD_DIFFERENCE = (-1.0, 3.0, -3.0, 1.0)
 
 
@@ -23,11 +26,11 @@ def smooth(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     This is a penalised least-squares fit that keeps curvature steady. Its width is set along the road from the fit
     before it: narrow in tight bends and wide on straights, so that noise is everywhere a small share of curvature.
     """
-    # Noise leaves a curvature error of 0.24 × scatter × √spacing / width^2.5. `unit_widths` suit a radius of 1 m.
-    unit_widths = (0.24 * scatters * math.sqrt(trail.spacing) / _CURVATURE_ERROR) ** 0.4
+    # The widths for a radius of 1 m.
+    unit_widths = (_NOISE_GAIN * scatters * math.sqrt(trail.spacing) / _CURVATURE_ERROR) ** 0.4
     widest = min(unit_widths.max() * GENTLEST_BEND**-0.4, trail.length / (20 if trail.closed else 6))
     finest = min(max(unit_widths.min(), trail.spacing / 2), trail.length / 24)
-    count = round(min(trail.length / max(finest, widest / 40), 4e6))
+    count = round(min(trail.length / max(finest, widest / _ROWS_PER_WIDTH), 4e6))
     knots, anchors = bridge_gaps(trail, scatters)
     bridged = Trail(knots, np.arange(len(knots)))
     step, index = bridged.length / count, np.arange(count + 1.0)
@@ -36,11 +39,8 @@ def smooth(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     margin = min(count, math.ceil(25 * widest / step) + 10) if trail.closed else 0
     rows = np.arange(-margin, count + margin + 1) % (count if trail.closed else count + 1)
     curve = bridged.at(index * step)
-    places, robust_weights, curvature = (
-        bridged.stations[anchors[: len(trail)]] / step,
-        np.ones(len(trail)),
-        np.ones(len(rows)),
-    )
+    places = bridged.stations[anchors[: len(trail)]] / step
+    robust_weights, curvature = np.ones(len(trail)), np.ones(len(rows))
     for fit in range(_FITS):
         nearest, curve = np.rint(places).astype(int), curve[rows]
         residuals = _residuals(trail.points, curve, nearest + margin, places - nearest)
@@ -56,7 +56,7 @@ def smooth(trail: Trail, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if fit == _FITS - 1:
             break
         if fit:
-            robust_weights = 1 / np.maximum(1, distances / (3 * scatters + 1e-9) * (scatters > 0))
+            robust_weights = 1 / np.maximum(1, distances / (_OUTLIER * scatters + 1e-9) * (scatters > 0))
 
         # Lay the knots out at equal steps again, and size the next fit by the bends of this one.
         arc = np.r_[0, np.cumsum(np.abs(np.diff(curve[margin : margin + count + 1])))]
