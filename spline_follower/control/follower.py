@@ -118,8 +118,8 @@ class Follower:
 
         if self._reverse:
             steering = steering._replace(angle=-steering.angle)
-        else:
-            self._learned = Learned(*estimate.lateral.proven, *estimate.longitudinal.model)
+        elif (learned := estimate.lateral.proven + estimate.longitudinal.model) != self._learned:
+            self._learned = Learned(*learned)
         if not math.isfinite(steering.angle + effort.speed + effort.pedal):
             raise FloatingPointError("the command is not finite")
         angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
@@ -163,7 +163,7 @@ class Follower:
             gap=plan.gap,
             lead_id=plan.lead_id,
             stop_station=plan.speeds.stop_station,
-            bump_stations=tuple(bump.station for bump in tracks.bumps) if tracks.bumps else (),
+            bump_stations=tuple([bump.station for bump in tracks.bumps]) if tracks.bumps else (),
         )
 
     def _abort(self, reason: str) -> Command:

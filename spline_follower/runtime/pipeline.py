@@ -19,6 +19,7 @@ from .scans import read_scan
 from .settings import Halt, Settings
 
 UNDER_WAY = 1.0  # m/s for a car. A faster one is not stopped for a detector that is only starting up.
+SCAN_PERIOD = 0.09  # s for a car; of a faster scanner, the scans in between add cost and little else
 BAD_SCAN = (
     "Stopped because the scan has no valid range, or impossible angles or limits; driving resumes on a sound one."
 )
@@ -47,6 +48,7 @@ class Pipeline:
         self._unread: set[str] = set()
         self._objects_type = OWN_TYPE
         self._scan_fault = self._logged_bug = ""
+        self._scan_read_at = -math.inf  # the stamp of the last one that was read
         self._command: Command | None = None
 
     @property
@@ -139,7 +141,7 @@ class Pipeline:
                 self.state = self.placement.state()
                 self._unread.remove("odometry")
             for name, read in (("objects", self._read_objects), ("scan", self._read_scan)):
-                if name in self._unread:
+                if name in self._unread and (name != "scan" or self._scan_is_due()):
                     with quiet():
                         self._fusion.add(name, read(self._newest[name]))
                     self._unread.remove(name)
@@ -158,6 +160,10 @@ class Pipeline:
         frame = frame_name(sample.message.header.frame_id or boxes[0].frame)
         to_road = self.placement.sensor_to_road("objects", frame, sample.time, self._ground_height())
         return Detections(time=sample.time, objects=objects.placed(boxes, to_road))
+
+    def _scan_is_due(self) -> bool:
+        period = SCAN_PERIOD * self.settings.parameters.vehicle.time_scale
+        return not 0 < self._newest["scan"].time - self._scan_read_at < period
 
     def _read_scan(self, sample: Sample) -> Detections:
         scan, ground = sample.message, self._ground_height()
@@ -178,6 +184,7 @@ class Pipeline:
             rotation=to_road[:3, :3],
             parameters=self.settings.parameters,
         )
+        self._scan_read_at = sample.time
         self._scan_fault = BAD_SCAN if math.isnan(detections.time) and np.isfinite(to_road[:2]).all() else ""
         return detections
 

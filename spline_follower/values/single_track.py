@@ -27,6 +27,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..geometry import clamp
+
 Real = Any  # a float, or an array of them
 
 LAG_KNEE = 0.1  # s; a shorter lag acts as a delay, and a longer one divides the gain
@@ -100,7 +102,9 @@ def log_lag(lag: float) -> float:
 
 def within(value: Real, bound: Real) -> Real:
     """The value, held between −bound and bound."""
-    return (abs(value + bound) - abs(value - bound)) / 2
+    if isinstance(value, float):
+        return clamp(value, -bound, bound)
+    return np.minimum(np.maximum(value, -bound), bound)
 
 
 def turn_per_acceleration(wheelbase: float, speed: float) -> float:
@@ -122,8 +126,9 @@ def advance(
     kept, early, late = _lag_weights(dt, lag)
     actuator = kept * motion.actuator + early * first + late * last
     start = first + last - actuator - (actuator - motion.actuator) * (lag * (2 / dt))  # of the ramp with its mean
-    linkage_before = start + within(motion.linkage - start, model.play / 2)
-    linkage = actuator + within(linkage_before - actuator, model.play / 2)
+    slack = model.play / 2
+    linkage_before = start + within(motion.linkage - start, slack)
+    linkage = actuator + within(linkage_before - actuator, slack)
 
     pace = max(abs(speed), CRAWL)
     front, rear = model.compliances(wheelbase, pace, acceleration)

@@ -56,4 +56,6 @@ class Tracks(NamedTuple):
 
 def distance_ahead(road: Road, place: Place, station: float, vehicle: Vehicle) -> float:
     """From the rear axle's place to a station. On a closed road, only what is just behind us is not a lap ahead."""
+    if 0 <= station - place.station < road.length / 2:
+        return station - place.station
     return road.distance(place.station, station, min(BEHIND * vehicle.wheelbase, road.length / 4))

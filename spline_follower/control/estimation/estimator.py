@@ -240,7 +240,7 @@ class Estimator:
 def _advanced(progress: Progress, state: VehicleState, dt: float) -> Progress:
     """Between reviews only the place moves on. `dt` is negative in reverse, as the speed is."""
     place = progress.road.project(state.x, state.y, near=progress.place.station + state.speed * dt)
-    return progress._replace(place=place, remaining=progress.remaining + progress.place.station - place.station)
+    return Progress(progress.road, place, progress.remaining + progress.place.station - place.station, *progress[3:])
 
 
 def _reckoned(state: VehicleState, progress: Progress | None, now: float, speed: float) -> VehicleState:

@@ -28,7 +28,8 @@ class PedalHistory:
         self._rows = [(0.0, 0.0, 0.0)]  # the two integrals, and the acceleration from then on
 
     def record(self, time: float, acceleration: float) -> None:
-        self._rows.append((*self.integrals(time), acceleration))
+        throttle, brake = self.integrals(time)
+        self._rows.append((throttle, brake, acceleration))
         self._times.append(time)
         if time - self._times[1] > 2 * HISTORY:
             old = slice(1, bisect_right(self._times, time - HISTORY) - 1)
@@ -94,16 +95,9 @@ class PedalEstimator:
         if abs(reference.speed - forward) > error:
             reference = reference._replace(speed=clamp(reference.speed, forward - error, forward + error))
         self._running = True
-        return LongitudinalEstimate(
-            model=model,
-            least_brake_gain=self._filter.least_brake_gain,
-            most_brake_gain=self._filter.most_brake_gain,
-            speed=speed,
-            time=now + delay,
-            predicted_speed=predicted,
-            travel=(measured + speed) / 2 * age + (speed + predicted) / 2 * delay,
-            reference=reference,
-        )
+        travel = (measured + speed) / 2 * age + (speed + predicted) / 2 * delay
+        least, most = self._filter.least_brake_gain, self._filter.most_brake_gain
+        return LongitudinalEstimate(model, least, most, speed, now + delay, predicted, travel, reference)
 
     def _note(self, sent: Sent, now: float) -> None:
         """Only normal driving teaches: in a stop, a vehicle that obeys the speed brakes as it likes."""

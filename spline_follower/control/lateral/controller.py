@@ -105,12 +105,9 @@ class LateralController:
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))
         self._surplus = feedback + (pressed - overdriven + (angle - wanted) * model.gain) / overdrive
-        return SteeringCommand(
-            angle=self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle,
-            feedforward=feedforward,
-            heading_error=course.heading_error,
-            look_ahead_station=line.road.wrap(line.station + course.feedback.look_ahead),
-        )
+        angle = self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle
+        look_ahead_station = line.road.wrap(line.station + course.feedback.look_ahead)
+        return SteeringCommand(angle, feedforward, course.heading_error, look_ahead_station)
 
     def _set_course(self, lateral: LateralEstimate, prediction: Prediction, line: Line) -> Course:
         """Hold the predicted motion against that of a perfectly placed car."""

@@ -92,7 +92,7 @@ class LongitudinalController:
         # A vehicle that is quicker than we know needs the speed later, and so for a moment over a falling limit.
         highest = min(plan.speed - 2 * self._speed_lead * min(acceleration, 0.0), self._rules.max_speed)
         speed = trimmed_speed(reference.speed, trim, highest, vehicle)
-        return Effort(DriveState.DRIVE, reference, speed=speed, acceleration=stated, pedal=pedal, coasting=coasting)
+        return Effort(DriveState.DRIVE, reference, speed, stated, pedal, coasting)
 
     def _wanted_acceleration(self, motion: LongitudinalEstimate, plan: SpeedPlan, feedback: float) -> float:
         """The plan's, within the grip. It keeps to what the throttle gives too, or the reference would run away."""
@@ -210,4 +210,4 @@ def _resumed(motion: LongitudinalEstimate, plan: SpeedPlan, last_state: DriveSta
 
 
 def _advanced(speed: float, acceleration: float, dt: float) -> Reference:
-    return Reference(speed=max(speed + acceleration * dt, 0.0), acceleration=acceleration)
+    return Reference(max(speed + acceleration * dt, 0.0), acceleration)

@@ -24,11 +24,12 @@ from .stop_lines import Decisions
 from .traffic import carried_forward
 
 # While nothing happens the rules' answer is kept, at most for this time and within these changes.
-STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.3, 0.3  # s, m/s^3, m/s
+STEADY_PERIOD, STEADY_JERK, STEADY_SPEED = 0.095, 0.5, 0.3  # s, m/s^3, m/s
 
 DELAY_DOUBT = 0.1  # s, for a car
 # An emergency begins when firm braking would use up a whole margin, and ends when these shares of both will do.
 RELEASE_BRAKING, RELEASE_MARGIN = 0.95, 0.4
+NO_DANGER = 0.1  # of firm braking; while no constraint asks for more, none is a danger
 EMERGENCY_EXCESS = 0.8  # of the need beyond firm braking is added where something may be hit, so that the need falls
 ALONG_GRIP = 1.02  # of the grip across the road is there along it, and is used where something may be hit
 NAMING_HYSTERESIS = 1.02  # two limits that all but tie must not take turns in the status and the log
@@ -83,19 +84,19 @@ class Planner:
             self._last = None
             return Plan(line=None, speeds=self._without_a_road(estimate))
         vehicle = self._parameters.vehicle
-        line = Line(road=progress.road, station=progress.place.station)
+        line = Line(progress.road, progress.place.station)
         if self._last is None or not self._last.holds(estimate, progress.road, tracks, vehicle.time_scale):
             speeds = self._ask_rules(estimate, self._scene(estimate, progress, tracks, line))
             steady = self._last is not None and self._last.leads_steadily_to(speeds, estimate.time)
             self._last = _Answer(speeds, estimate, progress.road, tracks, steady)
         if not tracks.ahead or estimate.state is None:
-            return Plan(line=line, speeds=self._last.speeds)
+            return Plan(line, self._last.speeds)
         lead = tracks.ahead[0]
         gap = (
             distance_ahead(progress.road, progress.place, carried_forward(lead, estimate.state.time)[0], vehicle)
             - vehicle.nose
         )
-        return Plan(line=line, speeds=self._last.speeds, gap=gap, lead_id=lead.id)
+        return Plan(line, self._last.speeds, gap, lead.id)
 
     def planned_speeds(self, road: Road) -> Array:
         """What curves, limits and the end allow at each row of a road's tables, by the stated grip and brakes."""
@@ -146,7 +147,8 @@ class Planner:
             scene.in_tables, CORNERING_PREVIEW * self._parameters.vehicle.time_scale * scene.speed
         )
         cornering = motion.predicted_speed**2 * max(curvature, abs(scene.progress.place.curvature))
-        emergency = self._emergency(estimate, scene, constraints, acceleration)
+        calm = acceleration > -NO_DANGER * scene.braking.firm and not scene.in_emergency
+        emergency = None if calm else self._emergency(estimate, scene, constraints, acceleration)
         grip = ALONG_GRIP * estimate.lateral.peak_grip if emergency and emergency.contact else estimate.lateral.grip
         stops = [constraint.distance for constraint in constraints if not constraint.speed and constraint.deceleration]
         return SpeedPlan(

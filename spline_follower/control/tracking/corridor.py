@@ -67,7 +67,7 @@ class Corridor:
             + bend * (spacing**2 + vehicle.swing**2) / 2,
             blur=bend * (spacing + vehicle.nose),
         )
-        self._cells = np.array(cells)[:, 1:]
+        self._cells = np.array(cells)[:, 1:].copy()
 
     def covers(self, road: Road, station: float, reach: float) -> bool:
         return road is self._road and self._first <= station <= self._last - min(reach, self._lap)
@@ -81,4 +81,4 @@ class Corridor:
         end = start + 1 + math.ceil(min(self._behind + reach, self._lap + self._spacing) / self._spacing - 0.01)
         beyond = self._normals[start:end] @ points > self._levels[start:end]
         cell, index = divmod((beyond[:-1] > beyond[1:]).ravel().nonzero()[0], points.shape[1])
-        return index, Cells(*self._cells[:, start:].take(cell, axis=1))
+        return index, Cells(*self._cells.take(start + cell, axis=1))

@@ -181,7 +181,8 @@ def _track(
     station = scene.place.station + centre
     if not target.is_bump and centre + speed * scene.age + half_length < scene.vehicle.nose:
         return None
-    if _is_ourselves(target, scene) or is_on_another_level(target.detected, station, scene):
+    is_ourselves = centre < 2 * scene.vehicle.nose + abs(scene.state.speed * scene.age) and _is_ourselves(target, scene)
+    if is_ourselves or is_on_another_level(target.detected, station, scene):
         return None
     return Track(
         id=target.detected.id,

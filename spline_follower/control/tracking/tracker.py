@@ -116,7 +116,8 @@ class Tracker:
         if frame is not None:
             dropout = self._is_dropout(frame)
             frame, lines = frame.without_stop_lines()
-            self._stop_lines.take(self._broad_phase.near_lane(lines, scene, reach) if lines else [], scene)
+            if lines or self._tracks.stop_lines:
+                self._stop_lines.take(self._broad_phase.near_lane(lines, scene, reach) if lines else [], scene)
             self._track(frame, scene, reach, estimate.lateral.yaw_bias, dropout=dropout)
         self._tracked, self._road = self._frame, progress.road
         return self._judge(scene)

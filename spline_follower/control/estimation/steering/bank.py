@@ -11,11 +11,26 @@ import math
 import numpy as np
 
 from ....geometry import Array
-from ....values.single_track import LAG_KNEE, Model, log_lag
+from ....values.single_track import Model, log_lag
 from .history import CommandHistory
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import BOUNDS, DISTURBANCE, GAIN, MOTION, OFFSET, TYRES, YAW, Bounds, Y, covariance, vector
+from .state import (
+    BOUNDS,
+    DELAY,
+    DISTURBANCE,
+    GAIN,
+    LOG_LAG,
+    MOTION,
+    OFFSET,
+    REAR,
+    TYRES,
+    YAW,
+    Bounds,
+    Y,
+    covariance,
+    vector,
+)
 
 # How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
 SPREAD = Model(
@@ -147,11 +162,10 @@ class FilterBank:
 
     def timing_deviation(self, model: Model, speed: float) -> float:
         """How far the time that the steering and the tyres take may be from a model's, in s."""
-        challengers = Model(*self.filters.states[LEARNER:, MOTION:].T)
-        own = Model(*self.filters.covariances[LEARNER:].diagonal(axis1=1, axis2=2)[:, MOTION:].T)
-        lags, weights = challengers.lag, np.exp(self._scores[LEARNER:] / TEMPERATURE)
-        variances = (challengers.delay + lags - (model.delay + model.lag)) ** 2
-        variances += own.delay + own.log_lag * (lags + LAG_KNEE) ** 2 + own.rear * (2 * speed) ** 2
+        states, own = self.filters.states[LEARNER:].T, self.filters.covariances[LEARNER:].diagonal(axis1=1, axis2=2).T
+        lags, weights = np.exp(states[LOG_LAG]), np.exp(self._scores[LEARNER:] / TEMPERATURE)  # each with the knee
+        variances = (states[DELAY] + lags - (model.delay + math.exp(model.log_lag))) ** 2
+        variances += own[DELAY] + own[LOG_LAG] * lags**2 + own[REAR] * (2 * speed) ** 2
         return math.sqrt(max(weights @ variances / weights.sum(), 0.0))
 
     def response_deviation(self, model: Model, speed: float) -> float:

@@ -22,7 +22,10 @@ GOOD_YAW_RATE = 0.02  # rad/s by which a yaw rate may be distrusted, and still s
 NO_YAW_RATE = 30.0  # rad/s, the standard deviation of one that is missing
 TAIL = 4.0  # degrees of freedom of the Student's t by which innovations are scored
 
-_NUDGES = np.c_[np.zeros(SIZE), np.eye(SIZE)][:, None, :]  # none, and then one for each state
+# The steps of the finite differences, and the nudges that take them: none, and then one for each state.
+_PLAIN, _MIRRORED = (
+    (steps, np.c_[np.zeros(SIZE), np.diag(steps)][:, None, :]) for steps in (STEPS, np.where(SIDED, -STEPS, STEPS))
+)
 
 
 class KalmanFilters:
@@ -126,8 +129,8 @@ class KalmanFilters:
         """Move the states from one measurement's time and frame to the next one's, and give the Jacobians."""
         dt, first_speed = after.time - before.time, self.speed.speed
         self.speed.update(after.speed, dt)
-        steps = STEPS * np.where(SIDED, math.copysign(1.0, history.angle), 1.0)  # mirrored steering, mirrored steps
-        nudged = self.states.T[:, :, None] + steps[:, None, None] * _NUDGES  # state, filter, nudge
+        steps, nudges = _MIRRORED if history.angle < 0 else _PLAIN  # mirrored steering, mirrored steps
+        nudged = np.add(self.states.T[:, :, None], nudges, order="C")  # state, filter, nudge
         motion, model = Motion(*nudged[:MOTION]), Model(*nudged[MOTION:])
         parts = math.ceil(dt / MAX_STEP)
         for part in range(parts):

@@ -13,7 +13,8 @@ SIZE, MOTION = len(NAMES), len(Motion._fields)
 X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw rate
 MEASURED = TURN + 1
 DISTURBANCE, YAW_BIAS, OFFSET, GAIN = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset", "gain"))
-TYRES = slice(NAMES.index("front"), NAMES.index("rear") + 1)
+DELAY, LOG_LAG, FRONT, REAR = (NAMES.index(name) for name in ("delay", "log_lag", "front", "rear"))
+TYRES = slice(FRONT, REAR + 1)
 SIDED = np.isin(NAMES, [*Motion._fields[Y:], "offset"])  # the states that change sign in a mirror
 
 
