@@ -17,13 +17,13 @@ from .trips import Driver, drive
 TOWNS = [ROOT.parent / "shared/data/maps/carla" / f"{name}.xodr" for name in ("Town01", "Town10HD")]
 FIRST_SEED = 100_000
 ROWS = ("arrived", "metres", "lights", "reds run", "contacts, ours", "contacts, others'", "deadlocks, ours")
-ROWS += ("deadlocks, others'", "hard brakings", "needless")
+ROWS += ("jams, in a queue", "jams, without us too", "hard brakings", "needless")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/sumo", description=__doc__)
     parser.add_argument("maps", nargs="*", type=Path, default=TOWNS, metavar="MAP.xodr")
-    parser.add_argument("--trips", type=int, default=20, help="in each town (default: 20)")
+    parser.add_argument("--trips", type=int, default=22, help="in each town (default: 22)")
     parser.add_argument("--seed", type=int, default=FIRST_SEED, help="of the first trip")
     parser.add_argument("--drivers", nargs="+", choices=get_args(Driver), default=get_args(Driver))
     arguments = parser.parse_args()

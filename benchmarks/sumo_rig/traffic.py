@@ -15,6 +15,7 @@ STEP = 0.1  # s
 CARS, WALKERS = 50, 40
 WARM_UP = 60.0  # s before our car enters, and a random share of as much again
 MAX_WAIT = 120.0  # s for room to enter; SUMO's traffic can jam by itself
+QUEUE_GAP = 3.0  # m more than SUMO's own cars leave
 EGO = "ego"
 _TAGS = {"r": "RedLight", "u": "RedLight", "y": "AmberLight", "Y": "AmberLight"}
 
@@ -64,6 +65,14 @@ class Traffic:
     @property
     def has_ego(self) -> bool:
         return EGO in libsumo.vehicle.getIDList()
+
+    @property
+    def ego_is_queued(self) -> bool:
+        """Close behind another car in a street, and clear of any junction. Queues round a block can lock each other."""
+        leader, gap = libsumo.vehicle.getLeader(EGO, QUEUE_GAP) or ("", math.inf)
+        lane, place = libsumo.vehicle.getLaneID(EGO), libsumo.vehicle.getLanePosition(EGO)
+        in_street = not lane.startswith(":") and place > libsumo.vehicle.getLength(EGO)
+        return in_street and gap < QUEUE_GAP and libsumo.vehicle.getLaneID(leader) == lane
 
     def step(self) -> None:
         """Cars and walkers go between random streets. A car gets a new goal in its last street, or it would vanish."""

@@ -81,8 +81,10 @@ def drive(town: Town, seed: int, who: Driver) -> Judge | None:
             seen = [*others, *(each for each in lights if math.dist((each.x, each.y), (ego.x, ego.y)) < SIGHT)]
         if driver.arrived:
             judge.counts["arrived"] += 1
+        elif traffic.ego_is_queued:
+            judge.counts["jams, in a queue"] += 1
         elif _stays_jammed(traffic, ego):
-            judge.counts["deadlocks, others'"] += 1
+            judge.counts["jams, without us too"] += 1
         else:
             judge.blame("deadlocks, ours", driver.reason)
     judge.close()
