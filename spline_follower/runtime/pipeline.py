@@ -162,6 +162,9 @@ class Pipeline:
         return Detections(time=sample.time, objects=objects.placed(boxes, to_road))
 
     def _scan_is_due(self) -> bool:
+        """Beside a detector every scan is, since the two are matched by their stamps."""
+        if self._scan_fault or "objects" in self._newest:
+            return True
         period = SCAN_PERIOD * self.settings.parameters.vehicle.time_scale
         return not 0 < self._newest["scan"].time - self._scan_read_at < period
 

@@ -9,7 +9,6 @@ from pytest import approx
 from steering_rig import RIGID, STRAIGHT, WINDING, WORN, Sensor, Trip, angles, busyness
 
 from spline_follower import Road, load_roads
-from spline_follower.control.lateral import probe
 
 SLOW = {"speed.max_speed": 15}
 
@@ -59,9 +58,7 @@ def test_a_low_stated_grip_never_steers_less_than_the_bend_needs():
     assert run.max_error < 0.05 and run.trace["speed"][-1] < 18
 
 
-def test_a_mirrored_road_gets_mirrored_steering_and_a_distant_one_the_same(monkeypatch):
-    monkeypatch.setattr(probe, "DURATION", -1.0)  # it always begins to the left
-
+def test_a_mirrored_road_gets_mirrored_steering_and_a_distant_one_the_same():
     def steering(points):
         return angles(Trip(Road(points), SLOW).go(20))
 

@@ -100,7 +100,9 @@ class LateralController:
         overdriven = self._aim_error + overdrive * (feedback - self._aim_error)
         pressed = clamp(overdriven, course.lowest_feedback, course.highest_feedback)
         if not line.road.is_manoeuvre:
-            wheel += self._probe.angle(self._parameters.vehicle, course.inverse.speed, lateral.timing_deviation, dt)
+            wheel += self._probe.angle(
+                self._parameters.vehicle, line, course.inverse.speed, lateral.timing_deviation, dt
+            )
         wanted = through_slack(model, (wheel + pressed) / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))

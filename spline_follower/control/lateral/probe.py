@@ -6,7 +6,10 @@ model, and a long delay or some play then makes the first gust or bend a weave. 
 
 import math
 
+import numpy as np
+
 from ...parameters import Vehicle
+from ...values.plan import Line
 from ...values.single_track import turn_per_acceleration
 from .blend import UNKNOWN_TIMING
 
@@ -17,11 +20,17 @@ LEAST_SPEED = 2.0  # m/s for a car; any slower, the answer is too small to measu
 
 class Probe:
     def __init__(self) -> None:
-        self._elapsed = 0.0
+        self._elapsed = self._side = 0.0
 
-    def angle(self, vehicle: Vehicle, speed: float, timing_deviation: float, dt: float) -> float:
+    def angle(self, vehicle: Vehicle, line: Line, speed: float, timing_deviation: float, dt: float) -> float:
         if self._elapsed > DURATION or timing_deviation <= UNKNOWN_TIMING or speed < LEAST_SPEED * vehicle.speed_scale:
             return 0.0
-        self._elapsed += dt
-        amplitude = ACCELERATION * turn_per_acceleration(vehicle.wheelbase, speed)
+        self._elapsed, self._side = self._elapsed + dt, self._side or _side_of_first_bend(line)
+        amplitude = self._side * ACCELERATION * turn_per_acceleration(vehicle.wheelbase, speed)
         return amplitude * math.sin(math.tau * self._elapsed / PERIOD)
+
+
+def _side_of_first_bend(line: Line) -> float:
+    """1 for left, and for none. The probe begins that way, so that a mirrored road gets mirrored steering."""
+    headings = line.road.headings(line.station + np.geomspace(0.1, 2000, 60))
+    return next((math.copysign(1.0, turn) for turn in headings - headings[0] if abs(turn) > 0.01), 1.0)
