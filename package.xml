@@ -15,7 +15,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- Gazebo, RViz and the packages of other stacks' object messages are optional, so that a robot can do without. -->
+  <!-- Gazebo, RViz, Nav2 and the packages of other stacks' messages are optional, so that a robot can do without. -->
   <exec_depend>ackermann_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

@@ -16,7 +16,7 @@ what to change. Write an empty list as `[""]`.
 
 A default marked † follows `vehicle.wheelbase`, also live, until you or a preset set it. Passenger cars (1.8 to 3.8 m)
 keep these values. For a smaller vehicle, lengths shrink with the wheelbase, and speeds and times with about its square
-root. For a larger one, only the body and the look-ahead grow.
+root. A larger one gets a larger body, a longer look-ahead, gentler steering and a lower `speed.min_speed`.
 
 `python scripts/parameter_pages.py` writes this page.
 

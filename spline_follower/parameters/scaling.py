@@ -1,8 +1,8 @@
 """How the parameters that nobody has set follow the wheelbase.
 
 Accelerations are the same at any size, so a model of a car has its lengths times the size, and its speeds and times
-times the root of that. A vehicle that is larger than a car drives a car's roads, so only its body and its
-look-ahead grow.
+times the root of that. A vehicle that is larger than a car drives a car's roads, so little but its body
+and its look-ahead change.
 """
 
 import math
@@ -20,15 +20,19 @@ def size(wheelbase: float) -> float:
 
 
 class Scaling(NamedTuple):
-    power: float  # of the size
-    largest_size: float = 1.0
+    """Powers of the size."""
+
+    smaller: float  # for a vehicle that is smaller than a car
+    larger: float = 0.0
+    most: float = math.inf
 
     def of(self, default: float, wheelbase: float) -> float:
         """To three figures, which read well in a parameter dump."""
-        return float(f"{default * min(size(wheelbase), self.largest_size) ** self.power:.3g}")
+        ratio = size(wheelbase)
+        return float(f"{min(default * ratio ** (self.smaller if ratio < 1 else self.larger), self.most):.3g}")
 
 
-LENGTH, PER_LENGTH = Scaling(1), Scaling(-1)
+LENGTH, GROWING_LENGTH = Scaling(1), Scaling(1, 1)
 SPEED = TIME = Scaling(1 / 2)
 PER_TIME = Scaling(-1 / 2)
 LOCALISED = Scaling(1 / 2)  # a length that the localiser's error takes up, which shrinks less than the vehicle
@@ -36,13 +40,15 @@ LOCALISED = Scaling(1 / 2)  # a length that the localiser's error takes up, whic
 SCALINGS = {
     "speed.max_speed": SPEED,
     "speed.max_reverse_speed": SPEED,
-    "speed.min_speed": SPEED,
+    "speed.min_speed": Scaling(1 / 2, -1 / 3),  # a long vehicle's front axle needs more grip in a tight bend
     "speed.accel_rate": PER_TIME,
     "speed.max_jerk": PER_TIME,
     "speed.throttle_gain": Scaling(-0.4),  # less than a rate, since a small motor may be as late as a car's
-    "steering.look_ahead_base": Scaling(1, largest_size=math.inf),
+    "steering.look_ahead_base": GROWING_LENGTH,
     "steering.look_ahead_speed_factor": TIME,
-    "steering.crosstrack_gain": PER_LENGTH,
+    "steering.crosstrack_gain": Scaling(
+        -1, -0.15
+    ),  # a long vehicle turns out of its approach late, and would overshoot
     "curvature.sample_span": LENGTH,
     "curvature.brake_preview_distance": LENGTH,
     "path.search_radius": LENGTH,
@@ -58,11 +64,11 @@ SCALINGS = {
     "following.scan_speed_factor": TIME,
     "objects.lateral_margin": LENGTH,
     "objects.timeout": Scaling(1 / 4),  # a small vehicle's detector is hardly faster
-    "vehicle.front_overhang": Scaling(1, largest_size=math.inf),
-    "vehicle.rear_overhang": Scaling(1, largest_size=math.inf),
+    "vehicle.front_overhang": GROWING_LENGTH,
+    "vehicle.rear_overhang": GROWING_LENGTH,
     # Small vehicles are squat, and roads allow no more than 2.55 m by 4 m.
-    "vehicle.width": Scaling(0.85, largest_size=1.506),
-    "vehicle.height": Scaling(1, largest_size=2.0),
+    "vehicle.width": Scaling(0.85, 1, most=2.55),
+    "vehicle.height": Scaling(1, 1, most=4.0),
     "vehicle.max_steering_rate": PER_TIME,
     "vehicle.brake_delay": TIME,
     "vehicle.steering_delay": TIME,

@@ -98,9 +98,12 @@ def test_a_passenger_car_keeps_the_defaults(wheelbase):
     assert differences(sized(wheelbase), Parameters()) == {"vehicle.wheelbase"}
 
 
-def test_of_a_bus_only_the_body_and_the_look_ahead_grow():
+def test_a_bus_grows_but_keeps_a_cars_gaps_and_top_speed():
     body = {f"vehicle.{name}" for name in ("wheelbase", "front_overhang", "rear_overhang", "width", "height")}
-    assert (differences(sized(6), Parameters()), sized(6).vehicle.width) == (body | {"steering.look_ahead_base"}, 2.55)
+    assert (differences(sized(6), Parameters()), sized(6).vehicle.width) == (
+        body | {"steering.look_ahead_base", "steering.crosstrack_gain", "speed.min_speed"},
+        2.55,
+    )
 
 
 def test_the_f1tenth_preset_sets_all_that_it_had_before_sizes_scaled():
