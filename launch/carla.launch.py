@@ -44,7 +44,7 @@ def _actions(context: LaunchContext) -> list[Any]:
     return [
         *actions,
         launching.node(context, "carla_adapter", adapter),
-        *launching.map_actions(context, use_sim_time=True),
+        *launching.map_actions(context, use_sim_time=True, lights=False),
         *launching.follower_actions(context, use_sim_time=True, own_arguments=["timeout"]),
     ]
 

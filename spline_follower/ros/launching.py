@@ -158,13 +158,13 @@ def twist_actions(
     return [node(context, executable, settings, ros_arguments=["-r", f"cmd_vel:={topic}"])]
 
 
-def map_actions(context: LaunchContext, use_sim_time: bool) -> list[Node]:
+def map_actions(context: LaunchContext, use_sim_time: bool, lights: bool = True) -> list[Node]:
     """If the road is a map, the adapter for its signs and lights. The follower's objects then come from that."""
     given = context.launch_configurations
     if given["road"] in ("", "demo") or not is_map((road := road_parameters(context))["road"]):
         return []
     del road["frame"]
-    adapter = node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time})
+    adapter = node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time, "lights": lights})
     given["objects"] = "objects_with_map"
     return [adapter]
 

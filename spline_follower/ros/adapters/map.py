@@ -32,6 +32,8 @@ class MapAdapter(TunedNode):
         path, options = declared_file(self)
         if (lane_map := survey(path, **options | {"route": None}).lane_map) is None:
             raise ParameterError(f"road must be an OpenDRIVE or a Lanelet2 map, and {path} is neither")
+        if not self.setting("lights", True, "Add the map's lights; false if the detector's objects hold them."):
+            lane_map.features = [feature for feature in lane_map.features if feature.kind != "light"]
         self._map, self._lights = lane_map, AutowareLights()
         self._inputs = inputs = Pipeline(Settings(self.parameters), Transforms(self).lookup)
         self._sensors, self._roads = Sensors(self, inputs), RoadFeed(self, inputs, logs=False)
