@@ -13,6 +13,7 @@ from goals import ROOT, show, show_at_most
 
 from spline_follower import Parameters, RoadError
 from spline_follower.io.road_files import Scene, load_map, scene_on_map
+from spline_follower.road.drivable import tight_bends
 from spline_follower.road.lane_map import LaneMap
 from spline_follower.sim.run import drive
 
@@ -61,8 +62,10 @@ def main() -> int:
         scenes, is_town = routes(lane_map, arguments.seed), path.stem.startswith("Town")
         if is_town:
             shares[path.stem] = len(scenes) / PAIRS
-        long_enough = [scene for scene in scenes if scene.roads[0].length > MIN_LENGTH * lane_map.scale]
-        for scene in long_enough[: arguments.drives if is_town else arguments.drives // 5]:
+        scenes = [scene for scene in scenes if scene.roads[0].length > MIN_LENGTH * lane_map.scale]
+        if not is_town:  # some of the others are test tracks for smaller vehicles, of which `check` warns
+            scenes = [scene for scene in scenes if not tight_bends(scene.roads[0], PARAMETERS.vehicle)]
+        for scene in scenes[: arguments.drives if is_town else arguments.drives // 5]:
             drives.append(result := driven(scene))
             if result[0] or result[2] > MARGIN or result[3] > SPEED_TOLERANCE:
                 ends = ";".join(f"{x:.2f},{y:.2f}" for x, y in scene.roads[0].points[[0, -1], :2])
