@@ -386,6 +386,8 @@ class Road:
             station = row * step + advance
             if abs(advance) <= 0.75 * step or not (tries := tries - 1):
                 break
+            if tries < 12 and abs(advance) > 2 * step:  # from outside a sharp bend, whole steps leap over it for ever
+                station -= advance / 2
             row, last = math.floor(self.wrap(station) / step + 0.5), row
             if row == last:
                 return Place(station, side, heading, 0.0)

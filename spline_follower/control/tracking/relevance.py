@@ -23,6 +23,8 @@ MERGING_RANGE = 0.55  # of our width, from the lane; a lane change from farther 
 YIELDING = 4.0  # m/s^2 with which others can still stop short of our lane
 GENTLE = 0.85  # the highest probability of what can still yield, or will be missed narrowly: it earns no hard braking
 SPARE_TIME, SPARE_BRAKING = 1.0, 5.0  # s and m/s^2 that must be left to stop for something that should have crossed
+REACTION_TIME = 0.5  # s from a change in the traffic to a driver's braking for it, ours or another's
+PATH_SAMPLES = 1.2, 1.6, 2.5, 4.0  # times the time in which it would reach a straight lane
 BEYOND_DOUBT = 4.0  # standard deviations by which a motion toward our lane must stand out, to earn hard braking
 REJOINING_LENGTH, REJOINING_TIME = 2.0, 0.75  # wheelbases and s for which an offset of ours lasts; it then fades
 SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
@@ -76,8 +78,10 @@ def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
         )
         if encounter.crosses and _is_gone_in_time(encounter, scene):
             return None
-        if inward > 0:
-            probability = max(probability, _entering(target, encounter, scene))
+        if inward > 0 and (entering := _entering(target, encounter, scene)) > probability:
+            probability = entering if _heads_for_the_lane(target, place, encounter, scene) else probability
+        if (encounter.crosses or speed < 0) and _is_passing_through(encounter, speed < 0, scene):
+            probability = min(probability, GENTLE)
     return _track(target, centre, half_length, direction, velocity.real, probability, scene) if probability else None
 
 
@@ -131,6 +135,29 @@ def _is_gone_in_time(encounter: Encounter, scene: Scene) -> bool:
     return encounter.gap > room + scene.parameters.following.stop_gap
 
 
+def _is_passing_through(encounter: Encounter, is_oncoming: bool, scene: Scene) -> bool:
+    """Whether it will be out of our lane before we meet, with just enough room left for us to stop if it is not.
+
+    Oncoming traffic that is not yet in our lane is most likely turning into its own.
+    """
+    speed = max(scene.state.speed, 0.0)
+    stays = 0.0 if is_oncoming and encounter.clearance > 0 else _time_to_leave(encounter, scene)
+    return encounter.gap > max(encounter.closing, 0.0) * (stays + REACTION_TIME) + speed * speed / (2 * SPARE_BRAKING)
+
+
+def _heads_for_the_lane(target: Target, place: Place, encounter: Encounter, scene: Scene) -> bool:
+    """Whether its straight path reaches our lane. What passes outside a bend nears the road for a while, too."""
+    if encounter.clearance <= 0 or place.curvature * place.offset >= 0:
+        return True
+    half_lane, side = abs(place.offset) - encounter.half_width - encounter.clearance, math.copysign(1.0, place.offset)
+    for share in PATH_SAMPLES:
+        point = target.motion.position + target.motion.velocity * share * encounter.clearance / encounter.inward
+        there = scene.road.project(point.real, point.imag, place.station)
+        if side * there.offset < half_lane + target.half_extents(there.heading)[1]:
+            return True
+    return False
+
+
 def _entering(target: Target, encounter: Encounter, scene: Scene) -> float:
     """The probability that what moves toward our lane is in it when we get there; 0 if that is not likely."""
     vehicle, clearance, inward = scene.vehicle, encounter.clearance, encounter.inward
@@ -156,7 +183,10 @@ def _entering(target: Target, encounter: Encounter, scene: Scene) -> float:
 def _may_be_left_to_yield(target: Target, encounter: Encounter, scene: Scene) -> bool:
     """Whether it is too early to brake hard for something that is heading into our lane."""
     excess = encounter.inward - BEYOND_DOUBT * target.velocity_deviation
-    if max(excess, 0.0) ** 2 > 2 * YIELDING * (max(encounter.clearance, 0.0) + encounter.deviation):
+    # What still speeds up toward our lane has not begun to yield.
+    speeds_up = -encounter.braking > BRAKING_DOUBT * math.sqrt(target.motion.aa)
+    room = max(encounter.clearance - speeds_up * REACTION_TIME * encounter.inward, 0.0) + encounter.deviation
+    if max(excess, 0.0) ** 2 > 2 * YIELDING * room:
         return False
     has_moved = excess > 0 or target.displacement > BEYOND_DOUBT
     if target.length > scene.vehicle.wheelbase or not encounter.crosses or not has_moved:
