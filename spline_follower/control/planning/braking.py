@@ -37,5 +37,5 @@ def spare_grip(grip: float, cornering: float) -> float:
 
 def comfortable_jerk(parameters: Parameters, speed: float) -> float:
     """ISO 15622 allows twice the jerk at 5 m/s that it does at 20; we keep a little under that."""
-    slowness = clamp((20 - speed / parameters.vehicle.speed_scale) / 15, 0.0, 1.0)
+    slowness = clamp((20 - speed / parameters.vehicle.time_scale) / 15, 0.0, 1.0)
     return parameters.speed.max_jerk * (1 + 0.9 * slowness)

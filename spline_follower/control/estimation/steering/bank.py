@@ -73,6 +73,7 @@ REDOUBT = 0.25  # share of the first covariance that is added, for a kind that h
 PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
 ROWS = GIVEN + 1 + len(KINDS)
 # These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
+# Once a model has fitted without them, they are ruled out.
 RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03})]
 
 # Scores are log-likelihoods, less that of the leader.
@@ -80,6 +81,8 @@ PROOF = 10.0  # the lead by which a hypothesis wins
 REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
+LETTING_GO = 0.5  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
+SUSPICION = 7.0  # the lead by which reversed steering is suspected
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
@@ -114,7 +117,7 @@ class FilterBank:
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
-        self._calm_for, self._turned_for = CALM, 0.0
+        self._calm_for, self._turned_for, self._has_fitted = CALM, 0.0, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
@@ -193,6 +196,7 @@ class FilterBank:
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
         followed = not self.ignored
         scores += weight * evidence
+        scores[IGNORING] -= LETTING_GO * dt * enabled
         leader = int(scores.argmax())
         scores -= scores[leader]
         self._turned_for += dt * (enabled and weight == 1)
@@ -218,7 +222,7 @@ class FilterBank:
         scores = self._scores.tolist()
         if leader == REVERSED:  # a wrong sign cannot wait for a bend, so its evidence counts in full
             self.suspected_reversed |= (
-                sorted(scores)[-2] < -PROOF * weight and self.filters.turning(REVERSED) > WRONG_WAY
+                sorted(scores)[-2] < -SUSPICION * weight and self.filters.turning(REVERSED) > WRONG_WAY
             )
         elif leader >= LEARNER and learning and self._is_proven(leader, scores):
             self._promote(leader)
@@ -259,7 +263,9 @@ class FilterBank:
         return row == GIVEN or "delay" in KINDS[row - GIVEN - 1]
 
     def _handicap(self, row: int) -> float:
-        """A vehicle seldom becomes another, but a hand or a skid often looks as if it had."""
+        """A vehicle seldom becomes another, but a gust, a hand or a skid often looks as if it had."""
+        if self._has_fitted and row in RARE:
+            return math.inf
         return 2 * HANDICAP if self._is_other_vehicle(row) and self._established else HANDICAP
 
     def _rest_or_wake(self) -> None:
@@ -272,7 +278,7 @@ class FilterBank:
                 self._restart(row, -self._handicap(row))
         elif not resting and misfit == 1 and self._is_settled():
             self.filters.select(_WOKEN[:GIVEN])
-            self._scores = self._scores[:GIVEN]
+            self._scores, self._has_fitted = self._scores[:GIVEN], True
 
     def _is_settled(self) -> bool:
         if self._scores[GIVEN:].max() > -FIRST_HANDICAP:
