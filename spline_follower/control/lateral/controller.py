@@ -22,7 +22,6 @@ TIMING_SHARE = 0.1  # of the delay and the lag; no model of a real steering is c
 # Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
 SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 5.0, 2.0  # times its angle; s
 SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much undoes the overdrive
-OVERDRIVE_TIME = 0.2  # s at the steering rate in which the overdrive can always be taken back
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -98,8 +97,8 @@ class LateralController:
         feedforward, wheel = self._feed_forward(course, estimate.time + dt / 2)  # the command holds for a tick
 
         model, overdrive = course.prediction.model, course.inverse.overdrive
-        excess, most = (overdrive - 1) * (feedback - self._aim_error), OVERDRIVE_TIME * course.inverse.wheel_rate
-        pressed = clamp(feedback + clamp(excess, -most, most), course.lowest_feedback, course.highest_feedback)
+        overdriven = self._aim_error + overdrive * (feedback - self._aim_error)
+        pressed = clamp(overdriven, course.lowest_feedback, course.highest_feedback)
         if not line.road.is_manoeuvre:
             wheel += self._probe.angle(
                 self._parameters.vehicle, line, course.inverse.speed, lateral.timing_deviation, dt
@@ -107,7 +106,7 @@ class LateralController:
         wanted = through_slack(model, (wheel + pressed) / model.gain - model.offset, course.prediction.motion.linkage)
         angle = self._limit(wanted, dt)
         self._shortfall = max(self._shortfall, abs(angle - wanted))
-        self._surplus = feedback + (pressed - feedback - excess + (angle - wanted) * model.gain) / overdrive
+        self._surplus = feedback + (pressed - overdriven + (angle - wanted) * model.gain) / overdrive
         angle = self._in_steps(angle) if lateral.prediction.speed > CRAWL else angle
         look_ahead_station = line.road.wrap(line.station + course.feedback.look_ahead)
         return SteeringCommand(angle, feedforward, course.heading_error, look_ahead_station)

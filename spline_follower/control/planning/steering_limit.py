@@ -17,6 +17,7 @@ BLIND_WAY = 10.0  # m that may be covered in the time beyond QUICK
 ROUNDING = 0.12  # m by which a change of curvature may be rounded off
 TIMING_ERROR = 0.4  # m by which a bend may be missed while the steering's timing is in doubt
 SLOWING = 1.5  # m/s^2
+RECOVERY = 0.15  # 1/s by which the limit may rise; what is learned at the start of a bend often has to be taken back
 SETTLING = 2.0  # s before a change of curvature, by which the speed is down
 
 # A step in curvature that is smoothed over a time t takes a steering rate of swing × (0.6/t + 0.55 × lag/t²), and
@@ -30,11 +31,15 @@ class SteeringLimit:
         self._scale = min(vehicle.speed_scale, 1.0)
         self._top = TOP_SPEED * self._scale if self._scale < 1 else math.inf
         self._judged: LateralEstimate | None = None
+        self._speed, self._time = math.inf, 0.0
 
     def speed(self, estimate: Estimate, line: Line) -> float:
         """Slow enough to answer a disturbance in time, and to swing the wheels through the bends ahead."""
         if estimate.lateral is not self._judged:
-            self._judged, self._speed = estimate.lateral, min(self._top, self._sluggish_speed(estimate.lateral, line))
+            elapsed, self._time = abs(estimate.time - self._time), estimate.time
+            recovered = self._speed * (1 + RECOVERY * elapsed) if self._speed < TOP_SPEED else math.inf
+            self._judged = estimate.lateral
+            self._speed = min(self._top, recovered, self._sluggish_speed(estimate.lateral, line))
         return self._speed
 
     def _sluggish_speed(self, lateral: LateralEstimate, line: Line) -> float:
