@@ -86,7 +86,7 @@ class Traffic:
             if edges := libsumo.simulation.findRoute(start, goal).edges:
                 libsumo.route.add(name, edges)
                 libsumo.vehicle.add(f"car_{name}", name, departLane="best")
-        if libsumo.person.getIDCount() < WALKERS:
+        if libsumo.person.getIDCount() < WALKERS and len(self._town.pavements) > 1:
             start, goal = (edge.getID() for edge in self._rng.sample(self._town.pavements, 2))
             for stage in libsumo.simulation.findIntermodalRoute(start, goal)[:1]:
                 libsumo.person.add(f"walker_{name}", start, 0)
