@@ -16,7 +16,7 @@ from spline_follower.tools.scenarios import INTERFACES
 from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
-EPISODES, FIRST_SEED = 10_000, 4_000_000  # development has used only lower seeds
+EPISODES, FIRST_SEED = 10_000, 5_000_000  # development has used only lower seeds
 # The share of episodes that may end in each way.
 SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
 FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}

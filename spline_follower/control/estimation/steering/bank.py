@@ -82,6 +82,7 @@ REFINEMENT = 5.0  # the lead by which the learner does, over the model that it c
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
+CREEP = 0.1  # 1/s; a learner that gains less than this is drifting along what cannot be observed
 SUSPICION = 7.0  # the lead by which reversed steering is suspected
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
@@ -197,6 +198,7 @@ class FilterBank:
         followed = not self.ignored
         scores += weight * evidence
         scores[IGNORING] -= LETTING_GO * dt * enabled
+        scores[LEARNER] -= CREEP * dt * weight * self._established
         leader = int(scores.argmax())
         scores -= scores[leader]
         self._turned_for += dt * (enabled and weight == 1)
