@@ -48,3 +48,14 @@ def test_a_car_that_speeds_up_toward_our_lane_is_not_counted_on_to_yield_for_as_
 def test_a_point_far_outside_a_sharp_bend_has_one_foot_wherever_the_search_begins(near):
     place = RIGHT_TURN.project(20 + 27 * math.sin(0.6), -8 + 27 * math.cos(0.6), near)
     assert (place.station, place.offset) == pytest.approx((20 + 8 * 0.6, 19), abs=0.05)
+
+
+@pytest.mark.parametrize(("radius", "hard"), [(8.3, False), (6.0, True)])
+def test_an_oncoming_car_in_a_tight_bend_draws_hard_braking_only_on_our_side(radius, hard):
+    def see(time, _):
+        outward = cmath.rect(1.0, 4 * time / radius)
+        return [car(20 - 5j + radius * outward, 4j * outward)._replace(width=2.2)]
+
+    likeliest = max(likelihoods(watch(see, 2.0, speed=4, road=drawn(20, (-90, 5), 40))))
+    assert likeliest > 0
+    assert (likeliest >= HARD) == hard

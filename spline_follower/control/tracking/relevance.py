@@ -82,6 +82,8 @@ def along_road(target: Target, place: Place, scene: Scene) -> Track | None:
             probability = entering if _heads_for_the_lane(target, place, encounter, scene) else probability
         if (encounter.crosses or speed < 0) and _is_passing_through(encounter, speed < 0, scene):
             probability = min(probability, GENTLE)
+    if velocity.real < -abs(inward) and abs(place.offset) - half_width > vehicle.width / 2:
+        probability = min(probability, GENTLE)  # oncoming on its own side, it will not be where our nose swings
     return _track(target, centre, half_length, direction, velocity.real, probability, scene) if probability else None
 
 
