@@ -99,7 +99,7 @@ class LateralController:
         model, overdrive = course.prediction.model, course.inverse.overdrive
         overdriven = self._aim_error + overdrive * (feedback - self._aim_error)
         pressed = clamp(overdriven, course.lowest_feedback, course.highest_feedback)
-        if not line.road.is_manoeuvre:
+        if self._parameters.steering.learning and not line.road.is_manoeuvre:
             wheel += self._probe.angle(
                 self._parameters.vehicle, line, course.inverse.speed, lateral.timing_deviation, dt
             )

@@ -147,6 +147,8 @@ class RoadSpeeds:
         curve = grip_speeds(curvature, parameters.curvature.grip_usage * grip)
         sliding = np.maximum(curve, grip_speeds(curvature, SLIDING_SHARE * peak_grip))
         curve = np.minimum(np.maximum(curve, parameters.speed.min_speed), sliding)
+        # Tyres that have shown less than the stated grip have none to spare for hard braking, so that is no danger.
+        danger = grip_speeds(curvature, SLIDING_SHARE * parameters.grip)
         curve = np.minimum(curve, steering_rate_speeds(curvature, step, vehicle))
         too_tight = self._curvature > full_lock(vehicle)
         curve[too_tight] = np.minimum(curve[too_tight], manoeuvring_speed(vehicle, grip))
@@ -161,7 +163,7 @@ class RoadSpeeds:
         lateral = bound**2 * curvature
         budget = min(max(parameters.curvature.grip_usage + TRAIL_BRAKING, LEAST_BUDGET), 1.0) * grip
         deceleration = np.minimum(np.sqrt(np.maximum(budget**2 - lateral**2, (TRAIL_BRAKING * grip) ** 2)), braking)
-        self.curve = SpeedProfile(curve, np.maximum(sliding, LEAST_TOLERANCE * curve), deceleration, step, top)
+        self.curve = SpeedProfile(curve, np.maximum(danger, LEAST_TOLERANCE * curve), deceleration, step, top)
         self.posted = None
         if posted.min() < UNLIMITED:
             self.posted = SpeedProfile(posted, np.full(len(posted), math.inf), deceleration, step, top)

@@ -75,6 +75,7 @@ ROWS = GIVEN + 1 + len(KINDS)
 # These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
 # Once a model has fitted without them, they are ruled out.
 RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03})]
+WET = GIVEN + 1 + KINDS.index({"saturation": 0.025})  # it starts as far behind, since soft tyres look much like it
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
@@ -124,7 +125,7 @@ class FilterBank:
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
-        self._scores[RARE] = -PROOF
+        self._scores[[*RARE, WET]] = -PROOF
 
     def discard_unproven(self) -> None:
         self._calm_for = 0.0

@@ -25,7 +25,7 @@ USABLE_GRIP = 0.85  # of the modelled tyres' limit, which they near more slowly 
 DRY_GRIP = 12.0  # m/s^2
 DISTURBANCE_SMOOTHING = 0.08  # s; steering against it any faster would make an error of timing ring
 MAX_DISTURBANCE = 4.0  # m/s^2; more is no wind but a hand or a skid, and is not steered against
-GIVEN_TIMING = 0.15  # s by which the given delay and lag are taken to be off, while learning is off
+GIVEN_TIMING = 0.22  # s by which the given delay and lag are taken to be off, while learning is off
 MAX_TRIM = 0.05  # rad that may be added to MAX_DISTURBANCE, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
