@@ -141,7 +141,7 @@ class LateralController:
 
         timing_deviation = math.hypot(lateral.timing_deviation, TIMING_SHARE * (model.delay + inverse.lag))
         self._shortfall *= math.exp(-period / SHORTFALL_MEMORY)
-        offset = math.hypot(self._offset, 3 * lateral.side_deviation)  # an error is small only if it is known to be
+        offset = math.hypot(self._offset, 4 * lateral.side_deviation)  # an error is small only if it is known to be
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
         soft /= 1 + (inverse.overdrive - 1) * min(self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate), 1.0)

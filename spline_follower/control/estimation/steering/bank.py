@@ -83,7 +83,6 @@ REFINEMENT = 5.0  # the lead by which the learner does, over the model that it c
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
-CREEP = 0.1  # 1/s; a learner that gains less than this is drifting along what cannot be observed
 SUSPICION = 7.0  # the lead by which reversed steering is suspected
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
 LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
@@ -97,6 +96,8 @@ WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of 
 # So on a straight, while it turns less than this, a challenger keeps most of the proven gain and tyre stiffness.
 TURNING = 1.0  # m/s^2
 STRAIGHT_GAIN, STRAIGHT_COMPLIANCE = 0.75, 0.002  # the least share of the gain; the most rad/(m/s^2) that are added
+# At one speed, the gain cannot be told from the understeer, and the two would drift together.
+GAIN_TIME, NEW_SPEED = 40.0, 0.85  # s of bends for which it is learned, after one at a speed that is new by this ratio
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -120,6 +121,7 @@ class FilterBank:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
         self._calm_for, self._turned_for, self._has_fitted = CALM, 0.0, False
+        self._slowest_bend, self._fastest_bend, self._gain_shows_until = math.inf, 0.0, GAIN_TIME
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
@@ -199,10 +201,10 @@ class FilterBank:
         followed = not self.ignored
         scores += weight * evidence
         scores[IGNORING] -= LETTING_GO * dt * enabled
-        scores[LEARNER] -= CREEP * dt * weight * self._established
         leader = int(scores.argmax())
         scores -= scores[leader]
-        self._turned_for += dt * (enabled and weight == 1)
+        if enabled and weight == 1:
+            self._note_bend(measurement.speed, dt)
         windy = self.filters.pushed(leader) > MAX_WIND
         self._calm_for = 0.0 if windy else self._calm_for + dt
         if enabled and not misfits[leader]:
@@ -213,13 +215,24 @@ class FilterBank:
         self._rest_or_wake()
 
     def _bounds(self, *, in_bend: bool) -> Bounds:
-        if in_bend or self.filters.turning(PROVEN) > TURNING:
+        turning = in_bend or self.filters.turning(PROVEN) > TURNING
+        gain_held = self._turned_for > self._gain_shows_until
+        if turning and not gain_held:
             return BOUNDS
         states = self.filters.states
         lowest, highest = np.array(BOUNDS)[:, None].repeat(len(states), axis=1)
-        lowest[:, GAIN] = np.minimum(states[:, GAIN], STRAIGHT_GAIN * self.proven.gain)
-        highest[:, TYRES] = np.maximum(states[:, TYRES], states[PROVEN, TYRES] + STRAIGHT_COMPLIANCE)
+        if not turning:
+            lowest[:, GAIN] = np.minimum(states[:, GAIN], STRAIGHT_GAIN * self.proven.gain)
+            highest[:, TYRES] = np.maximum(states[:, TYRES], states[PROVEN, TYRES] + STRAIGHT_COMPLIANCE)
+        if gain_held:
+            lowest[LEARNER, GAIN] = highest[LEARNER, GAIN] = states[LEARNER, GAIN]
         return Bounds(lowest, highest)
+
+    def _note_bend(self, speed: float, dt: float) -> None:
+        self._turned_for += dt
+        if not self._slowest_bend * NEW_SPEED < speed < self._fastest_bend / NEW_SPEED:
+            self._slowest_bend, self._fastest_bend = min(self._slowest_bend, speed), max(self._fastest_bend, speed)
+            self._gain_shows_until = self._turned_for + GAIN_TIME
 
     def _judge(self, leader: int, weight: float, *, learning: bool) -> None:
         scores = self._scores.tolist()
