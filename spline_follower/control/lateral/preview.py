@@ -61,6 +61,7 @@ _WIDTH_POWERS = np.array([1.0, 0.0, -1.0, -2.0, -3.0, -4.0])
 _SAME = np.eye(len(TAPS))
 _SLOPE = np.asarray(np.gradient(_SAME, SPACING, axis=0))
 _BEND = np.pad(np.diff(_SAME, 2, axis=0), ((1, 1), (0, 0))) / SPACING**2
+MAX_RUN_OUT = 0.5  # rad by which a road is taken to bend on past its end; more would widen a turn that ends there
 NO_SWING = 0.05  # smoothing widths
 
 # The same kernels for curvature and its first two derivatives, at every half width from 3 behind to 8 ahead.
@@ -103,4 +104,5 @@ def _headings(road: Road, stations: Array) -> Array:
     if road.closed:
         return road.headings(stations)
     before, after = np.minimum(stations, 0), np.maximum(stations - road.length, 0)
-    return np.interp(stations, road.stations, road.heading) + before * road.curvature[0] + after * road.curvature[-1]
+    beyond = before * road.curvature[0] + np.clip(after * road.curvature[-1], -MAX_RUN_OUT, MAX_RUN_OUT)
+    return np.interp(stations, road.stations, road.heading) + beyond
