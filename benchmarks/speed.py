@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scanner
 from goals import show_at_most
 
 from spline_follower import Follower, Parameters, Road
 from spline_follower.io.actors import Actor
+from spline_follower.runtime.pipeline import SCAN_PERIOD
 from spline_follower.sim.world import Conditions, World
 
 GROUND = Path(__file__).resolve().parents[2] / "shared" / "proving_ground"
@@ -65,6 +67,26 @@ class Tape:
         return follower
 
 
+class ScanTape(Tape):
+    """Between walls, with as many scans of a 40 Hz scanner as the node reads."""
+
+    def __init__(self, road: Road, seconds: float = 200) -> None:
+        self.road, self.calls, self.scans = road, [], []
+        world, follower, rng = World([road], [], PARAMETERS), self._follower(), np.random.default_rng(0)
+        period = math.ceil(SCAN_PERIOD * scanner.RATE) / scanner.RATE
+        while world.time < seconds:
+            if world.time + 1e-6 >= len(self.scans) * period:
+                self.scans.append((scanner.scan_of_walls(world, rng),))
+                detections = self.scans[-1][0]()
+            self.calls.append((world.time, world.odometry(), detections))
+            world.obey(follower.step(*self.calls[-1]))
+            world.advance(1 / PARAMETERS.control.rate)
+        assert world.distance > 10 * seconds
+
+    def cost_with_reading(self) -> float:
+        return self.cost() + mean_cost(lambda read: read(), self.scans) * len(self.scans) / len(self.calls)
+
+
 def mean_cost(step: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> float:
     """Microseconds of processor time a call."""
     calls, began = list(calls), time.process_time()
@@ -95,19 +117,27 @@ def main() -> int:
     short, queue = winding_loop(1000), [Actor(40 + 15 * number, speed=15) for number in range(10)]
     usual, long, hard, peer = "10 objects", "100 km road", "10 in our lane, with noise", "the MPC"
     many, crowd, tail = "200 objects", "2,000 objects", "10 objects, 99th percentile"
-    tape = Tape(short, traffic(10))
+    scan, whole_scan = "a scan", "a scan and its reading"
+    tape, scan_tape = Tape(short, traffic(10)), ScanTape(short)
     cases = {
         usual: tape.cost,
         tail: tape.tail_cost,
+        scan: scan_tape.cost,
+        whole_scan: scan_tape.cost_with_reading,
         long: Tape(winding_loop(100_000), traffic(10)).cost,
         many: Tape(short, traffic(200)).cost,
         crowd: Tape(short, traffic(2000), seconds=30).cost,
         hard: Tape(short, queue, Conditions(pose_noise=0.02, detection_noise=0.1)).cost,
     }
-    rows: list[tuple[str, str, float | None]] = [(long, usual, 1.2), (many, usual, 2), (crowd, usual, 10)]
+    rows: list[tuple[str, str, float | None]] = [
+        (long, usual, 1.2),
+        (many, usual, 2),
+        (crowd, usual, 10),
+        (whole_scan, usual, 2),
+    ]
     if mpc := mpc_cost():
         cases[peer] = mpc
-        rows += [(usual, peer, 15), (tail, peer, 100), (hard, peer, None)]
+        rows += [(usual, peer, 15), (tail, peer, 100), (scan, peer, 15), (whole_scan, peer, None), (hard, peer, None)]
     else:
         print(f"Not measured against the MPC: {GROUND} is absent.")
     # Taking turns, and the best round of each, keeps a busy machine out of the ratios.

@@ -74,6 +74,24 @@ def test_a_ghost_is_believed_at_once_and_for_no_longer_again_than_it_was_seen(ta
     assert believed[0] > HARD and max(believed[2 * frames - 1 :]) < 0.3 and believed[-1] == 0
 
 
+@pytest.mark.parametrize(("dropout", "believed"), [(True, True), (False, False)])
+def test_frames_that_are_suddenly_empty_do_not_disprove_a_new_object(dropout, believed):
+    def see(time, _):
+        others = [] if dropout and time > 1.05 else [thing(80, 50)]
+        return others + [thing(70)] * (0.95 < time < 1.05)
+
+    assert (likelihoods(watch(see, 1.4))[-1] > 0.9) == believed
+
+
+def test_a_lead_that_is_lost_just_as_it_brakes_is_taken_to_brake_hard():
+    def see(time, _):
+        braking = max(time - 1.94, 0)
+        return [thing(30 + 15 * time - 4 * braking**2, vx=15 - 8 * braking)] * (time < 2.05)
+
+    before, seen, missed = (tracks.ahead[0].deceleration for tracks in watch(see, 2.2)[-3:])
+    assert before == 0 and 3 < seen < 4.8 < missed < 9
+
+
 def test_an_established_object_is_carried_through_a_gap_until_the_timeout():
     results = watch(lambda t, s: [thing(50 + 10 * t, vx=10)] * (t < 1.05), 3)
     assert min(likelihoods(results)[:20]) > HARD and results[21].ahead == ()

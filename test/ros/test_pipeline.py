@@ -198,6 +198,15 @@ def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_pe
     assert (command.status.mode, command.status.lead_id, frames[-1].range) == ("driving", 1, pytest.approx(60 - 3.6))
 
 
+def test_a_fast_scanner_is_read_ten_times_a_second():
+    pipeline, stamps = with_road(), set()
+    for time in 5 + np.arange(40) / 40:
+        pipeline.on_scan(scan(time, "base_link", (10, 4)), time)
+        tick(pipeline, time)
+        stamps.add(pipeline.detections.time)
+    assert np.diff(sorted(stamps)) == pytest.approx([0.1] * 9)
+
+
 def test_a_scan_that_names_no_frame_is_in_the_vehicles():
     pipeline, message = with_road(), odometry(VehicleState(5, 10, 0, 0, 0))
     message.child_frame_id = ""

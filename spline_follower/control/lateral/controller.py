@@ -127,15 +127,8 @@ class LateralController:
         heading_error = angle_between(travelling, place.heading)
         progress = math.cos(heading_error) / max(1 - point.curvature * place.offset, 0.5)
         perfect = PerfectCar(*[progress * value for value in inverse.perfect_car(point, speed)])
-        self._find_errors(
-            inverse,
-            motion,
-            perfect,
-            place,
-            point,
-            heading_error,
-            motion.settled - progress * settled * vehicle.wheelbase,
-        )
+        settled_error = motion.settled - progress * settled * vehicle.wheelbase
+        self._find_errors(inverse, motion, perfect, place, point, heading_error, settled_error)
         first = self._knot(inverse, motion, prediction.time, perfect.request)
         self._knots = first, first
 
@@ -172,12 +165,12 @@ class LateralController:
         place: Place,
         point: LinePoint,
         heading_error: float,
-        settled: float,
+        settled_error: float,
     ) -> None:
-        """They are taken at the pivot, which does not swing out before it turns in. `settled` is an error too."""
+        """They are taken at the pivot, which does not swing out before it turns in."""
         model, turn, slip = inverse.model, motion.turn - perfect.turn, motion.slip - perfect.slip
-        yaw = slip + model.skid(turn, settled) - heading_error - point.angle
-        swung = inverse.skid.settling * model.swing * settled
+        yaw = slip + model.skid(turn, settled_error) - heading_error - point.angle
+        swung = inverse.skid.settling * model.swing * settled_error
         self._aim_error = model.aim(motion.linkage) + inverse.aim_of(motion.disturbance) - perfect.aim
         self._offset, self._direction = inverse.without_lags(
             offset=place.offset - point.offset + swung + inverse.skid.pivot * math.sin(yaw),

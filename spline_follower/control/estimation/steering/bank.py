@@ -11,71 +11,25 @@ import math
 import numpy as np
 
 from ....geometry import Array
-from ....values.single_track import Model, log_lag
+from ....values.single_track import Model
+from .excitation import Excitation
 from .history import CommandHistory
+from .hypotheses import (
+    GIVEN,
+    IGNORING,
+    LEARNER,
+    PROVEN,
+    RARE,
+    REVERSED,
+    ROWS,
+    WET,
+    first_covariance,
+    is_other_vehicle,
+    start_of_kind,
+)
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import (
-    BOUNDS,
-    DELAY,
-    DISTURBANCE,
-    GAIN,
-    LOG_LAG,
-    MOTION,
-    OFFSET,
-    REAR,
-    TYRES,
-    YAW,
-    Bounds,
-    Y,
-    covariance,
-    vector,
-)
-
-# How far vehicles differ from a starting model, in standard deviations. Both axles mostly have the same tyres.
-SPREAD = Model(
-    offset=0.03,
-    play=0.003,
-    dead_zone=0.002,
-    delay=0.07,
-    log_lag=0.35,
-    gain=0.15,
-    front=0.0015,
-    rear=0.0015,
-    saturation=0.005,
-    load_transfer=0.03,
-    progression=0.15,
-    pivot=0.02,
-    swing=1e-3,
-)
-CAR_WHEELBASE = 2.7  # m
-TYRE_SPREAD = covariance(vector(front=0.004, rear=0.004))[MOTION:, MOTION:]
-
-# The kinds of vehicle from which challengers start. What is not named is as in the proven model.
-KINDS: tuple[dict[str, float], ...] = (
-    {"delay": 0.02, "log_lag": log_lag(0.03), "front": 0.0, "rear": 0.0},  # a simulator whose tyres do not slip
-    {"delay": 0.2, "log_lag": log_lag(0.2), "front": 0.007, "rear": 0.005, "play": 0.003},  # a worn car
-    {"delay": 0.36, "log_lag": log_lag(0.15)},
-    {"delay": 0.1, "log_lag": log_lag(0.7)},
-    {"delay": 0.33, "log_lag": log_lag(1.0)},
-    {"saturation": 0.025},  # a wet road
-    {"play": 0.01},
-    {"play": 0.03},
-    {"dead_zone": 0.012},
-    {"dead_zone": 0.03},
-    {"pivot": 0.0, "swing": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
-)
-# The spread that is added for a kind that names one of these.
-WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4, "swing": 0.4}
-REDOUBT = 0.25  # share of the first covariance that is added, for a kind that has slack
-
-# The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
-PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
-ROWS = GIVEN + 1 + len(KINDS)
-# These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
-# Once a model has fitted without them, they are ruled out.
-RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03})]
-WET = GIVEN + 1 + KINDS.index({"saturation": 0.025})  # it starts as far behind, since soft tyres look much like it
+from .state import DELAY, DISTURBANCE, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
@@ -92,12 +46,6 @@ ESTABLISHED = 3.0  # s of bends, before which a proven model has shown little bu
 LEAST_GAIN = 0.7  # of the proven one, or of the given one; less is rather another driver, who follows the same bends
 MAX_WIND, CALM = 1.5, 5.0  # m/s^2, s; a leader that has lately needed a larger disturbance replaces nothing
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
-# A gust, play or a jump of the pose makes a vehicle look less responsive than it is, and steering by that would weave.
-# So on a straight, while it turns less than this, a challenger keeps most of the proven gain and tyre stiffness.
-TURNING = 1.0  # m/s^2
-STRAIGHT_GAIN, STRAIGHT_COMPLIANCE = 0.75, 0.002  # the least share of the gain; the most rad/(m/s^2) that are added
-# At one speed, the gain cannot be told from the understeer, and the two would drift together.
-GAIN_TIME, NEW_SPEED = 40.0, 0.85  # s of bends for which it is learned, after one at a speed that is new by this ratio
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
 LEAST_WEIGHT = 0.3  # of the leader's, taken off each weight: a kind has no say until there is evidence for it
@@ -111,17 +59,14 @@ class FilterBank:
         response = np.ones(ROWS)
         response[IGNORING], response[REVERSED] = 0.0, -1.0
         self.filters = KalmanFilters(wheelbase, response)
-        # Understeer counts against the wheelbase, so a short vehicle that handles as others do has less of it.
-        axle = SPREAD.front * math.sqrt(min(wheelbase / CAR_WHEELBASE, 1.0))
-        self._prior = np.diag(np.square(SPREAD._replace(front=axle, rear=axle))) + TYRE_SPREAD
+        self._prior = first_covariance(wheelbase)
         self._wheelbase, self.suspected_reversed = wheelbase, False
         self.start_from(given)
 
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
-        self._calm_for, self._turned_for, self._has_fitted = CALM, 0.0, False
-        self._slowest_bend, self._fastest_bend, self._gain_shows_until = math.inf, 0.0, GAIN_TIME
+        self._excitation, self._calm_for, self._has_fitted = Excitation(), CALM, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
@@ -148,7 +93,7 @@ class FilterBank:
     @property
     def _established(self) -> bool:
         """The proven model has been through bends, and so is not given up easily."""
-        return self.proven is not self.given and self._turned_for > ESTABLISHED
+        return self.proven is not self.given and self._excitation.time_in_bends > ESTABLISHED
 
     @property
     def _least_gain(self) -> float:
@@ -189,7 +134,8 @@ class FilterBank:
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         best = LEARNER + int(scores[LEARNER:].argmax())
         learning_rows = _LEARNS[: len(scores)] * (enabled and weight > 0)
-        likelihoods = self.filters.update(measurement, history, learning_rows, best, self._bounds(in_bend=weight == 1))
+        bounds = self._excitation.bounds(self.filters.states, self.filters.turning(PROVEN), in_bend=weight == 1)
+        likelihoods = self.filters.update(measurement, history, learning_rows, best, bounds)
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
@@ -204,7 +150,7 @@ class FilterBank:
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled and weight == 1:
-            self._note_bend(measurement.speed, dt)
+            self._excitation.note_bend(measurement.speed, dt)
         windy = self.filters.pushed(leader) > MAX_WIND
         self._calm_for = 0.0 if windy else self._calm_for + dt
         if enabled and not misfits[leader]:
@@ -213,26 +159,6 @@ class FilterBank:
             self.discard_unproven()
         self._restart_the_beaten()
         self._rest_or_wake()
-
-    def _bounds(self, *, in_bend: bool) -> Bounds:
-        turning = in_bend or self.filters.turning(PROVEN) > TURNING
-        gain_held = self._turned_for > self._gain_shows_until
-        if turning and not gain_held:
-            return BOUNDS
-        states = self.filters.states
-        lowest, highest = np.array(BOUNDS)[:, None].repeat(len(states), axis=1)
-        if not turning:
-            lowest[:, GAIN] = np.minimum(states[:, GAIN], STRAIGHT_GAIN * self.proven.gain)
-            highest[:, TYRES] = np.maximum(states[:, TYRES], states[PROVEN, TYRES] + STRAIGHT_COMPLIANCE)
-        if gain_held:
-            lowest[LEARNER, GAIN] = highest[LEARNER, GAIN] = states[LEARNER, GAIN]
-        return Bounds(lowest, highest)
-
-    def _note_bend(self, speed: float, dt: float) -> None:
-        self._turned_for += dt
-        if not self._slowest_bend * NEW_SPEED < speed < self._fastest_bend / NEW_SPEED:
-            self._slowest_bend, self._fastest_bend = min(self._slowest_bend, speed), max(self._fastest_bend, speed)
-            self._gain_shows_until = self._turned_for + GAIN_TIME
 
     def _judge(self, leader: int, weight: float, *, learning: bool) -> None:
         scores = self._scores.tolist()
@@ -273,16 +199,11 @@ class FilterBank:
             if score < -self._handicap(row) - HANDICAP:
                 self._restart(row, -self._handicap(row))
 
-    @staticmethod
-    def _is_other_vehicle(row: int) -> bool:
-        """Such a challenger doubts all that has been proven. The others doubt only what their kind names."""
-        return row == GIVEN or "delay" in KINDS[row - GIVEN - 1]
-
     def _handicap(self, row: int) -> float:
         """A vehicle seldom becomes another, but a gust, a hand or a skid often looks as if it had."""
         if self._has_fitted and row in RARE:
             return math.inf
-        return 2 * HANDICAP if self._is_other_vehicle(row) and self._established else HANDICAP
+        return 2 * HANDICAP if is_other_vehicle(row) and self._established else HANDICAP
 
     def _rest_or_wake(self) -> None:
         """Once the timing is known, the challengers after the learner are left out for as long as it fits."""
@@ -320,10 +241,4 @@ class FilterBank:
             return self.proven, self._posterior
         if row <= GIVEN:
             return self.given, self._prior
-        kind = KINDS[row - GIVEN - 1]
-        wider = vector(**{name: spread for name, spread in WIDER.items() if name in kind})[MOTION:]
-        if self._is_other_vehicle(row):
-            doubt = self._prior
-        else:  # slack that was not known of has been learned as lag and as a low gain, but a wet road has not
-            doubt = self._posterior + REDOUBT * self._prior * ("saturation" not in kind)
-        return self.proven._replace(**kind), doubt + np.diag(wider**2)
+        return start_of_kind(row, self.proven, self._prior, self._posterior)

@@ -8,8 +8,9 @@ from ....values import Mode, VehicleState
 from ....values.estimate import Sent
 from ....values.lateral import LateralEstimate, Prediction, SteeringValues
 from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
-from .bank import MAX_WIND, PROVEN, FilterBank
+from .bank import MAX_WIND, FilterBank
 from .history import CommandHistory
+from .hypotheses import PROVEN
 from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
 from .state import TURN, YAW, YAW_BIAS, Y
 
