@@ -66,6 +66,7 @@ class FilterBank:
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
+        self._proven_speed = 0.0
         self._excitation, self._calm_for, self._has_fitted = Excitation(), CALM, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
@@ -122,7 +123,7 @@ class FilterBank:
 
     def response_deviation(self, model: Model, speed: float) -> float:
         """By what share a steady turn at this speed may differ from the model's."""
-        per_understeer = speed**2 / (self._wheelbase + max(model.front - model.rear, 0.0) * speed**2)
+        per_understeer = speed**2 / model.effective_wheelbase(self._wheelbase, speed)
         slopes = np.array([1 / model.gain, -per_understeer, per_understeer])
         sizes = slice(GAIN, TYRES.stop)
         return math.sqrt(max(slopes @ self.filters.covariances[LEARNER, sizes, sizes] @ slopes, 0.0))
@@ -173,14 +174,21 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if not self._established:
             return max(scores[:LEARNER]) < -PROOF
-        if self._calm_for < CALM or self.filters.states[leader, GAIN] < self._least_gain:
+        if self._calm_for < CALM or self._is_weaker(Model(*self.filters.states[leader, MOTION:].tolist())):
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
         return bool(fits and scores[PROVEN] < -lead and max(scores[IGNORING], scores[REVERSED]) < -PROOF)
 
+    def _is_weaker(self, model: Model) -> bool:
+        """Whether it turns much less than the proven model, at a crawl or at the top speed of that model's bends."""
+        ours, proven = (
+            each.gain / each.effective_wheelbase(self._wheelbase, self._proven_speed) for each in (model, self.proven)
+        )
+        return model.gain < self._least_gain or ours < LEAST_GAIN * proven
+
     def _promote(self, row: int) -> None:
-        filters = self.filters
+        filters, self._proven_speed = self.filters, self._excitation.fastest
         self.proven = Model(*filters.states[row, MOTION:].tolist())
         self._posterior = filters.covariances[row, MOTION:, MOTION:].copy()
         for table in (filters.states, filters.covariances, filters.process_noise.scales, self._scores):
