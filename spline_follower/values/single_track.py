@@ -55,6 +55,14 @@ class Motion(NamedTuple):
     yaw_bias: Real  # rad from `yaw` to the direction of travel on a straight
 
 
+class Axle(NamedTuple):
+    compliance: Real  # in gentle cornering
+    saturation: Real
+
+    def compliance_at(self, slip: Real) -> Real:
+        return np.sqrt(self.compliance**2 + self.saturation * slip**2) + RIGID
+
+
 class Model(NamedTuple):
     """What stays the same from one moment to the next. The first three are in radians of command."""
 
@@ -89,15 +97,18 @@ class Model(NamedTuple):
         """The angle by which the rear axle is dragged outward."""
         return self.pivot * turn + self.swing * (turn - settled)
 
-    def compliances(self, wheelbase: float, speed: float, acceleration: float) -> tuple[Real, Real]:
-        """Of the front and the rear axle, in gentle cornering."""
-        shift = within(self.load_transfer * acceleration, MAX_LOAD_SHIFT)
-        front, rear = self.front / (1 - shift), self.rear / (1 + shift)
-        return np.maximum(front, rear - MAX_OVERSTEER * wheelbase / speed**2), rear
+    def axles(self, wheelbase: float, speed: float, acceleration: float) -> tuple[Axle, Axle]:
+        """The front and the rear one, at an acceleration along the vehicle.
 
-    def saturation_beside(self, acceleration: float) -> Real:
-        """The friction circle: what braking or driving takes of the grip is not there for cornering."""
-        return self.saturation / np.maximum(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
+        It moves load to the rear. A wheel that slips points into the bend, so its drive also helps to corner.
+        And by the friction circle, what braking or driving takes of the grip is not there for cornering.
+        """
+        front_load = 1 + within((self.front - self.load_transfer) * acceleration, MAX_LOAD_SHIFT)
+        rear_load = 1 + within((self.rear + self.load_transfer) * acceleration, MAX_LOAD_SHIFT)
+        saturation = self.saturation / np.maximum(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
+        rear = self.rear / rear_load
+        front = np.maximum(self.front / front_load, rear - MAX_OVERSTEER * wheelbase / speed**2)
+        return Axle(front, saturation / front_load**2), Axle(rear, saturation / rear_load**2)
 
 
 def log_lag(lag: float) -> float:
@@ -135,15 +146,13 @@ def advance(
     linkage = actuator + within(linkage_before - actuator, slack)
 
     pace = max(abs(speed), CRAWL)
-    front, rear = model.compliances(wheelbase, pace, acceleration)
+    front_axle, rear_axle = model.axles(wheelbase, pace, acceleration)
     cornering = pace * pace / wheelbase  # m/s^2 for each unit of turn
-    pushed = motion.disturbance * (1 + (front - rear) * cornering)
+    pushed = motion.disturbance * (1 + (front_axle.compliance - rear_axle.compliance) * cornering)
     aim_before, aim = model.aim(linkage_before) + pushed, model.aim(linkage) + pushed
 
     direction = direction_before = motion.turn - motion.slip
-    saturation = model.saturation_beside(acceleration)
-    front = np.sqrt(front**2 + saturation * (aim_before - direction) ** 2) + RIGID
-    rear = np.sqrt(rear**2 + saturation * motion.slip**2) + RIGID
+    front, rear = front_axle.compliance_at(aim_before - direction), rear_axle.compliance_at(motion.slip)
     growth = within(acceleration * dt / pace, 0.5)  # of `cornering`, over half of the step
     load_before, cornering = motion.turn * (cornering * (1 - growth)), cornering * (1 + growth)
 

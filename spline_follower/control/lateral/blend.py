@@ -16,7 +16,7 @@ CAUTION = 1.7  # of that is given up for each second of deviation in the steerin
 MAX_DOUBT = 0.45  # s, that deviation before any driving; learning never makes the gains softer than they began
 LONG_DELAY = 0.22  # s of dead time, beyond which the bandwidth falls with it
 FIRMEST = 4.5  # the factor on the gains at low speed, for a steering whose timing is known exactly
-SMALL_ERROR = 0.15  # m, for a car; larger errors would meet the limits of the steering
+SMALL_ERROR = 0.25  # m, for a car; larger errors would meet the limits of the steering
 UNKNOWN_TIMING = 0.22  # s of deviation, from which there is no such factor
 PARKING_FIRMEST, PARKING_BANDWIDTH = 3.0, 2.0  # the factor in a manoeuvre, as far as it keeps within this 1/s
 STEEPEST_APPROACH = 0.6  # rad to the road
@@ -52,7 +52,9 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     At low speed it is 1, and rises to FIRMEST for a small error in metres once the steering's timing is known.
     """
     known = max(1.0 - timing_deviation / UNKNOWN_TIMING, 0.0) * min(speed / vehicle.speed_scale, 1.0)  # not at rest
-    firmest = math.sqrt(1.0 + (FIRMEST**2 - 1.0) * known**2 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2))
+    small = 1.0 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2)
+    length = max(vehicle.scale, 1.0)  # a long vehicle needs more angle for the same turn
+    firmest = math.sqrt(1.0 + (FIRMEST**2 * length - 1.0) * known**2 * small)
     bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     caution = (1.0 + CAUTION * min(timing_deviation, MAX_DOUBT)) * math.sqrt(vehicle.time_scale)
     return min(firmest, BANDWIDTH / max(caution, delay / LONG_DELAY) / bandwidth)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...geometry import clamp
 from ...parameters import Vehicle
-from ...values.single_track import SWING_TIME, Model
+from ...values.single_track import SWING_TIME, Axle, Model
 from .preview import LinePoint, Skid
 
 MAX_GRIP_USED = 0.8  # share of the tyres' limit, squared, up to which the inverse follows their saturation
@@ -29,10 +29,10 @@ class InverseModel:
         self.model, self.speed, self.lag = model, speed, float(model.lag)
         self.overdrive = clamp(self.lag / QUICK_LAG, 1.0, MAX_OVERDRIVE)  # the feedback meets a lag this much shorter
         self._wheelbase, self._acceleration = vehicle.wheelbase, acceleration
-        self._front, self._rear = map(float, model.compliances(vehicle.wheelbase, speed, acceleration))
-        self._saturation = float(model.saturation_beside(acceleration))
-        self.effective_wheelbase = vehicle.wheelbase + (self._front - self._rear) * speed**2  # aim for each 1/m
-        self.settling = (self._front + self._rear) * speed  # s that the tyres take to build up their force
+        axles = model.axles(vehicle.wheelbase, speed, acceleration)
+        self._front, self._rear = front, rear = [Axle(*map(float, axle)) for axle in axles]
+        self.effective_wheelbase = vehicle.wheelbase + (front.compliance - rear.compliance) * speed**2  # aim for 1/m
+        self.settling = (front.compliance + rear.compliance) * speed  # s that the tyres take to build up their force
         self.skid = Skid(model.pivot * vehicle.wheelbase, model.swing * vehicle.wheelbase, speed * SWING_TIME)
         self.wheel_rate = vehicle.max_steering_rate * min(model.gain, 1.0)  # the limit holds for the wheels too
 
@@ -47,12 +47,12 @@ class InverseModel:
         load2 = speed * curvature2 + 4 * acceleration * curvature1
         load3 = speed**4 * line.curvature3
 
-        slip, slip_per_load = self._tyre(self._rear, load)
+        slip, slip_per_load = _tyre(self._rear, load)
         turn = wheelbase * (line.curvature + slip_per_load * load1)
         turn1 = wheelbase * (curvature1 + slip_per_load * load2)
         turn2 = wheelbase * (curvature2 + slip_per_load * load3)
 
-        front_slip, front_slip_per_load = self._tyre(self._front, load + speed * turn1)
+        front_slip, front_slip_per_load = _tyre(self._front, load + speed * turn1)
         aim = turn - slip + front_slip
         aim1 = turn1 + speed * (front_slip_per_load * (load1 + turn2) - slip_per_load * load1)
         return PerfectCar(turn=turn, slip=slip, aim=aim, request=aim + self.lag * aim1)
@@ -74,7 +74,7 @@ class InverseModel:
         same gains suit any steering and any tyres.
         """
         speed, lag, direction = self.speed, self.lag / self.overdrive, turn - slip
-        front_time, rear_time = self._front * speed, self._rear * speed
+        front_time, rear_time = self._front.compliance * speed, self._rear.compliance * speed
         # The integrals over all past time of the rear slip, of the front axle's direction and of the aim.
         slip_sum = rear_time * (yaw - slip)
         direction_sum = self._wheelbase * yaw / speed - slip_sum
@@ -83,8 +83,9 @@ class InverseModel:
         lead = slip_sum + yaw_rate_per_aim * (lag * aim_sum + front_time * direction_sum + rear_time * slip_sum)
         return offset + speed * lead, yaw + yaw_rate_per_aim * (lag * aim + front_time * direction + rear_time * slip)
 
-    def _tyre(self, compliance: float, load: float) -> tuple[float, float]:
-        """An axle's slip under a load, and its derivative by the load."""
-        spare = 1 - min(self._saturation * load**2, MAX_GRIP_USED)
-        secant = compliance / math.sqrt(spare)
-        return secant * load, min(secant / spare, MAX_SOFTENING * compliance)
+
+def _tyre(axle: Axle, load: float) -> tuple[float, float]:
+    """An axle's slip under a load, and its derivative by the load."""
+    spare = 1 - min(axle.saturation * load**2, MAX_GRIP_USED)
+    secant = axle.compliance / math.sqrt(spare)
+    return secant * load, min(secant / spare, MAX_SOFTENING * axle.compliance)

@@ -21,7 +21,7 @@ SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also
 YAW_WANDER = covariance(vector(yaw=1e-4, yaw_bias=-5e-5))
 BIAS_WANDER = covariance(vector(yaw_bias=3e-4))
 TYRE_WANDER = covariance(  # only while the model misfits, and they carry more than LOADED
-    vector(front=8e-5, rear=8e-5), vector(front=3e-5), vector(saturation=3e-4), vector(load_transfer=6e-4)
+    vector(front=8e-5, rear=8e-5), vector(front=3e-5), vector(saturation=3e-4), vector(load_transfer=2e-3)
 )
 LOADED = 1.0  # m/s^2
 _UNIT_NOISES = [covariance(vector(**{name: 1.0})) for name in ("x", "y", "disturbance", "yaw_bias")]
