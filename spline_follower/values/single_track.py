@@ -89,10 +89,6 @@ class Model(NamedTuple):
         wheel = self.gain * (linkage + self.offset)
         return wheel * (1 + self.progression * wheel * wheel)
 
-    def effective_wheelbase(self, wheelbase: float, speed: float) -> float:
-        """The aim for each 1/m of a steady, gentle turn. Oversteer is not counted on."""
-        return float(wheelbase + max(self.front - self.rear, 0.0) * speed**2)
-
     def skid(self, turn: Real, settled: Real) -> Real:
         """The angle by which the rear axle is dragged outward."""
         return self.pivot * turn + self.swing * (turn - settled)

@@ -109,8 +109,9 @@ def test_a_long_noisy_straight_changes_nothing_but_the_offset():
     assert trip.go(30).max_error < 0.1
 
 
-def test_nothing_is_learned_from_someone_else_at_the_wheel():
-    trip = taught(**{"speed.max_speed": 12})
+@pytest.mark.parametrize("speed", [10, 12])
+def test_nothing_is_learned_from_someone_else_at_the_wheel(speed):
+    trip = taught(**{"speed.max_speed": speed})
     before = trip.learned
     trip.go(40, steer=person)
     assert trip.learned == near(before)

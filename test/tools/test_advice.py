@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from tool_helpers import cli, needs_rosbags
 
-from spline_follower import Follower, Road, load_roads
+from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.io.actors import Actor, Move
 from spline_follower.io.parameter_files import load_parameters, parse_setting
 from spline_follower.io.road_files import Scene
@@ -97,7 +97,9 @@ def test_a_badly_tuned_run_gets_advice_that_cures_it(symptom, road, settings, co
 def test_advice_for_a_small_car_is_at_its_scale():
     road = Road(COUNTRY.points[::4] / 8)
     before = driven(road, {"speed.throttle_gain": 4}, "f1tenth", speed_noise=0.05, interface="pedals")
-    assert [item.settings for item in advise(before)] == [{"speed.throttle_gain": 0.4}]
+    usual = Parameters.from_mapping({"vehicle.wheelbase": 0.33}).speed.throttle_gain
+    assert usual > 2 * Parameters().speed.throttle_gain
+    assert [item.settings for item in advise(before)] == [{"speed.throttle_gain": round(usual, 2)}]
 
 
 def test_a_slow_robot_that_runs_wide_is_not_told_to_lower_a_friction_that_it_never_uses():

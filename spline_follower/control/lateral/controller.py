@@ -19,8 +19,9 @@ from .swap import Swap
 
 KNOT_PERIODS = 0.09, 0.2  # s between two knots of the feed-forward: half that of the predictions, within these
 TIMING_SHARE = 0.1  # of the delay and the lag; no model of a real steering is closer than that
+DOUBT_WEIGHT = 9.0  # standard deviations of the position count as error, so that firm gains do not steer after noise
 # Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
-SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 5.0, 2.0  # times its angle; s
+SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 7.0, 2.0  # times its angle; s
 SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much undoes the overdrive
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
@@ -134,7 +135,7 @@ class LateralController:
 
         timing_deviation = math.hypot(lateral.timing_deviation, TIMING_SHARE * (model.delay + inverse.lag))
         self._shortfall *= math.exp(-period / SHORTFALL_MEMORY)
-        offset = math.hypot(self._offset, 4 * lateral.side_deviation)  # an error is small only if it is known to be
+        offset = math.hypot(self._offset, DOUBT_WEIGHT * lateral.side_deviation)
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
         soft /= 1 + (inverse.overdrive - 1) * min(self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate), 1.0)

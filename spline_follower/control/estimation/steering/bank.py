@@ -9,6 +9,7 @@ following our commands, and that it does their opposite.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....geometry import Array
 from ....values.single_track import Model
@@ -29,7 +30,7 @@ from .hypotheses import (
 )
 from .kalman import KalmanFilters
 from .odometry import Measurement
-from .state import DELAY, DISTURBANCE, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
+from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
@@ -43,7 +44,8 @@ LONGEST_EVIDENCE = 0.1  # s, the most that one measurement counts for
 MAX_WINNING_NOISE = 10.0  # the scale of its process noise from which a hypothesis fits too badly to win
 MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 ESTABLISHED = 3.0  # s of bends, before which a proven model has shown little but its timing
-LEAST_GAIN = 0.7  # of the proven one, or of the given one; less is rather another driver, who follows the same bends
+# What answers the steering much less than an established model is rather another driver, who follows the same bends.
+LEAST_GAIN, MAX_ADDED_UNDERSTEER = 0.7, 0.008  # a share of the proven gain, or of the given one; rad/(m/s^2)
 MAX_WIND, CALM = 1.5, 5.0  # m/s^2, s; a leader that has lately needed a larger disturbance replaces nothing
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
@@ -66,7 +68,6 @@ class FilterBank:
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
-        self._proven_speed = 0.0
         self._excitation, self._calm_for, self._has_fitted = Excitation(), CALM, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
@@ -96,9 +97,12 @@ class FilterBank:
         """The proven model has been through bends, and so is not given up easily."""
         return self.proven is not self.given and self._excitation.time_in_bends > ESTABLISHED
 
-    @property
-    def _least_gain(self) -> float:
-        return LEAST_GAIN * min(self.proven.gain, self.given.gain)
+    def _too_weak(self) -> NDArray[np.bool_]:
+        states, proven = self.filters.states.T, self.proven
+        added_understeer = states[FRONT] - states[REAR] - (proven.front - proven.rear)
+        return (states[GAIN] < LEAST_GAIN * min(proven.gain, self.given.gain)) | (
+            added_understeer > MAX_ADDED_UNDERSTEER
+        )
 
     def weights(self, *, learning: bool) -> Array:
         """The probability of each model by which to steer."""
@@ -107,7 +111,7 @@ class FilterBank:
         weights = np.exp(self._scores / TEMPERATURE)
         weights[IGNORING] = weights[REVERSED] = 0.0
         if self._established:
-            too_weak = self.filters.states[:, GAIN] < self._least_gain
+            too_weak = self._too_weak()
             weights[PROVEN] += weights @ too_weak
             weights *= ~too_weak
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
@@ -123,7 +127,7 @@ class FilterBank:
 
     def response_deviation(self, model: Model, speed: float) -> float:
         """By what share a steady turn at this speed may differ from the model's."""
-        per_understeer = speed**2 / model.effective_wheelbase(self._wheelbase, speed)
+        per_understeer = speed**2 / (self._wheelbase + max(model.front - model.rear, 0.0) * speed**2)
         slopes = np.array([1 / model.gain, -per_understeer, per_understeer])
         sizes = slice(GAIN, TYRES.stop)
         return math.sqrt(max(slopes @ self.filters.covariances[LEARNER, sizes, sizes] @ slopes, 0.0))
@@ -174,21 +178,14 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if not self._established:
             return max(scores[:LEARNER]) < -PROOF
-        if self._calm_for < CALM or self._is_weaker(Model(*self.filters.states[leader, MOTION:].tolist())):
+        if self._calm_for < CALM or self._too_weak()[leader]:
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
         return bool(fits and scores[PROVEN] < -lead and max(scores[IGNORING], scores[REVERSED]) < -PROOF)
 
-    def _is_weaker(self, model: Model) -> bool:
-        """Whether it turns much less than the proven model, at a crawl or at the top speed of that model's bends."""
-        ours, proven = (
-            each.gain / each.effective_wheelbase(self._wheelbase, self._proven_speed) for each in (model, self.proven)
-        )
-        return model.gain < self._least_gain or ours < LEAST_GAIN * proven
-
     def _promote(self, row: int) -> None:
-        filters, self._proven_speed = self.filters, self._excitation.fastest
+        filters = self.filters
         self.proven = Model(*filters.states[row, MOTION:].tolist())
         self._posterior = filters.covariances[row, MOTION:, MOTION:].copy()
         for table in (filters.states, filters.covariances, filters.process_noise.scales, self._scores):

@@ -19,12 +19,12 @@ GAIN_TIME, NEW_SPEED = 40.0, 0.85  # s of bends for which it is learned, after o
 class Excitation:
     def __init__(self) -> None:
         self.time_in_bends = 0.0
-        self._slowest, self.fastest, self._gain_shows_until = math.inf, 0.0, GAIN_TIME
+        self._slowest, self._fastest, self._gain_shows_until = math.inf, 0.0, GAIN_TIME
 
     def note_bend(self, speed: float, dt: float) -> None:
         self.time_in_bends += dt
-        if not self._slowest * NEW_SPEED < speed < self.fastest / NEW_SPEED:
-            self._slowest, self.fastest = min(self._slowest, speed), max(self.fastest, speed)
+        if not self._slowest * NEW_SPEED < speed < self._fastest / NEW_SPEED:
+            self._slowest, self._fastest = min(self._slowest, speed), max(self._fastest, speed)
             self._gain_shows_until = self.time_in_bends + GAIN_TIME
 
     def bounds(self, states: Array, lateral_acceleration: float, *, in_bend: bool) -> Bounds:
