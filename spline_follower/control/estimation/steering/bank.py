@@ -46,7 +46,8 @@ MAX_REPLACING_NOISE = 1.5  # the same, to replace a model that has been proven
 ESTABLISHED = 3.0  # s of bends, before which a proven model has shown little but its timing
 # What answers the steering much less than an established model is rather another driver, who follows the same bends.
 LEAST_GAIN, MAX_ADDED_UNDERSTEER = 0.7, 0.008  # a share of the proven gain, or of the given one; rad/(m/s^2)
-MAX_WIND, CALM = 1.5, 5.0  # m/s^2, s; a leader that has lately needed a larger disturbance replaces nothing
+MAX_ADDED_TIME = 0.6  # s of delay and lag; a later one is steered by, since to ignore it would weave, but is not proven
+MAX_WIND, CALM = 1.5, 10.0  # m/s^2, s; so soon after a larger disturbance or another driver, nothing is replaced
 WRONG_WAY = 0.4  # m/s^2 at which a vehicle must be turning, to be suspected of reversed steering
 SETTLED = 0.08  # s of deviation in the timing, under which the vehicle is known
 TEMPERATURE = 1.5  # divides the scores in the weights, since innovations are not quite independent
@@ -156,8 +157,8 @@ class FilterBank:
         scores -= scores[leader]
         if enabled and weight == 1:
             self._excitation.note_bend(measurement.speed, dt)
-        windy = self.filters.pushed(leader) > MAX_WIND
-        self._calm_for = 0.0 if windy else self._calm_for + dt
+        disturbed = leader == IGNORING or self.filters.pushed(leader) > MAX_WIND
+        self._calm_for = 0.0 if disturbed else self._calm_for + dt
         if enabled and not misfits[leader]:
             self._judge(leader, weight, learning=learning)
         if followed and self.ignored:  # all that was learned on the way here is of another driver
@@ -178,7 +179,9 @@ class FilterBank:
         """What has been proven gives way only to a model that fits well, and easily only to its own refinement."""
         if not self._established:
             return max(scores[:LEARNER]) < -PROOF
-        if self._calm_for < CALM or self._too_weak()[leader]:
+        model = Model(*self.filters.states[leader, MOTION:].tolist())
+        added_time = model.delay + model.lag - (self.proven.delay + self.proven.lag)
+        if self._calm_for < CALM or self._too_weak()[leader] or added_time > MAX_ADDED_TIME:
             return False
         lead = REFINEMENT if leader == LEARNER else PROOF
         fits = self.filters.process_noise.scales[leader, YAW:].max() < MAX_REPLACING_NOISE
