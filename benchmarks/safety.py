@@ -10,13 +10,14 @@ import episodes
 from reference_rules import ReferenceRules
 
 from spline_follower import Follower, Parameters
+from spline_follower.io.parameter_files import PRESETS
 from spline_follower.sim import scenarios
 from spline_follower.sim.run import MakeDriver
 from spline_follower.tools.scenarios import INTERFACES
 from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
-EPISODES, FIRST_SEED = 10_000, 5_000_000  # development has used only lower seeds
+EPISODES, FIRST_SEED = 10_000, 5_100_000  # development has used only lower seeds
 # The share of episodes that may end in each way.
 SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
 FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}
@@ -39,7 +40,7 @@ def verdict(make: MakeDriver, flawed: bool, seed: int) -> episodes.Verdict:
 
 def suite() -> bool:
     missed = False
-    for preset in ("car", "f1tenth"):
+    for preset in PRESETS:
         began = time.perf_counter()
         command = [sys.executable, "-m", "spline_follower.tools.cli", "scenarios", "--preset", preset]
         done = subprocess.run(command, capture_output=True, text=True)

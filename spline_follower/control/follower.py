@@ -124,7 +124,7 @@ class Follower:
             raise FloatingPointError("the command is not finite")
         angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
         self._sent = Sent(now, steering, angle, effort, acceleration, decision.mode)
-        progress, status = estimate.progress, self._status(estimate, tracks, plan, decision, steering, effort)
+        progress, status = estimate.progress, self._status(estimate, plan, decision, steering, effort)
         self._road = progress.whole or progress.road if progress else None
         if progress and progress.road.start:
             status = _shifted(status, progress.road.start)
@@ -139,31 +139,26 @@ class Follower:
         self.set_parameters(self._parameters)
 
     def _status(
-        self,
-        estimate: Estimate,
-        tracks: Tracks,
-        plan: Plan,
-        decision: Decision,
-        steering: SteeringCommand,
-        effort: Effort,
+        self, estimate: Estimate, plan: Plan, decision: Decision, steering: SteeringCommand, effort: Effort
     ) -> Status:
-        progress = estimate.progress
+        progress, speeds = estimate.progress, plan.speeds
+        place = progress and progress.place
         return Status(
             mode=decision.mode,
             reason=decision.reason,
             limit=decision.limit,
-            limits=Limits({**plan.speeds.limits, "stop": 0.0}) if decision.limit == "stop" else plan.speeds.limits,
+            limits=Limits({**speeds.limits, "stop": 0.0}) if decision.limit == "stop" else speeds.limits,
             target_speed=effort.reference.speed,
             learned=self._learned,
             road=progress.road.name if progress else None,
-            station=progress.place.station if progress else None,
-            cross_track_error=progress.place.offset if progress else None,
+            station=place.station if place else None,
+            cross_track_error=place.offset if place else None,
             heading_error=steering.heading_error,
             look_ahead_station=steering.look_ahead_station,
             gap=plan.gap,
             lead_id=plan.lead_id,
-            stop_station=plan.speeds.stop_station,
-            bump_stations=tuple([bump.station for bump in tracks.bumps]) if tracks.bumps else (),
+            stop_station=speeds.stop_station,
+            bump_stations=speeds.bump_stations,
         )
 
     def _abort(self, reason: str) -> Command:

@@ -44,6 +44,7 @@ class SpeedPlan(NamedTuple):
     braking: Braking
     spare_grip: float  # m/s^2 that cornering leaves for braking
     stop_station: float | None = None
+    bump_stations: tuple[float, ...] = ()
 
 
 class Plan(NamedTuple):

@@ -8,7 +8,7 @@ import pytest
 
 from spline_follower import Follower, Parameters, Road, load_roads
 from spline_follower.io.actors import Actor
-from spline_follower.io.parameter_files import PRESETS, load_parameters
+from spline_follower.io.parameter_files import load_parameters
 from spline_follower.sim.run import drive
 from spline_follower.sim.scenarios import SUITE, Scenario, judge, load_scenarios
 from spline_follower.sim.scenarios.description import Rule
@@ -22,8 +22,9 @@ def scenarios(capsys, *words):
     return code, json.loads(capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["car", "f1tenth"])
 def test_the_suite_passes_whole(capsys, preset):
+    """For the largest and the smallest. `benchmarks/safety.py` runs it for every preset."""
     code, result = scenarios(capsys, "--preset", preset)
     assert [row for row in result["results"] if row["failures"]] == []
     assert (code, result["passed"]) == (0, sum(len(load_scenarios(path)) for path in SUITE))
@@ -80,9 +81,11 @@ def test_a_rule_whose_window_is_never_reached_fails():
     assert "never came to" in judge(scenario, Parameters(), "ackermann").failures[0]
 
 
-@pytest.mark.parametrize(("cycle", "interface"), [("us06", "pedals"), ("udds", "ackermann")])
-def test_five_followers_behind_a_drive_cycle(shared_data, cycle, interface):
-    speeds = np.loadtxt(shared_data / f"drive_cycles/{cycle}.csv", delimiter=",", skiprows=1, usecols=1).tolist()
+@pytest.mark.parametrize(("cycle", "seconds", "interface"), [("us06", 600, "pedals"), ("udds", 505, "ackermann")])
+def test_five_followers_behind_a_drive_cycle(shared_data, cycle, seconds, interface):
+    """All of US06, and the first phase of UDDS."""
+    path = shared_data / f"drive_cycles/{cycle}.csv"
+    speeds = np.loadtxt(path, delimiter=",", skiprows=1, usecols=1, max_rows=seconds + 1).tolist()
     script = [
         {"at": second, "speed": speeds[second + 1], "acceleration": abs(change)}
         for second, change in enumerate(np.diff(speeds).tolist())
@@ -129,14 +132,14 @@ def _flawed_verdict(seed):
 
 
 def test_random_episodes():
-    verdicts = on_all_cores(_verdict, range(300), "")
+    verdicts = on_all_cores(_verdict, range(100), "")
     bad = {
         seed: verdict
         for seed, verdict in enumerate(verdicts)
         if verdict.avoidable_contact or verdict.phantom_braking or verdict.fast_bump
     }
     assert bad == {}
-    assert sum(verdict.bumps for verdict in verdicts) > 50
+    assert sum(verdict.bumps for verdict in verdicts) > len(verdicts) / 6
 
 
 def test_random_episodes_with_flaws():

@@ -37,7 +37,7 @@ class PedalHistory:
             self._rows[0] = (*self._rows[1][:2], 0.0)
 
     def integrals(self, time: float) -> tuple[float, float]:
-        row = bisect_right(self._times, time) - 1
+        row = -1 if time >= self._times[-1] else bisect_right(self._times, time) - 1
         throttle, brake, acceleration = self._rows[row]
         pressed = acceleration * (time - self._times[row])
         return (throttle + pressed, brake) if acceleration > 0 else (throttle, brake - pressed)

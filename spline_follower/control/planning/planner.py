@@ -92,10 +92,8 @@ class Planner:
         if not tracks.ahead or estimate.state is None:
             return Plan(line, self._last.speeds)
         lead = tracks.ahead[0]
-        gap = (
-            distance_ahead(progress.road, progress.place, carried_forward(lead, estimate.state.time)[0], vehicle)
-            - vehicle.nose
-        )
+        station, _ = carried_forward(lead, estimate.state.time)
+        gap = distance_ahead(progress.road, progress.place, station, vehicle) - vehicle.nose
         return Plan(line, self._last.speeds, gap, lead.id)
 
     def planned_speeds(self, road: Road) -> Array:
@@ -162,6 +160,7 @@ class Planner:
             braking=scene.braking,
             spare_grip=spare_grip(grip, cornering),
             stop_station=scene.station + max(min(stops), 0.0) if stops else None,
+            bump_stations=tuple(bump.station for bump in scene.tracks.bumps),
         )
 
     def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line) -> Scene:
