@@ -178,15 +178,9 @@ class Follower:
 
     def _command(self, steering: SteeringCommand, effort: Effort, status: Status) -> Command:
         pedal = 0.0 if effort.coasting else effort.pedal
-        return Command(
-            steering_angle=steering.angle,
-            speed=-effort.speed if self._reverse and effort.speed else effort.speed,
-            acceleration=effort.acceleration,
-            throttle=max(0.0, pedal),
-            brake=max(0.0, -pedal),
-            status=status,
-            reverse=self._reverse,
-        )
+        speed = -effort.speed if self._reverse and effort.speed else effort.speed
+        throttle, brake = (pedal, 0.0) if pedal > 0 else (0.0, abs(pedal))
+        return Command(steering.angle, speed, effort.acceleration, throttle, brake, status, self._reverse)
 
 
 def _shifted(status: Status, start: float) -> Status:

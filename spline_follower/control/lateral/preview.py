@@ -79,7 +79,7 @@ def line_at(road: Road, station: float, width: float, skid: Skid = NO_SKID) -> t
     and yaw = (1 + settling d) settled.
     """
     headings = _headings(road, station + TAPS * width)
-    offset, angle, *curvatures = (KERNELS @ headings * width**_WIDTH_POWERS).tolist()
+    offset, angle, *curvatures = (KERNELS.dot(headings) * width**_WIDTH_POWERS).tolist()
     if skid.swing < NO_SWING * width:  # the yaw then turns as the line does a little ahead
         sharp, first, second, third = curvatures
         ahead = skid.pivot
@@ -93,8 +93,9 @@ def line_at(road: Road, station: float, width: float, skid: Skid = NO_SKID) -> t
 
 def survey(road: Road, station: float, width: float, lead: float) -> tuple[float, float]:
     """The line's largest curvature around and ahead, and the steepest change of it with a lead in metres."""
-    curvature, first, second = (_SURVEY_KERNELS @ _headings(road, station + _SURVEY_TAPS * width)).reshape(3, -1)
-    return float(abs(curvature).max()) / width, float(abs(first + lead / width * second).max()) / width**2
+    curvature, first, second = _SURVEY_KERNELS.dot(_headings(road, station + _SURVEY_TAPS * width)).reshape(3, -1)
+    sharpest, steepest = (max(abs(row).tolist()) for row in (curvature, first + lead / width * second))
+    return sharpest / width, steepest / width**2
 
 
 def _headings(road: Road, stations: Array) -> Array:

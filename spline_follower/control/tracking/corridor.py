@@ -79,6 +79,6 @@ class Corridor:
         """
         start = math.floor((station - self._first) / self._spacing)
         end = start + 1 + math.ceil(min(self._behind + reach, self._lap + self._spacing) / self._spacing - 0.01)
-        beyond = self._normals[start:end] @ points > self._levels[start:end]
+        beyond = self._normals[start:end].dot(points) > self._levels[start:end]
         cell, index = divmod((beyond[:-1] > beyond[1:]).ravel().nonzero()[0], points.shape[1])
         return index, Cells(*self._cells.take(start + cell, axis=1))

@@ -65,4 +65,4 @@ def _frame(time: float, objects: Sequence[DetectedObject]) -> Frame | None:
     table = table.astype(float, copy=False)
     sizes = np.abs(table)
     table[5:] = sizes[5:]
-    return Frame(time=time, objects=objects, table=table, tags=frozenset(tags)) if sizes.max() < MAX_VALUE else None
+    return Frame(time, objects, table, frozenset(tags)) if sizes.item(sizes.argmax()) < MAX_VALUE else None

@@ -103,9 +103,8 @@ def pressing(tracks: Iterable[Track]) -> tuple[Track, ...]:
     """Nearest first, less those that cannot ask for more than a nearer one that is as likely."""
     kept: list[Track] = []
     for track in sorted(tracks, key=attrgetter("station")):
-        if track.deceleration > 0 or not any(
-            near.speed < track.speed + SLOWER and near.probability > track.probability - 1e-3 for near in kept
-        ):
+        shields = [near.speed < track.speed + SLOWER and near.probability > track.probability - 1e-3 for near in kept]
+        if track.deceleration > 0 or not any(shields):
             kept.append(track)
     return tuple(kept)
 

@@ -120,11 +120,14 @@ class FilterBank:
 
     def timing_deviation(self, model: Model, speed: float) -> float:
         """How far the time that the steering and the tyres take may be from a model's, in s."""
-        states, own = self.filters.states[LEARNER:].T, self.filters.covariances[LEARNER:].diagonal(axis1=1, axis2=2).T
-        lags, weights = np.exp(states[LOG_LAG]), np.exp(self._scores[LEARNER:] / TEMPERATURE)  # each with the knee
-        variances = (states[DELAY] + lags - (model.delay + math.exp(model.log_lag))) ** 2
-        variances += own[DELAY] + own[LOG_LAG] * lags**2 + own[REAR] * (2 * speed) ** 2
-        return math.sqrt(max(weights @ variances / weights.sum(), 0.0))
+        states, covariances, time = self.filters.states, self.filters.covariances, model.delay + math.exp(model.log_lag)
+        variance = total = 0.0
+        for row, score in enumerate(self._scores[LEARNER:].tolist(), LEARNER):
+            lag, weight = math.exp(states.item(row, LOG_LAG)), math.exp(score / TEMPERATURE)  # each lag with the knee
+            of_delay, of_lag, of_tyres = (covariances.item(row, index, index) for index in (DELAY, LOG_LAG, REAR))
+            own = of_delay + of_lag * lag**2 + of_tyres * (2 * speed) ** 2
+            variance, total = variance + weight * (own + (states.item(row, DELAY) + lag - time) ** 2), total + weight
+        return math.sqrt(max(variance / total, 0.0))
 
     def response_deviation(self, model: Model, speed: float) -> float:
         """By what share a steady turn at this speed may differ from the model's."""

@@ -33,4 +33,4 @@ class CommandHistory:
         self._times[self._count], self._integrals[self._count] = self._time + LONG, self._integral + self.angle * LONG
         moments = np.add.outer((0.0, duration / 2, duration), start)
         integrals = np.interp(moments, self._times[: self._count + 1], self._integrals[: self._count + 1])
-        return (_TO_RAMP @ integrals.reshape(3, -1) / duration).reshape(2, *moments.shape[1:])
+        return (_TO_RAMP.dot(integrals.reshape(3, -1)) / duration).reshape(2, *moments.shape[1:])

@@ -86,7 +86,7 @@ class ProcessNoise:
             np.sqrt(side),  # more slowly than the position, so that a drifting one is not taken for a heading
             (turning - 1) * learning * (abs(load) > LOADED),
         ]
-        return (np.array(variances).T @ _SOURCES).reshape(-1, SIZE, SIZE)
+        return np.array(variances).T.dot(_SOURCES).reshape(-1, SIZE, SIZE)
 
 
 def jumps(innovations: Array, variances: Array) -> Array:
