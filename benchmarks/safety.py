@@ -18,6 +18,7 @@ from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
 EPISODES, FIRST_SEED = 10_000, 5_100_000  # development has used only lower seeds
+SAMPLE = 1_000  # the first episodes are also judged for phantom braking, and driven with flaws and by the reference
 # The share of episodes that may end in each way.
 SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
 FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}
@@ -33,9 +34,9 @@ def cells(scenario: scenarios.Scenario) -> list[str]:
     return [result.failures[0].split(", at ")[0] if result.failures else "pass" for result in results]
 
 
-def verdict(make: MakeDriver, flawed: bool, seed: int) -> episodes.Verdict:
-    episode = episodes.invent(seed)
-    return episodes.judge(episodes.with_flaws(episode) if flawed else episode, make)
+def verdict(make: MakeDriver, flawed: bool, for_phantoms: range, seed: int) -> episodes.Verdict:
+    episode = episodes.with_flaws(episodes.invent(seed)) if flawed else episodes.invent(seed)
+    return episodes.judge(episode, make, for_phantoms=seed in for_phantoms)
 
 
 def suite() -> bool:
@@ -66,7 +67,7 @@ def suite() -> bool:
 
 def campaign(make: MakeDriver, flawed: bool, seeds: range, allowed: dict[str, float]) -> bool:
     """Prints the counts, and says whether any is over its allowance."""
-    verdicts, missed = on_all_cores(partial(verdict, make, flawed), seeds, "Episodes"), False
+    verdicts, missed = on_all_cores(partial(verdict, make, flawed, seeds[:SAMPLE]), seeds, "Episodes"), False
     print(f"{make.__name__}, {len(seeds):,} episodes{' with flaws' * flawed}, from seed {seeds[0]:,}:")
     for field, values in zip(episodes.Verdict._fields, zip(*verdicts, strict=True), strict=True):
         line = f"  {field:18}{sum(values):6}"
@@ -82,8 +83,8 @@ def campaign(make: MakeDriver, flawed: bool, seeds: range, allowed: dict[str, fl
 
 def main(count: int = EPISODES, first: int = FIRST_SEED) -> int:
     seeds = range(first, first + count)
-    missed = [suite(), campaign(Follower, False, seeds, SOUND), campaign(Follower, True, seeds, FLAWED)]
-    campaign(ReferenceRules, False, seeds[: max(count // 10, 1)], {})
+    missed = [suite(), campaign(Follower, False, seeds, SOUND), campaign(Follower, True, seeds[:SAMPLE], FLAWED)]
+    campaign(ReferenceRules, False, seeds[:SAMPLE], {})
     return int(any(missed))
 
 

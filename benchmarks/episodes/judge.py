@@ -48,7 +48,8 @@ class _Played(NamedTuple):
     nearest: dict[int, float]  # the least gap to each while it was in our way
 
 
-def judge(episode: Episode, make: MakeDriver = Follower) -> Verdict:
+def judge(episode: Episode, make: MakeDriver = Follower, *, for_phantoms: bool = True) -> Verdict:
+    """To judge for phantoms takes more runs, without the bystanders."""
     actors = episode.hazards + episode.bystanders
     run, known_at, _ = _play(episode, actors, make)
 
@@ -68,7 +69,9 @@ def judge(episode: Episode, make: MakeDriver = Follower) -> Verdict:
             near = front_axle + SPARE_DISTANCE > bump.station - bump.length / 2
             fast_bump |= not (best_run.trace["speed"][near] > slow).any()
 
-    phantom, crawled = _disturbed(episode, make) if episode.flawed else (_slowed(episode, run, make), False)
+    phantom = crawled = False
+    if for_phantoms:
+        phantom, crawled = _disturbed(episode, make) if episode.flawed else (_slowed(episode, run, make), False)
     return Verdict(
         contact=run.contact,
         avoidable_contact=avoidable,

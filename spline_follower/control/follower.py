@@ -16,7 +16,6 @@ from ..values.freshness import MAX_STAMP, is_number
 from ..values.lateral import SteeringCommand
 from ..values.longitudinal import DriveState, Effort, Reference
 from ..values.plan import Decision, Plan
-from ..values.tracks import Tracks
 from .estimation import Estimator
 from .lateral import LateralController
 from .longitudinal import LongitudinalController

@@ -101,10 +101,23 @@ def test_nothing_is_learned_at_rest_or_while_disabled(stop):
     assert trip.learned == before
 
 
+def test_a_long_wait_does_not_keep_the_first_straight_from_teaching():
+    def first_bend(wait):
+        trip = Trip(drawn(300, (45, 120), 200), {"speed.max_speed": 0}, chassis=WORN, sensor=Sensor(noise=0.01))
+        trip.go(wait)
+        trip.follower.set_parameters(trip.parameters.updated(BRISK))
+        return trip.go(25).max_error
+
+    assert first_bend(wait=60) < 1.5 * first_bend(wait=1)
+
+
 def test_a_long_noisy_straight_changes_nothing_but_the_offset():
     trip = taught(drawn(*BENDS[:4], 3200, *BENDS), seconds=30)
-    before = trip.learned
-    trip.go(140)
+    before, estimator = trip.learned, trip.follower._estimator._steering
+    trip.go(60)
+    steered_by = estimator._estimate.prediction.model
+    trip.go(80)
+    assert estimator._estimate.prediction.model.gain == approx(steered_by.gain, abs=0.002)
     assert trip.learned == near(before) and trip.learned[1:] == approx(before[1:], rel=0.02)
     assert trip.go(30).max_error < 0.1
 

@@ -142,9 +142,9 @@ class FilterBank:
         """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         best = LEARNER + int(scores[LEARNER:].argmax())
-        learning_rows = _LEARNS[: len(scores)] * (enabled and weight > 0)
+        learned = _LEARNS[: len(scores), None] * (self._excitation.shown * (enabled and weight > 0))
         bounds = self._excitation.bounds(self.filters.states, self.filters.turning(PROVEN), in_bend=weight == 1)
-        likelihoods = self.filters.update(measurement, history, learning_rows, best, bounds)
+        likelihoods = self.filters.update(measurement, history, learned, best, bounds)
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
@@ -158,8 +158,8 @@ class FilterBank:
         scores[IGNORING] -= LETTING_GO * dt * enabled
         leader = int(scores.argmax())
         scores -= scores[leader]
-        if enabled and weight == 1:
-            self._excitation.note_bend(measurement.speed, dt)
+        if enabled:
+            self._excitation.note(measurement.speed, dt, in_bend=weight == 1)
         disturbed = leader == IGNORING or self.filters.pushed(leader) > MAX_WIND
         self._calm_for = 0.0 if disturbed else self._calm_for + dt
         if enabled and not misfits[leader]:

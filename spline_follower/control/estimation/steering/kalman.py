@@ -13,7 +13,7 @@ from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acce
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
 from .odometry import Measurement, SpeedFilter, YawRateCheck
-from .state import DISTURBANCE, MEASURED, MOTION, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
+from .state import DISTURBANCE, MEASURED, MOTION, REAR, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -97,18 +97,19 @@ class KalmanFilters:
     ) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
 
-        A filter's model is held unless `learning` is 1 for it. The filter `best` judges the measurement noise.
+        `learning` has a row for each filter, with 1 for each state of its model that is learned, and 0 for one that is
+        held. The filter `best` judges the measurement noise.
         """
         dt, (before, self.origin) = measurement.time - self.origin.time, (self.origin, measurement)
         self._rate_check.update(before, measurement)
         distrust = NO_YAW_RATE if measurement.yaw_rate is None else self._rate_check.deviation
 
         jacobians = self._predict(before, measurement, history)
-        jacobians[:, :MOTION, MOTION:] *= learning[:, None, None]
+        jacobians[:, :MOTION, MOTION:] *= learning[:, None]
         speed = self.speed.speed
         load = speed**2 * self.states.item(best, TURN) / self._wheelbase
         noise = self.process_noise.per_second(
-            self._wheelbase, speed, load, learning, by_yaw_rate=distrust < GOOD_YAW_RATE
+            self._wheelbase, speed, load, learning[:, REAR - MOTION], by_yaw_rate=distrust < GOOD_YAW_RATE
         )
         self.covariances = jacobians @ self.covariances @ jacobians.transpose(0, 2, 1).copy() + noise * dt
 
