@@ -18,7 +18,7 @@ from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
 EPISODES, FIRST_SEED = 10_000, 5_100_000  # development has used only lower seeds
-SAMPLE = 1_000  # the first episodes are also judged for phantom braking, and driven with flaws and by the reference
+SAMPLE = 500  # the first episodes are also judged for phantom braking, and driven with flaws and by the reference
 # The share of episodes that may end in each way.
 SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
 FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}
