@@ -23,7 +23,7 @@ LONGEST_LAP = 300.0  # s
 HEAD_START = 3.0  # m
 OPPONENT_SPEEDS = (3.0, 5.0, 0.0, 4.0, 1.5)  # m/s, each for `OPPONENT_PHASE` in turn
 OPPONENT_PHASE = 6.0  # s
-SETTINGS = {"vehicle.odometry_offset": 0.17, "vehicle.steering_step": 0.032, "speed.max_speed": 5}
+SETTINGS = {"vehicle.odometry_offset": 0.17, "speed.max_speed": 5}
 PARAMETERS = load_parameters("f1tenth", settings=SETTINGS)
 
 

@@ -19,6 +19,7 @@ SLOPE_PREVIEWS = 0.1, 1.0  # s; a profile is followed with the lower of its mean
 ROW_SPACING = 0.5  # m, for a car
 MAX_ROWS = 20_000
 SLIDING_SHARE = 0.85  # of the peak grip, beyond which a bend is a danger; the rest is for corrections
+MIN_SPEED_SHARE = 0.72  # of the peak grip may be used to keep speed.min_speed; turning in takes more than the bend
 TRAIL_BRAKING = (
     0.12  # of the grip, beyond grip_usage, may be used for braking into a bend; more locks wheels with no ABS
 )
@@ -145,8 +146,8 @@ class RoadSpeeds:
         self._curvature = np.abs(curvature)
 
         curve = grip_speeds(curvature, parameters.curvature.grip_usage * grip)
-        sliding = np.maximum(curve, grip_speeds(curvature, SLIDING_SHARE * peak_grip))
-        curve = np.minimum(np.maximum(curve, parameters.speed.min_speed), sliding)
+        floor = np.minimum(grip_speeds(curvature, MIN_SPEED_SHARE * peak_grip), parameters.speed.min_speed)
+        curve = np.maximum(curve, floor)
         # Tyres that have shown less than the stated grip have none to spare for hard braking, so that is no danger.
         danger = grip_speeds(curvature, SLIDING_SHARE * parameters.grip)
         curve = np.minimum(curve, steering_rate_speeds(curvature, step, vehicle))

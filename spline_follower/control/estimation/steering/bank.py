@@ -229,7 +229,8 @@ class FilterBank:
             self._scores, self._has_fitted = self._scores[:GIVEN], True
 
     def _is_settled(self) -> bool:
-        if self._scores[GIVEN:].max() > -FIRST_HANDICAP:
+        # A challenger that started as the learner did is exactly its handicap behind, so rounding must not decide.
+        if self._scores[GIVEN:].max() > 1e-3 - FIRST_HANDICAP:
             return False
         return self.timing_deviation(self.proven, self.filters.speed.speed) < SETTLED
 
