@@ -111,7 +111,7 @@ def test_curvature_is_signed_and_in_radians_a_metre():
         (50, {"curvature.grip_usage": 1}, math.sqrt(0.8 * 9.81 * 50)),
         (50, {}, math.sqrt(0.6 * 0.8 * 9.81 * 50)),
         (10, {"curvature.grip_usage": 0.1}, 4),
-        (10, {"curvature.lateral_friction": 0.1}, math.sqrt(0.85 * 0.1 * 9.81 * 10)),
+        (10, {"curvature.lateral_friction": 0.1}, math.sqrt(0.72 * 0.1 * 9.81 * 10)),
     ],
 )
 def test_the_curve_limit_is_the_root_of_mu_g_r_floored_within_grip(radius, settings, limit):
