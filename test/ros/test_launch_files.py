@@ -11,6 +11,7 @@ import pytest
 pytest.importorskip("rclpy", reason="needs a ROS 2 install")
 pytest.importorskip("launch_ros", reason="needs a ROS 2 install")
 pytest.importorskip("launch_pytest", reason="needs a ROS 2 install")
+pytest.importorskip("tf2_ros", reason="needs a ROS 2 install")
 pytest.importorskip("tf_transformations", reason="needs a ROS 2 install")
 
 import launch_pytest
