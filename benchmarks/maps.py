@@ -49,7 +49,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", nargs="*", type=Path, default=sorted([*MAPS.glob("*/*.xodr"), *MAPS.glob("*/*.osm")]))
     parser.add_argument("--drives", type=int, default=10, help="in each town; a fifth as many on any other map")
-    parser.add_argument("--seed", type=int, default=100_000)
+    parser.add_argument("--seed", type=int, default=200_000)
     arguments = parser.parse_args()
     if not arguments.maps:
         parser.error(f"there are no maps in {MAPS}; name some")

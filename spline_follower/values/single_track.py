@@ -18,6 +18,7 @@ or centre of gravity to know. With the speed v, the wheelbase L and the command 
     course    = yaw + yaw_bias − slip − pivot × turn − swing × (turn − settled)       in which the rear axle travels
 
 An axle's compliance is its slip angle for each m/s² that it carries. No axle carries more than 1/√saturation.
+Both change with the axle's load, as `Model.axles` says.
 `pivot` and `swing` are 0 unless the speeds of the wheels turn the vehicle, and drag its rear axle sideways.
 `advance` takes floats, or arrays that hold many vehicles at once.
 """
