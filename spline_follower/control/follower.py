@@ -11,15 +11,16 @@ from ..geometry import Array, clamp
 from ..parameters import Parameters
 from ..road.spline import Road
 from ..values import Command, Detections, Learned, Limits, Mode, Status, VehicleState
-from ..values.estimate import Estimate, Sent
+from ..values.estimate import Sent
 from ..values.freshness import MAX_STAMP, is_number
 from ..values.lateral import SteeringCommand
 from ..values.longitudinal import DriveState, Effort, Reference
 from ..values.plan import Decision, Plan
+from ..values.route import Route
 from .estimation import Estimator
 from .lateral import LateralController
 from .longitudinal import LongitudinalController
-from .planning import Planner
+from .planning import Planner, Router
 from .supervisor import Supervisor
 from .tracking import Tracker
 
@@ -38,6 +39,7 @@ class Follower:
         self._estimator, self._tracker = Estimator(parameters), Tracker(parameters)
         self._planner, self._supervisor = Planner(parameters), Supervisor(parameters)
         self._lateral, self._longitudinal = LateralController(parameters), LongitudinalController(parameters)
+        self._router, self._route = Router(parameters), Route()
         self._reverse = False  # the stages after the estimator then drive a mirrored vehicle forward
         self._sent: Sent | None = None
         self._road: Road | None = None
@@ -57,12 +59,13 @@ class Follower:
         """Applies on the next tick."""
         self._parameters = parameters
         self._estimator.configure(parameters)
+        self._router.configure(parameters)
         for stage in (self._tracker, self._planner, self._supervisor, self._lateral, self._longitudinal):
             stage.configure(parameters.mirrored if self._reverse else parameters)
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         """All the roads that are known. The one in use is kept if it is among them, changed or not."""
-        self._estimator.set_roads(roads)
+        self._router.set_roads(roads)
 
     def set_enabled(self, enabled: bool) -> None:
         """Disabling brings the vehicle to a stop. Enabling also clears the faults that wait for a person."""
@@ -106,12 +109,14 @@ class Follower:
         return command
 
     def _tick(self, now: float, odometry: VehicleState | None, detections: Detections | None, fault: str) -> Command:
-        estimate = self._estimator.update(now, odometry, self._sent)
-        if estimate.reverse != self._reverse:
+        estimate = self._estimator.update(now, odometry, self._sent, self._route)
+        route = self._route = self._router.update(estimate)
+        if route.reverse != estimate.reverse:
+            estimate = self._estimator.in_the_other_gear(estimate)
             self._change_gear()
-        tracks = self._tracker.update(detections, estimate)
-        plan = self._planner.plan(estimate, tracks)
-        decision = self._supervisor.decide(estimate, tracks, plan.speeds, fault)
+        tracks = self._tracker.update(detections, estimate, route)
+        plan = self._planner.plan(estimate, route, tracks)
+        decision = self._supervisor.decide(estimate, route, tracks, plan.speeds, fault)
         steering = self._lateral.steer(estimate, plan)
         effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode)
 
@@ -123,12 +128,12 @@ class Follower:
             raise FloatingPointError("the command is not finite")
         angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
         self._sent = Sent(now, steering, angle, effort, acceleration, decision.mode)
-        progress, status = estimate.progress, self._status(estimate, plan, decision, steering, effort)
+        progress, status = route.progress, self._status(route, plan, decision, steering, effort)
         self._road = progress.whole or progress.road if progress else None
         if progress and progress.road.start:
             status = _shifted(status, progress.road.start)
         command = self._command(steering, effort, status)
-        if estimate.turning_wheels and decision.mode == Mode.DRIVING:
+        if route.turning_wheels and decision.mode == Mode.DRIVING:
             return command._replace(steering_rate=self._parameters.vehicle.max_steering_rate)
         return command
 
@@ -138,9 +143,9 @@ class Follower:
         self.set_parameters(self._parameters)
 
     def _status(
-        self, estimate: Estimate, plan: Plan, decision: Decision, steering: SteeringCommand, effort: Effort
+        self, route: Route, plan: Plan, decision: Decision, steering: SteeringCommand, effort: Effort
     ) -> Status:
-        progress, speeds = estimate.progress, plan.speeds
+        progress, speeds = route.progress, plan.speeds
         place = progress and progress.place
         return Status(
             mode=decision.mode,

@@ -4,9 +4,10 @@ import math
 
 from ..parameters import Parameters
 from ..values import Mode, VehicleState, reasons
-from ..values.estimate import Estimate, OdometryHealth, Progress, Sent
+from ..values.estimate import Estimate, OdometryHealth, Sent
 from ..values.longitudinal import DriveState
 from ..values.plan import Decision, SpeedPlan
+from ..values.route import Progress, Route
 from ..values.tracks import Tracks
 
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
@@ -39,9 +40,9 @@ class Supervisor:
         self._halts = 0
         self._in_lane_for = self._stuck_for = 0.0
 
-    def decide(self, estimate: Estimate, tracks: Tracks, plan: SpeedPlan, fault: str = "") -> Decision:
+    def decide(self, estimate: Estimate, route: Route, tracks: Tracks, plan: SpeedPlan, fault: str = "") -> Decision:
         """`fault` is a sentence from outside, which stops the vehicle while it is given."""
-        if stop := self._stop(estimate, tracks, fault):
+        if stop := self._stop(estimate, route, tracks, fault):
             self._stuck_for = 0.0
             return Decision(mode=stop[0], reason=stop[1], limit="stop")
         if plan.emergency is not None:
@@ -51,9 +52,9 @@ class Supervisor:
             return self._emergency
         return Decision(Mode.DRIVING, self._driving_reason(estimate, plan), plan.limit)
 
-    def _stop(self, estimate: Estimate, tracks: Tracks, fault: str) -> tuple[str, str] | None:
+    def _stop(self, estimate: Estimate, route: Route, tracks: Tracks, fault: str) -> tuple[str, str] | None:
         """The mode and reason of a stop, the most basic cause first; None to drive."""
-        state, progress, health = estimate.state, estimate.progress, estimate.health
+        state, progress, health = estimate.state, route.progress, estimate.health
         if not self._enabled:
             return Mode.DISABLED, reasons.DISABLED
         # A source that is too slow is also stale between its samples, and its own sentence says more.
@@ -64,19 +65,19 @@ class Supervisor:
         if estimate.jumped_off_road:
             return Mode.FAULT, reasons.jumped_off_road(self._parameters)
         if progress is None or progress.withdrawn:
-            shifting = progress is None and estimate.shifting
-            return Mode.WAITING, reasons.SHIFTING if shifting else reasons.no_road(estimate.roads, self._parameters)
-        if fault := self._halt_reason(estimate, state, progress):
+            shifting = progress is None and route.shifting
+            return Mode.WAITING, reasons.SHIFTING if shifting else reasons.no_road(route.roads, self._parameters)
+        if fault := self._halt_reason(estimate, state, progress, route.wrong_way):
             return Mode.FAULT, reasons.with_short_lock(fault, estimate.short_lock) if estimate.short_lock else fault
         if progress.arrived:
             return Mode.ARRIVED, reasons.ARRIVED
         return (Mode.FAULT, reasons.BACKWARD) if progress.backward else None
 
-    def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress) -> str:
+    def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress, wrong_way: bool) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""
         cause = self._passing_fault(estimate.health, progress)
-        if cause or estimate.lateral.suspected_reversed or estimate.wrong_way:
-            self._latched = self._latched or self._lasting_fault(estimate)
+        if cause or estimate.lateral.suspected_reversed or wrong_way:
+            self._latched = self._latched or self._lasting_fault(estimate, wrong_way)
         if cause and not self._halt:
             self._halts = 1 if self._in_lane_for > FORGIVEN_AFTER else self._halts + 1
             self._halt, self._in_lane_for = cause, 0.0
@@ -95,11 +96,11 @@ class Supervisor:
         return at_rest and sent is not None and sent.effort.state is DriveState.HOLD
 
     @staticmethod
-    def _lasting_fault(estimate: Estimate) -> str:
+    def _lasting_fault(estimate: Estimate, wrong_way: bool) -> str:
         """One that another attempt would only make worse. A wrong heading can look like any of the others."""
         if estimate.health.wrong_heading and not estimate.health.too_seldom:
             return reasons.WRONG_HEADING
-        if estimate.wrong_way:
+        if wrong_way:
             return reasons.wrong_way(estimate.reverse)
         return reasons.REVERSED if estimate.lateral.suspected_reversed else ""
 

@@ -39,6 +39,7 @@ class Speed:
     max_jerk: float = _number(1.8, 0.1, 200, "m/s^3", "How fast comfortable braking builds up.")
     throttle_gain: float = _number(0.2, 0.01, 5, "s/m", "Pedal for each m/s of speed error.", "ThrottleGain")
     coast_deadzone: float = _number(0.05, 0, 0.5, "", "A smaller pedal than this coasts.", "CoastDeadzone")
+    rules: tuple[str, ...] = _other((), "Names of speed rules of your own, from the entry point spline_follower.rules.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +124,11 @@ class Objects:
         1, 0.05, 60, "s", "A lost object is held this long; a detector silent for longer is a fault."
     )
     range: float = _number(0, 0, 10000, "m", "How far ahead of the bumper the detector sees; 0 if that is not known.")
+    rear_range: float = _number(0, 0, 10000, "m", "How far behind the vehicle it sees; 0 if that is not known.")
+    sight_clearance: float = _number(2.5, 0.01, 1000, "m", "How far inside a bend the view is free, from the line.")
+    required: bool = _other(False, "Never drive without a detector. Setting a range turns this on too.")
+    nan_is_clear: bool = _other(False, "A beam of NaN has hit nothing, as in scans from depth cameras.")
+    pass_unreported_lights: bool = _other(False, "Pass a map's light that nobody has reported; else it counts as red.")
 
 
 @dataclass(frozen=True)

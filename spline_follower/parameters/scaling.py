@@ -63,6 +63,7 @@ SCALINGS = {
     "following.scan_base": LENGTH,
     "following.scan_speed_factor": TIME,
     "objects.lateral_margin": LENGTH,
+    "objects.sight_clearance": LENGTH,
     "objects.timeout": Scaling(1 / 4),  # a small vehicle's detector is hardly faster
     "vehicle.front_overhang": GROWING_LENGTH,
     "vehicle.rear_overhang": GROWING_LENGTH,

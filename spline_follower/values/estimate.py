@@ -1,15 +1,12 @@
 """What the estimator is given of the last tick, and what it gives to every later stage."""
 
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
-from ..parameters import Vehicle
-from ..road.spline import Place, Road
+from ..geometry import angle_between
 from .lateral import LateralEstimate, SteeringCommand
 from .longitudinal import Effort, LongitudinalEstimate
 from .public import VehicleState
-
-CUSP_TOLERANCE = 0.03  # wheelbases before a cusp from which it has been reached
-PARKING_WHEELBASES = 8.0  # this near the ends of a manoeuvre's legs, and in reverse, there is no room to mend an error
 
 
 class Sent(NamedTuple):
@@ -23,21 +20,6 @@ class Sent(NamedTuple):
     mode: str
 
 
-class Progress(NamedTuple):
-    """Where the rear axle is on the road in use."""
-
-    road: Road  # where the road in use has cusps, one leg of it
-    place: Place
-    remaining: float  # m of road ahead of odometry's point; infinite on a closed road
-    misalignment: float  # 0 on the centre line and along it; 1 and up calls for the joining speed
-    arrived: bool = False
-    backward: bool = False  # the vehicle faces against the road
-    withdrawn: bool = False  # the road is gone, and serves only to stop along
-    strayed: bool = False  # past path.max_deviation, and past the room that joining needs
-    beside: bool = False  # it has long been driving beside the road without getting closer
-    whole: Road | None = None  # the road that it is a leg of, if any of that is driven backwards
-
-
 class OdometryHealth(NamedTuple):
     """What odometry shows when it is checked against itself."""
 
@@ -46,12 +28,6 @@ class OdometryHealth(NamedTuple):
     wrong_heading: bool = False  # the pose moves at an angle to its yaw, by more than any tyre's slip
     too_seldom: bool = False  # the pose keeps getting older than the timeout
     interval: float = 0.0  # s between the last two poses
-
-
-def is_parking(leg: Road, station: Any, vehicle: Vehicle) -> Any:
-    """At a station, or at each of many."""
-    reach = PARKING_WHEELBASES * vehicle.wheelbase
-    return leg.is_manoeuvre and leg.reverse | (station < reach) | (station > leg.length - reach)
 
 
 class ShortLock(NamedTuple):
@@ -69,15 +45,15 @@ class Estimate(NamedTuple):
     restarted: bool  # on this tick the clock, the pose or the gear has jumped, so no remembered place or time holds
     sent: Sent | None  # by the last tick; None on the first, and after the clock has jumped back
     state: VehicleState | None  # the last good sample at the rear axle; once that is stale, a dead reckoning
-    progress: Progress | None  # of `state`; None while there is no road to drive
     lateral: LateralEstimate
     longitudinal: LongitudinalEstimate
     fault: str  # what is wrong with odometry, as a sentence; empty if nothing
     health: OdometryHealth = OdometryHealth()
     jumped_off_road: bool = False  # the pose has, since the follower was last enabled
-    roads: tuple[Road, ...] = ()  # all that are known
     reverse: bool = False
-    shifting: bool = False  # the vehicle must be at rest: for a change of gear, and until its wheels have turned
-    turning_wheels: bool = False
-    wrong_way: bool = False  # it moves against its gear
     short_lock: ShortLock | None = None
+
+
+def along_travel(state: VehicleState, reverse: bool) -> VehicleState:
+    """A state as the stages after the estimator see it, or theirs as it really is."""
+    return state._replace(yaw=angle_between(math.pi, state.yaw), speed=-state.speed) if reverse else state

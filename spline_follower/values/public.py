@@ -33,6 +33,7 @@ class DetectedObject(NamedTuple):
     width: float = 0.0
     z: float | None = None  # of its centre
     height: float | None = None
+    score: float | None = None  # from 0 to 1: the probability, by this frame alone, that it exists
 
 
 class Detections(NamedTuple):
@@ -40,7 +41,8 @@ class Detections(NamedTuple):
 
     time: float
     objects: Sequence[DetectedObject] = ()
-    range: float | None = None  # how far ahead of the bumper the sensor sees, if it says
+    range: float | None = None  # how far ahead of the bumper the sensor sees, if it says; infinite for all there is
+    rear_range: float | None = None  # the same behind the rear bumper; 0 if it does not look there
 
 
 class Mode:

@@ -31,6 +31,7 @@ class Signal(Enum):
     AMBER = "AmberLight"
     GREEN = "GreenLight"
     SIGN = "StopSign"
+    UNKNOWN = "UnknownLight"  # a map's light that nobody has reported
 
 
 STOP_LINE_TAGS = {signal.value.casefold(): signal for signal in Signal}

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from ...geometry import angle_between, clamp
 from ...parameters import Parameters
 from ...road.spline import Place, Road
-from ...values.estimate import Estimate, is_parking
+from ...values.estimate import Estimate
 from ...values.lateral import LateralEstimate, Prediction, SteeringCommand
 from ...values.plan import Line, Plan
+from ...values.route import is_parking
 from ...values.single_track import CRAWL, Model, Motion
 from .blend import TURN_LENGTH, Feedback, parking_firmness, softening
 from .inverse_model import InverseModel, PerfectCar

@@ -5,8 +5,8 @@ import math
 from ...geometry import clamp
 from ...parameters import Vehicle
 from ...road.spline import Road
-from ...values.estimate import is_parking
 from ...values.lateral import LateralEstimate
+from ...values.route import is_parking
 from .inverse_model import InverseModel
 from .preview import SURVEY_REACH, survey
 

@@ -9,10 +9,11 @@ from ...geometry import Array
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...values import Limits
-from ...values.estimate import Estimate, Progress
+from ...values.estimate import Estimate
 from ...values.lateral import LateralEstimate
 from ...values.longitudinal import DriveState
 from ...values.plan import Emergency, Line, Plan, SpeedPlan
+from ...values.route import Progress, Route
 from ...values.tracks import Tracks, distance_ahead
 from .braking import available_braking, comfortable_jerk, spare_grip
 from .constraint import Approach, Cause, Constraint
@@ -77,16 +78,16 @@ class Planner:
         self._approach = Approach(parameters)
         self._road_speeds: RoadSpeeds | None = None
 
-    def plan(self, estimate: Estimate, tracks: Tracks) -> Plan:
+    def plan(self, estimate: Estimate, route: Route, tracks: Tracks) -> Plan:
         if estimate.restarted:
             self._decisions = Decisions()
-        if (progress := estimate.progress) is None:
+        if (progress := route.progress) is None:
             self._last = None
             return Plan(line=None, speeds=self._without_a_road(estimate))
         vehicle = self._parameters.vehicle
         line = Line(progress.road, progress.place.station)
         if self._last is None or not self._last.holds(estimate, progress.road, tracks, vehicle.time_scale):
-            speeds = self._ask_rules(estimate, self._scene(estimate, progress, tracks, line))
+            speeds = self._ask_rules(estimate, self._scene(estimate, progress, tracks, line, route.shifting))
             steady = self._last is not None and self._last.leads_steadily_to(speeds, estimate.time)
             self._last = _Answer(speeds, estimate, progress.road, tracks, steady)
         if not tracks.ahead or estimate.state is None:
@@ -163,7 +164,7 @@ class Planner:
             bump_stations=tuple(bump.station for bump in scene.tracks.bumps),
         )
 
-    def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line) -> Scene:
+    def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line, shifting: bool) -> Scene:
         motion, grip = estimate.longitudinal, estimate.lateral.grip
         station = progress.place.station + motion.travel
         braking = available_braking(self._parameters, motion, grip)
@@ -185,7 +186,7 @@ class Planner:
             road_speeds=tables,
             in_tables=in_tables,
             steering_speed=self._steering_limit.speed(estimate, line),
-            shifting=estimate.shifting,
+            shifting=shifting,
         )
         return scene._replace(closed_lines=self._decisions.closed_lines(scene)) if tracks.stop_lines else scene
 

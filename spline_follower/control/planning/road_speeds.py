@@ -11,7 +11,7 @@ from ...geometry import Array
 from ...parameters import Parameters, Vehicle
 from ...road.drivable import full_lock
 from ...road.spline import Road
-from ...values.estimate import is_parking
+from ...values.route import is_parking
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from ...values.estimate import CUSP_TOLERANCE
+from ...values.route import CUSP_TOLERANCE
 from .constraint import Cause, Constraint, gentle_deceleration
 from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed
 from .scene import Scene

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ...parameters import Parameters
-from ...values.estimate import Progress
 from ...values.longitudinal import DriveState
 from ...values.plan import Braking
+from ...values.route import Progress
 from ...values.tracks import StopLine, Tracks, distance_ahead
 from .road_speeds import RoadSpeeds
 

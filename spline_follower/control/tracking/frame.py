@@ -58,7 +58,7 @@ def _frame(time: float, objects: Sequence[DetectedObject]) -> Frame | None:
         return Frame(time=time, objects=objects, table=np.empty((7, 0)), tags=frozenset())
     if not all(issubclass(kind, DetectedObject) for kind in set(map(type, objects))):
         return None
-    _, tags, *columns, _z, _height = zip(*objects, strict=True)
+    _, tags, *columns, _z, _height, _score = zip(*objects, strict=True)
     table = np.array(columns)  # text, None or a huge integer among the numbers gives it another type
     if table.dtype.kind not in "fi" or not all(issubclass(kind, str) for kind in set(map(type, tags))):
         return None

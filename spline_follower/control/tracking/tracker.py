@@ -8,8 +8,9 @@ from operator import attrgetter
 from ...parameters import Parameters
 from ...road.spline import Place, Road
 from ...values import Detections, VehicleState
-from ...values.estimate import Estimate, Progress
+from ...values.estimate import Estimate
 from ...values.freshness import Watchdog, is_number
+from ...values.route import Progress, Route
 from ...values.tracks import WALL_TAG, Track, Tracks, distance_ahead
 from .alignment import Alignment
 from .association import associate, is_part_of_a_mover
@@ -61,7 +62,7 @@ class Tracker:
         self._grade_from: VehicleState | None = None
         self._grade = 0.0
 
-    def update(self, detections: Detections | None, estimate: Estimate) -> Tracks:
+    def update(self, detections: Detections | None, estimate: Estimate, route: Route) -> Tracks:
         now, rules = estimate.time, self._parameters.objects
         if estimate.restarted:
             self.restart()
@@ -70,7 +71,7 @@ class Tracker:
         if detections is not None and self._watchdog.is_new(detections):
             self._receive(detections, now)
 
-        state, progress, tracks = estimate.state, estimate.progress, self._tracks
+        state, progress, tracks = estimate.state, route.progress, self._tracks
         if state is None or progress is None:
             tracks, self._road = Tracks(range=tracks.range), None
         elif self._frame is not self._tracked or progress.road is not self._road:

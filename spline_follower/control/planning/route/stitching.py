@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from ...geometry import Array, clamp
-from ...parameters import Parameters
-from ...road.spline import Road, Shape
-from ...values import VehicleState
+from ....geometry import Array, clamp
+from ....parameters import Parameters
+from ....road.spline import Road, Shape
+from ....values import VehicleState
 from .road_choice import Location
 
 COMMITTED_TIME = 0.5  # s of travel that stay as they were; the steering is already acting on them

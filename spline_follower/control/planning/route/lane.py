@@ -2,11 +2,11 @@
 
 import math
 
-from ...geometry import angle_between
-from ...parameters import Parameters
-from ...road.drivable import full_lock
-from ...road.spline import Place
-from ...values import VehicleState
+from ....geometry import angle_between
+from ....parameters import Parameters
+from ....road.drivable import full_lock
+from ....road.spline import Place
+from ....values import VehicleState
 
 FILTER_TIME = 0.2  # s for a car; takes the edge off pose noise
 JOINING_ANGLE = 0.5  # rad to the road that calls for the joining speed

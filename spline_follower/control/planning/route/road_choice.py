@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import angle_between
-from ...parameters import Parameters
-from ...road.spline import Place, Road
-from ...values import VehicleState
-from ...values.estimate import CUSP_TOLERANCE
+from ....geometry import angle_between
+from ....parameters import Parameters
+from ....road.spline import Place, Road
+from ....values import VehicleState
+from ....values.route import CUSP_TOLERANCE
 
 MAX_JOIN_ANGLE = math.radians(100)  # a road at a wider angle to the vehicle runs the other way
 SEARCH_AGAIN = 0.1  # wheelbases moved plus radians turned, before a search that found nothing is worth repeating
@@ -96,11 +96,6 @@ class RoadChoice:
         self.withdrawn &= found is None and location is not None
         self._location = location
         return location
-
-    def distance_to_nearest(self, state: VehicleState) -> float:
-        """To any road that may be driven; infinite if none is in reach."""
-        found = (self._nearby(road, state, self._path.search_radius) for road in self.roads)
-        return min((location.distance for locations in found for location in locations), default=math.inf)
 
     def _follow(self, last: Location, state: VehicleState) -> Location | None:
         place = last.road.project(state.x, state.y, last.place.station)
