@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .control.follower import Follower
+    from .control.planning import Cause, Constraint, Scene
     from .io.road_files import load_roads
     from .parameters import ParameterError, Parameters
     from .road.spline import Road, RoadError
@@ -16,7 +17,9 @@ __path__ = extend_path(__path__, __name__)
 
 # Imported on first use, so that `spline_follower.msg` and `--help` do not pay for scipy.
 _HOMES = {
+    "Cause": ".control.planning",
     "Command": ".values",
+    "Constraint": ".control.planning",
     "DetectedObject": ".values",
     "Detections": ".values",
     "Follower": ".control.follower",
@@ -24,13 +27,16 @@ _HOMES = {
     "Parameters": ".parameters",
     "Road": ".road.spline",
     "RoadError": ".road.spline",
+    "Scene": ".control.planning",
     "Status": ".values",
     "VehicleState": ".values",
     "load_roads": ".io.road_files",
 }
 
 __all__ = [
+    "Cause",
     "Command",
+    "Constraint",
     "DetectedObject",
     "Detections",
     "Follower",
@@ -38,6 +44,7 @@ __all__ = [
     "Parameters",
     "Road",
     "RoadError",
+    "Scene",
     "Status",
     "VehicleState",
     "load_roads",

@@ -10,17 +10,19 @@ import numpy as np
 from ..geometry import Array, clamp
 from ..parameters import Parameters
 from ..road.spline import Road
-from ..values import Command, Detections, Learned, Limits, Mode, Status, VehicleState
+from ..values import Command, Learned, Limits, Mode, Status, VehicleState
 from ..values.estimate import Sent
 from ..values.freshness import MAX_STAMP, is_number
 from ..values.lateral import SteeringCommand
 from ..values.longitudinal import DriveState, Effort, Reference
-from ..values.plan import Decision, Plan
+from ..values.plan import Decision, Emergency, Plan
 from ..values.route import Route
 from .estimation import Estimator
+from .guard import Guard
 from .lateral import LateralController
 from .longitudinal import LongitudinalController
-from .planning import Planner, Router
+from .planning import Planner, Router, Rule, RuleError
+from .sensing import Sensed, Sensing
 from .supervisor import Supervisor
 from .tracking import Tracker
 
@@ -34,17 +36,20 @@ BUG = (
 class Follower:
     """Call `step` at a steady rate. The same calls always give the same commands."""
 
-    def __init__(self, parameters: Parameters | None = None) -> None:
+    def __init__(self, parameters: Parameters | None = None, rules: Iterable[Rule] = ()) -> None:
+        """`rules` are speed rules of the user's own."""
         self._parameters = parameters = parameters or Parameters()
         self._estimator, self._tracker = Estimator(parameters), Tracker(parameters)
         self._planner, self._supervisor = Planner(parameters), Supervisor(parameters)
         self._lateral, self._longitudinal = LateralController(parameters), LongitudinalController(parameters)
+        self._sensing, self._guard = Sensing(parameters), Guard(parameters)
         self._router, self._route = Router(parameters), Route()
         self._reverse = False  # the stages after the estimator then drive a mirrored vehicle forward
         self._sent: Sent | None = None
         self._road: Road | None = None
         self._learned = Learned(*(getattr(parameters.vehicle, name) for name in Learned._fields))
         self._bug = ""  # the last that was logged
+        self.set_rules(rules)
 
     @property
     def parameters(self) -> Parameters:
@@ -58,10 +63,13 @@ class Follower:
     def set_parameters(self, parameters: Parameters) -> None:
         """Applies on the next tick."""
         self._parameters = parameters
-        self._estimator.configure(parameters)
-        self._router.configure(parameters)
-        for stage in (self._tracker, self._planner, self._supervisor, self._lateral, self._longitudinal):
+        for part in (self._estimator, self._router, self._tracker):
+            part.configure(parameters)
+        for stage in (self._sensing, self._planner, self._guard, self._supervisor, self._lateral, self._longitudinal):
             stage.configure(parameters.mirrored if self._reverse else parameters)
+
+    def set_rules(self, rules: Iterable[Rule]) -> None:
+        self._planner.set_rules(rules)
 
     def set_roads(self, roads: Iterable[Road]) -> None:
         """All the roads that are known. The one in use is kept if it is among them, changed or not."""
@@ -70,6 +78,7 @@ class Follower:
     def set_enabled(self, enabled: bool) -> None:
         """Disabling brings the vehicle to a stop. Enabling also clears the faults that wait for a person."""
         self._estimator.set_enabled(enabled)
+        self._tracker.set_enabled(enabled)
         self._supervisor.set_enabled(enabled)
 
     def planned_speeds(self) -> Array:
@@ -90,35 +99,39 @@ class Follower:
             angle, applied = _as_on_the_wire(steering_angle, applied if is_number(applied) else math.nan)
             self._sent = sent._replace(applied_angle=angle, applied_acceleration=applied)
 
-    def step(
-        self, now: float, state: VehicleState | None, detections: Detections | None = None, fault: str = ""
-    ) -> Command:
+    def step(self, now: float, state: VehicleState | None, detections: Sensed = None, fault: str = "") -> Command:
         """One tick, given the latest inputs. It never raises: bad data commands a stop, and so does a bug of ours.
 
-        `fault` is a sentence from outside, such as a missing transform, that stops the vehicle while it is given.
+        `detections` are one sensor's, or a list or a mapping by name of each sensor's. None in that is a sensor that
+        has yet to speak. `fault` is a sentence from outside, such as a missing transform, that stops the vehicle
+        while it is given.
         """
         try:
             command = self._tick(now, state, detections, fault) if is_number(now, MAX_STAMP) else self._abort(BAD_TIME)
         except Exception as error:
+            reason = str(error) if isinstance(error, RuleError) else BUG.format(repr(error)[:120])
             if repr(error) != self._bug:
-                LOG.exception("A tick failed. This is a bug in spline_follower; please report it.")
+                LOG.exception(reason)
             self._bug = repr(error)
-            command = self._abort(BUG.format(self._bug[:120]))
+            command = self._abort(reason)
         if self._parameters.debug.log_commands:
             LOG.info("t=%s steering=%+.4f speed=%.2f acceleration=%+.2f throttle=%.2f brake=%.2f", now, *command[:5])
         return command
 
-    def _tick(self, now: float, odometry: VehicleState | None, detections: Detections | None, fault: str) -> Command:
+    def _tick(self, now: float, odometry: VehicleState | None, detections: Sensed, fault: str) -> Command:
         estimate = self._estimator.update(now, odometry, self._sent, self._route)
         route = self._route = self._router.update(estimate)
         if route.reverse != estimate.reverse:
             estimate = self._estimator.in_the_other_gear(estimate)
             self._change_gear()
-        tracks = self._tracker.update(detections, estimate, route)
-        plan = self._planner.plan(estimate, route, tracks)
-        decision = self._supervisor.decide(estimate, route, tracks, plan.speeds, fault)
+        frames = self._sensing.update(detections, estimate)
+        tracks = self._tracker.update(frames, estimate)
+        plan = self._planner.plan(estimate, route, tracks, frames.grade)
+        if braking := self._guard.check(frames, estimate, route):
+            plan = self._overruled(plan, braking)
+        decision = self._supervisor.decide(estimate, route, frames, plan.speeds, fault)
         steering = self._lateral.steer(estimate, plan)
-        effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode)
+        effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode, steering)
 
         if self._reverse:
             steering = steering._replace(angle=-steering.angle)
@@ -136,6 +149,14 @@ class Follower:
         if route.turning_wheels and decision.mode == Mode.DRIVING:
             return command._replace(steering_rate=self._parameters.vehicle.max_steering_rate)
         return command
+
+    def _overruled(self, plan: Plan, braking: Emergency) -> Plan:
+        """By the guard, unless the plan already brakes in full, or holds the vehicle."""
+        speeds, emergency = plan.speeds, plan.speeds.emergency
+        if emergency.least_deceleration >= self._parameters.vehicle.max_deceleration if emergency else not speeds.speed:
+            return plan
+        limits = Limits({**speeds.limits, braking.limit: 0.0})
+        return plan._replace(speeds=speeds._replace(limits=limits, speed=0.0, emergency=braking))
 
     def _change_gear(self) -> None:
         self._reverse, angle = not self._reverse, self._sent.steering.angle if self._sent else 0.0
@@ -168,7 +189,6 @@ class Follower:
     def _abort(self, reason: str) -> Command:
         """Brake with the wheels held, and start afresh on the next tick."""
         self._estimator.restart()
-        self._tracker.restart()
         vehicle, last = self._parameters.vehicle, self._sent
         lock = vehicle.max_steering_angle
         steering = SteeringCommand(angle=clamp(last.steering.angle, -lock, lock) if last else 0.0)

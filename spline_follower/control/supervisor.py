@@ -5,10 +5,10 @@ import math
 from ..parameters import Parameters
 from ..values import Mode, VehicleState, reasons
 from ..values.estimate import Estimate, OdometryHealth, Sent
+from ..values.frames import Frames
 from ..values.longitudinal import DriveState
 from ..values.plan import Decision, SpeedPlan
 from ..values.route import Progress, Route
-from ..values.tracks import Tracks
 
 ATTEMPTS = 3  # a fault that stopping itself clears is retried this often, in case it was a one-off
 FORGIVEN_AFTER = 30.0  # s of driving in the lane
@@ -40,9 +40,9 @@ class Supervisor:
         self._halts = 0
         self._in_lane_for = self._stuck_for = 0.0
 
-    def decide(self, estimate: Estimate, route: Route, tracks: Tracks, plan: SpeedPlan, fault: str = "") -> Decision:
+    def decide(self, estimate: Estimate, route: Route, frames: Frames, plan: SpeedPlan, fault: str = "") -> Decision:
         """`fault` is a sentence from outside, which stops the vehicle while it is given."""
-        if stop := self._stop(estimate, route, tracks, fault):
+        if stop := self._stop(estimate, route, frames, fault):
             self._stuck_for = 0.0
             return Decision(mode=stop[0], reason=stop[1], limit="stop")
         if plan.emergency is not None:
@@ -50,15 +50,16 @@ class Supervisor:
             self._emergency_at = estimate.time
         if 0.0 <= estimate.time - self._emergency_at < EMERGENCY_SHOWN:
             return self._emergency
-        return Decision(Mode.DRIVING, self._driving_reason(estimate, plan), plan.limit)
+        reason = self._driving_reason(estimate, plan)
+        return Decision(Mode.DRIVING, reasons.with_blindness(reason) if frames.blind else reason, plan.limit)
 
-    def _stop(self, estimate: Estimate, route: Route, tracks: Tracks, fault: str) -> tuple[str, str] | None:
+    def _stop(self, estimate: Estimate, route: Route, frames: Frames, fault: str) -> tuple[str, str] | None:
         """The mode and reason of a stop, the most basic cause first; None to drive."""
         state, progress, health = estimate.state, route.progress, estimate.health
         if not self._enabled:
             return Mode.DISABLED, reasons.DISABLED
         # A source that is too slow is also stale between its samples, and its own sentence says more.
-        if fault := fault or ("" if health.too_seldom and progress else estimate.fault) or tracks.fault:
+        if fault := fault or ("" if health.too_seldom and progress else estimate.fault) or frames.fault:
             return Mode.FAULT, fault
         if state is None:
             return Mode.WAITING, reasons.NO_ODOMETRY
@@ -71,7 +72,9 @@ class Supervisor:
             return Mode.FAULT, reasons.with_short_lock(fault, estimate.short_lock) if estimate.short_lock else fault
         if progress.arrived:
             return Mode.ARRIVED, reasons.ARRIVED
-        return (Mode.FAULT, reasons.BACKWARD) if progress.backward else None
+        if progress.backward:
+            return Mode.FAULT, reasons.BACKWARD
+        return (Mode.WAITING, frames.awaited) if frames.awaited else None
 
     def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress, wrong_way: bool) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""

@@ -2,8 +2,10 @@
 
 Neighbouring returns form clusters. A small cluster that stands clear of its background is an object, which may move.
 Anything else is tagged as a wall, and a long wall is cut into pieces short enough for a box to fit its bends.
+A speck of one or two returns may be rain or a thin pole. It gets a low score, so that later scans must confirm it.
 """
 
+import cmath
 import math
 
 import numpy as np
@@ -18,9 +20,12 @@ from ..values.tracks import WALL_TAG
 CLUSTER_GAP = 0.4  # between neighbouring returns, beside the spread of the beams, that still belong to one thing
 LARGEST_OBJECT = 2.4  # from end to end; anything longer is a wall
 WALL_PIECE = 1.5  # the side of the grid on which walls are cut; it is fixed to the ground, so the pieces stand still
-SMALLEST_OBJECT = 0.1  # where beams are closer together than this, a lone return is dust or the edge of something
+SMALLEST_OBJECT = 0.1  # a speck that is narrower than this is the more likely to be rain or dust, the narrower it is
 
+SPECK = 2  # returns
+SPECK_SCORE = 0.1  # of a speck as wide as SMALLEST_OBJECT
 WIDEST_OBJECT = 1.0  # rad; from close by, the inside of a bend hides the rest of its own wall
+SEAM = 0.05  # rad that a full turn may leave out, and still look every way
 NO_RETURN = 0.99  # of range_max; some sensors report a beam that hit nothing as range_max, with noise
 BEAM_SPREAD = 3.0  # beam spacings between neighbouring returns from a surface that is seen at a slant of 70°
 _YAWS = np.linspace(0, math.pi / 2, 12, endpoint=False)  # that are tried for each box
@@ -42,31 +47,53 @@ def read_scan(
     origin: ArrayLike,
     rotation: ArrayLike,
     parameters: Parameters,
+    heading: float | None = None,
+    time_increment: float = 0.0,
+    velocity: tuple[float, float] = (0.0, 0.0),
+    yaw_rate: float = 0.0,
 ) -> Detections:
     """The fields of a `sensor_msgs/LaserScan`, and the sensor's `origin` and 3 × 3 `rotation` in the road's frame.
 
-    Ranges mean what REP 117 says. A scan that measures nothing at all gets the time NaN, which the follower takes as
-    a fault.
+    `heading` is the vehicle's, if the sensor does not face forward. With `time_increment`, each beam is placed by the
+    sensor's `velocity` and `yaw_rate` in the road's frame. Ranges mean what REP 117 says. A scan with no valid beam
+    gets the time NaN, which the follower takes as a fault.
     """
     ranges, origin, rotation = (np.asarray(values, float) for values in (ranges, origin, rotation))
+    ranges = np.where(ranges == -math.inf, max(range_min, 1e-3), ranges)  # too close to measure
+    if parameters.objects.nan_is_clear:
+        ranges = np.where(np.isnan(ranges), math.inf, ranges)
+    valid = (ranges >= range_min) & (ranges > 0)
     placed = math.isfinite(angle_min + angle_increment + origin[:2].sum() + rotation.sum())
-    if not placed or not angle_increment or not 0 <= range_min < range_max or np.isnan(ranges).all():
+    if not placed or not angle_increment or not 0 <= range_min < range_max or not valid.any():
         return Detections(time=math.nan)
 
-    ranges = np.where(ranges == -math.inf, range_min, ranges)  # too close to measure
-    beams = np.flatnonzero((ranges >= range_min) & (ranges > 0) & (ranges < NO_RETURN * range_max))
-    ranges, angles = ranges[beams], angle_min + angle_increment * beams
-    forward, left = rotation[0, :2] + 1j * rotation[1, :2]
-    points = complex(*origin[:2]) + ranges * (np.cos(angles) * forward + np.sin(angles) * left)
-    objects = _objects(points, ranges, abs(angle_increment), parameters.vehicle.wheelbase) if len(beams) else []
-    reach = max(range_max - parameters.vehicle.nose, range_max / 2)  # wherever on the vehicle the sensor is
-    return Detections(time=time, objects=objects, range=reach if math.isfinite(reach) else None)
+    beams = np.flatnonzero(valid & (ranges < NO_RETURN * range_max))
+    angles, forward, left = angle_min + angle_increment * beams, complex(*rotation[:2, 0]), complex(*rotation[:2, 1])
+    points = ranges[beams] * (np.cos(angles) * forward + np.sin(angles) * left)
+    if time_increment and math.isfinite(time_increment + yaw_rate + sum(velocity)):
+        late = time_increment * beams
+        points = points * np.exp(1j * yaw_rate * late) + complex(*velocity) * late
+    points += complex(*origin[:2])
+    increment, vehicle = abs(angle_increment), parameters.vehicle
+    objects = _objects(points, ranges[beams], beams * increment, increment, vehicle.wheelbase) if len(beams) else []
+
+    def reach(direction: complex) -> float | None:
+        """Beyond the bumper that way, wherever on the vehicle the sensor is; 0 if no beam points there."""
+        bearing = math.atan2((direction * left.conjugate()).real, (direction * forward.conjugate()).real)
+        half_span = angle_increment * (len(ranges) - 1) / 2
+        if abs(math.remainder(bearing - angle_min - half_span, math.tau)) > abs(half_span) + SEAM:
+            return 0.0
+        return max(range_max - vehicle.nose, range_max / 2) if range_max < math.inf else None
+
+    ahead = forward if heading is None else cmath.rect(1.0, heading)
+    return Detections(time=time, objects=objects, range=reach(ahead), rear_range=reach(-ahead))
 
 
-def _objects(points: Points, ranges: Array, increment: float, wheelbase: float) -> list[DetectedObject]:
+def _objects(points: Points, ranges: Array, angles: Array, increment: float, wheelbase: float) -> list[DetectedObject]:
     """The returns are in the order of their beams."""
-    spacing = ranges * increment
-    begins = np.abs(points - np.roll(points, 1)) > CLUSTER_GAP * wheelbase + BEAM_SPREAD * spacing
+    spacing, smallest = ranges * increment, SMALLEST_OBJECT * wheelbase
+    apart = (angles - np.roll(angles, 1) + increment / 2) % math.tau > 2 * increment
+    begins = apart | (np.abs(points - np.roll(points, 1)) > CLUSTER_GAP * wheelbase + BEAM_SPREAD * spacing)
     if not begins[0]:  # a cluster lies across the seam of a full turn
         order = np.roll(np.arange(len(points)), -int(begins.argmax()))
         points, ranges, spacing, begins = points[order], ranges[order], spacing[order], begins[order]
@@ -76,10 +103,13 @@ def _objects(points: Points, ranges: Array, increment: float, wheelbase: float) 
     last, following = after - 1, after % len(points)
 
     # Where the neighbouring beam returns from nearer by, the end of a cluster may be hidden.
-    hidden = _hides(first - 1, first, points, ranges, spacing) | _hides(following, last, points, ranges, spacing)
+    speck = after - first <= SPECK
+    hidden = _hides(first - 1, first, points, ranges, spacing) & ~np.roll(speck & (spacing[first] < smallest), 1)
+    hidden |= _hides(following, last, points, ranges, spacing) & ~np.roll(speck & (spacing[first] < smallest), -1)
     size = np.maximum.reduceat(np.abs(points - np.repeat(points[first], after - first)), first)
     long = (size > LARGEST_OBJECT * wheelbase) | ((last - first) * increment > WIDEST_OBJECT)
-    stray = (first == last) & (hidden | (spacing[first] < SMALLEST_OBJECT * wheelbase))
+    stray = (first == last) & hidden  # the edge of something
+    scores = np.where(speck, SPECK_SCORE * ((after - first) * spacing[first] / smallest) ** 2, 1.0)
 
     cluster = np.cumsum(begins) - 1
     cells = np.floor(np.array((points.real, points.imag)) / (WALL_PIECE * wheelbase))
@@ -87,9 +117,10 @@ def _objects(points: Points, ranges: Array, increment: float, wheelbase: float) 
     pieces = np.flatnonzero(begins)
     kept = ~stray[cluster[pieces]]
     tags = [WALL_TAG if is_wall else "" for is_wall in (long | hidden)[cluster[pieces[kept]]].tolist()]
+    boxes = np.column_stack((_fit_boxes(points, pieces), scores[cluster[pieces]]))[kept].tolist()
     return [
-        DetectedObject(0, tag, x, y, yaw, 0.0, 0.0, length, width)
-        for tag, (x, y, yaw, length, width) in zip(tags, _fit_boxes(points, pieces)[kept].tolist(), strict=True)
+        DetectedObject(0, tag, x, y, yaw, length=length, width=width, score=score if score < 0.5 else None)
+        for tag, (x, y, yaw, length, width, score) in zip(tags, boxes, strict=True)
     ]
 
 
@@ -105,10 +136,14 @@ def _fit_boxes(points: Points, first: Indices) -> Array:
 
     It is the box of least perimeter, which lies along both faces of a corner; that of least area may lie across it.
     """
-    projected = _AXES @ np.array((points.real, points.imag))
+    counts = np.diff(first, append=len(points))
+    chords = points[first + counts - 1] - points[first]
+    yaws = np.angle(chords) + _YAWS[:, None]  # the first lies exactly along a straight wall
+    local = (points - points[first].repeat(counts)) * np.exp(-1j * yaws[0]).repeat(counts)
+    projected = _AXES @ np.array((local.real, local.imag))
     low, high = (extreme.reduceat(projected, first, axis=1) for extreme in (np.minimum, np.maximum))
     sizes, middles = (values.reshape(2, len(_YAWS), -1) for values in (high - low, (high + low) / 2))
     best, runs = sizes.sum(axis=0).argmin(axis=0), np.arange(len(first))
-    along, across = middles[:, best, runs]
-    centres = (along + 1j * across) * np.exp(1j * _YAWS[best])
-    return np.column_stack((centres.real, centres.imag, _YAWS[best], *sizes[:, best, runs]))
+    (along, across), yaw = middles[:, best, runs], yaws[best, runs]
+    centres = points[first] + (along + 1j * across) * np.exp(1j * yaw)
+    return np.column_stack((centres.real, centres.imag, yaw, *sizes[:, best, runs]))

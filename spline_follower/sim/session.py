@@ -88,7 +88,7 @@ class Session:
         broken, frame = {event.detections for event in self._active}, self.world.detections()
         if "stale" not in broken and frame is not self._frame:
             unsound = [DetectedObject(0, "NPCVehicle", math.nan, 0.0)] if "nan" in broken else []
-            self._detections = Detections(frame.time + self._clock, [*frame.objects, *unsound])
+            self._detections = frame._replace(time=frame.time + self._clock, objects=[*frame.objects, *unsound])
         self._frame = frame
 
     def _act(self, command: Command) -> None:

@@ -28,7 +28,7 @@ class Emergency(NamedTuple):
     limit: str
     reason: str
     deceleration: float  # with which to meet it
-    contact: bool = False  # there is something to hit
+    least_deceleration: float = 0.0  # that avoids a contact; no cautious figure of the grip limits this much
 
 
 class SpeedPlan(NamedTuple):
@@ -43,6 +43,8 @@ class SpeedPlan(NamedTuple):
     emergency: Emergency | None
     braking: Braking
     spare_grip: float  # m/s^2 that cornering leaves for braking
+    cornering: float = 0.0  # m/s^2 that the bend needs, to the left
+    offset: float = 0.0  # of the vehicle from its line, to the left
     stop_station: float | None = None
     bump_stations: tuple[float, ...] = ()
 

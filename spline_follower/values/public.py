@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..wording import nearest
+
 NO_LIMIT = math.inf
 
 
@@ -57,9 +59,13 @@ class Mode:
 
 
 class Limits(Mapping[str, float]):
-    """The speed limits that apply now, in m/s, by name. As an attribute, one that does not apply is `NO_LIMIT`."""
+    """The limits that apply now, in m/s, by name. As an attribute, one of ours that does not apply is `NO_LIMIT`."""
 
     __slots__ = ("_speeds",)
+    NAMES = (
+        *("max_speed", "reverse", "curve", "road_limit", "road_end", "cusp", "stop_line", "speed_bump", "following"),
+        *("obstacle", "clearance", "detector_range", "sight", "joining", "steering", "guard", "stop"),
+    )
 
     def __init__(self, speeds: Mapping[str, float]) -> None:
         self._speeds = dict(speeds)
@@ -74,8 +80,8 @@ class Limits(Mapping[str, float]):
         return len(self._speeds)
 
     def __getattr__(self, name: str) -> float:
-        if name.startswith("_"):
-            raise AttributeError(name)
+        if name.startswith("_") or (name not in self.NAMES and name not in self._speeds):
+            raise AttributeError(f"there is no speed limit {name!r}; the nearest is {nearest(name, self.NAMES)}")
         return self._speeds.get(name, NO_LIMIT)
 
     def __repr__(self) -> str:

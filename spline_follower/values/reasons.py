@@ -56,6 +56,10 @@ def with_short_lock(reason: str, lock: ShortLock) -> str:
     )
 
 
+def with_blindness(reason: str) -> str:
+    return f"{reason.removesuffix('.')} (driving blind: no detector has reported)."
+
+
 def with_spikes(reason: str) -> str:
     return f"{reason.removesuffix('.')} (ignoring spikes in odometry's twist that its pose does not show)."
 

@@ -6,13 +6,13 @@ import random
 import numpy as np
 import pytest
 from drawing import drawn
-
-from spline_follower import DetectedObject, Parameters, Road, VehicleState
 from spline_follower.control.tracking.broad_phase import BroadPhase
 from spline_follower.control.tracking.frame import read_frame
 from spline_follower.control.tracking.relevance import along_road
 from spline_follower.control.tracking.scene import Scene
 from spline_follower.control.tracking.target import Target
+
+from spline_follower import DetectedObject, Parameters, Road, VehicleState
 
 REACH = 120.0
 PARAMETERS = Parameters()

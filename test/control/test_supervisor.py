@@ -12,15 +12,17 @@ from hypothesis import strategies as st
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, VehicleState
 from spline_follower.control.estimation import Estimator
-from spline_follower.control.planning import Planner
+from spline_follower.control.planning import Planner, Router
 from spline_follower.control.supervisor import Supervisor
 from spline_follower.io.actors import Actor, Move
 from spline_follower.parameters import DECLARATIONS, ParameterError
 from spline_follower.sim.world import Conditions, World
-from spline_follower.values.estimate import OdometryHealth, Progress, Sent
+from spline_follower.values.estimate import OdometryHealth, Sent
+from spline_follower.values.frames import Frames
 from spline_follower.values.lateral import SteeringCommand
 from spline_follower.values.longitudinal import DriveState, Effort, Reference
 from spline_follower.values.plan import Emergency
+from spline_follower.values.route import Progress, Route
 from spline_follower.values.tracks import Tracks
 
 ROAD = drawn(30, (120, 20), 60)
@@ -209,18 +211,20 @@ def test_log_commands_logs_every_tick(caplog):
 def decisions(*steps):
     """The supervisor alone. Each step is some seconds, and what differs in them from a calm cruise."""
     supervisor, estimator, now, decided = Supervisor(Parameters()), Estimator(Parameters()), 0.0, []
-    estimator.set_roads([line()])
-    calm = estimator.update(now, at(speed=10.0), None)
-    plan = Planner(Parameters()).plan(calm, Tracks()).speeds
+    calm, router = estimator.update(now, at(speed=10.0), None, Route()), Router(Parameters())
+    router.set_roads([line()])
+    route = router.update(calm)
+    plan = Planner(Parameters()).plan(calm, route, Tracks()).speeds
     holding = Effort(DriveState.HOLD, Reference(0, 0), speed=0, acceleration=-1.6, pedal=-0.2)
     held = Sent(now, SteeringCommand(), applied_angle=0, applied_acceleration=-1.6, effort=holding, mode="fault")
     for seconds, changes in steps:
         now += seconds
         health = OdometryHealth(**{name: changes[name] for name in OdometryHealth._fields if name in changes})
-        progress = calm.progress._replace(**{name: changes[name] for name in Progress._fields if name in changes})
-        estimate = calm._replace(time=now, dt=seconds, health=health, progress=progress)
+        progress = route.progress._replace(**{name: changes[name] for name in Progress._fields if name in changes})
+        estimate = calm._replace(time=now, dt=seconds, health=health)
         estimate = estimate._replace(state=at(now), sent=held) if changes.get("at_rest") else estimate
-        decided.append(supervisor.decide(estimate, Tracks(), plan._replace(emergency=changes.get("emergency"))))
+        speeds = plan._replace(emergency=changes.get("emergency"))
+        decided.append(supervisor.decide(estimate, route._replace(progress=progress), Frames(), speeds))
     return decided
 
 

@@ -6,11 +6,11 @@ import random
 import numpy as np
 import pytest
 from drawing import drawn
+from spline_follower.control.tracking.channel import Channel
+from spline_follower.control.tracking.kalman import Kalman
 from tracking_rig import STRAIGHT, likelihoods, post, thing, through_bias, watch
 
 from spline_follower import Detections, Road
-from spline_follower.control.tracking.channel import Channel
-from spline_follower.control.tracking.kalman import Kalman
 
 HARD = 0.9  # the probability from which a track may draw an emergency
 

@@ -6,6 +6,7 @@ from ...geometry import clamp
 from ...parameters import Parameters
 from ...values import Mode
 from ...values.estimate import Estimate
+from ...values.lateral import SteeringCommand
 from ...values.longitudinal import DriveState, Effort, LongitudinalEstimate, Reference
 from ...values.plan import SpeedPlan
 from .outputs import acceleration_of, coasts, pedal_for, stated_acceleration, trimmed_speed
@@ -16,7 +17,9 @@ PEDAL_RATE = 5.0  # a second, for a car; a step in what is learned must not jolt
 FAULT_BRAKING = 0.6  # of the hardest braking stops the vehicle after a fault
 AIR_DRAG = 0.0003  # m/s^2 for each (m/s)^2, of a car; it slows the vehicle without taking any grip
 STRAIGHT_GRIP = 0.99  # where cornering leaves this share of the grip, the road counts as straight
-FULL_BRAKE_GRIP = 0.97  # of max_deceleration allows the full brake: tyres grip a little better along than across
+RESERVE = 1.15  # times the least braking that avoids a contact may be taken beyond the cautious grip
+DRIFT_PREVIEW = 0.5  # s, for a car, over which a drift toward the outside of a bend is foreseen
+HELD_DRIFT, LOST_DRIFT = 0.1, 0.35  # of path.max_deviation; between them, an emergency gives its grip back to the bend
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
 NO_SPEED = 1 / 6  # of the standstill speed; a lower limit counts as 0
@@ -37,10 +40,11 @@ class LongitudinalController:
 
     def configure(self, parameters: Parameters) -> None:
         self._rules, self._vehicle = parameters.speed, parameters.vehicle
+        self._grip, self._max_deviation = parameters.grip, parameters.path.max_deviation
         self._pedal_rate = PEDAL_RATE / parameters.vehicle.speed_scale
         self._speed_lead = SPEED_LEAD * parameters.vehicle.time_scale
 
-    def follow(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> Effort:
+    def follow(self, estimate: Estimate, plan: SpeedPlan, mode: str, steering: SteeringCommand) -> Effort:
         last = estimate.sent.effort if estimate.sent and not estimate.restarted else None
         state = self._state(estimate, plan, mode)
         if state is DriveState.DRIVE:
@@ -51,7 +55,26 @@ class LongitudinalController:
         deceleration = plan.emergency.deceleration if plan.emergency else 0.0
         if state is DriveState.STOPPING:
             deceleration = max(deceleration, self._stopping_braking(estimate, plan, mode))
+        if plan.emergency and plan.emergency.least_deceleration:
+            plan = plan._replace(spare_grip=self._emergency_grip(estimate, plan, steering))
         return self._brake(estimate, plan, state, deceleration, last)
+
+    def _emergency_grip(self, estimate: Estimate, plan: SpeedPlan, steering: SteeringCommand) -> float:
+        """The grip that is planned with is a cautious figure, and must not limit an emergency. Only the bend may.
+
+        So whatever is needed to avoid a contact is taken, for as long as the vehicle is seen to hold its line.
+        """
+        assert plan.emergency is not None
+        vehicle, cautious = self._vehicle, plan.spare_grip
+        grip = max(self._grip, vehicle.max_deceleration)
+        most = math.sqrt(max(grip**2 - plan.cornering**2, cautious**2))
+        if most > STRAIGHT_GRIP * grip:
+            return math.inf
+        preview = DRIFT_PREVIEW * vehicle.time_scale * estimate.longitudinal.speed
+        drift = math.copysign(1.0, plan.cornering) * ((steering.heading_error or 0.0) * preview - plan.offset)
+        held = clamp((LOST_DRIFT - drift / self._max_deviation) / (LOST_DRIFT - HELD_DRIFT), 0.0, 1.0)
+        wanted = clamp(plan.emergency.least_deceleration * RESERVE, cautious, most)
+        return cautious + held * (wanted - cautious)
 
     def _state(self, estimate: Estimate, plan: SpeedPlan, mode: str) -> DriveState:
         motion, standstill = estimate.longitudinal, self._vehicle.standstill_speed
@@ -142,6 +165,7 @@ class LongitudinalController:
         motion, vehicle = estimate.longitudinal, self._vehicle
         straight = plan.spare_grip > min(STRAIGHT_GRIP * estimate.lateral.peak_grip, vehicle.max_deceleration)
         in_full = straight and deceleration >= min(plan.spare_grip, vehicle.max_deceleration)
+        deceleration = min(deceleration, 2 * vehicle.max_deceleration)
         by_air = clamp(deceleration - plan.spare_grip, 0.0, AIR_DRAG * motion.predicted_speed**2)
         deceleration = min(deceleration, plan.spare_grip)
 
@@ -159,7 +183,7 @@ class LongitudinalController:
         if state is DriveState.STOPPING:  # an emergency has its feedback in the plan
             pedal += self._rules.throttle_gain * min(speed - motion.predicted_speed, 0.0)
         pedal = max(pedal, self._locking_pedal(estimate, plan))
-        if in_full and plan.spare_grip > FULL_BRAKE_GRIP * vehicle.max_deceleration:
+        if in_full and plan.spare_grip > vehicle.max_deceleration:
             pedal = -1.0
 
         # A vehicle that obeys only the speed takes 0 for its full brake.

@@ -23,18 +23,27 @@ class Cause(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """Be no faster than `speed` at a place. With no distance, that is a plain speed limit."""
+    """Be no faster than `speed` at a place, and for `length` beyond it. With no distance, that is a plain speed limit.
+
+    A stop, whose speed is 0, holds however far its place is overrun.
+    """
 
     cause: Cause
     speed: float
     distance: float = 0.0  # to the place, from where the vehicle is when the command acts
-    deceleration: float = 0.0  # of the braking curve that leads there; a lower one makes slowing begin earlier
+    deceleration: float = 0.0  # of the braking curve that leads there; 0 takes the one that is planned for comfort
+    length: float = 0.0
     place_speed: float = 0.0  # along the road: 0, `speed` for a place that is followed, or negative
     acceleration: float = 0.0  # how `speed` changes: a limit that varies along the road, or a lead that brakes
     margin: float = math.inf  # m by which it may be met late with no danger
     contact: float = math.inf  # m by which it may be met late with no collision
+    risk: float = 1.0  # the probability of that danger; the lower it is, the longer hard braking waits
     rate: float = math.inf  # 1/s; a speed over `speed` comes down no faster than this
     max_deceleration: float = math.inf  # the most braking that it deserves
+
+    @property
+    def has_ended(self) -> bool:
+        return self.speed > 0 and self.distance < -self.length
 
 
 def approach_rate(error: float, gain: float, limit: float) -> float:
@@ -94,9 +103,8 @@ class Approach:
         closing, final = speed - constraint.place_speed, constraint.speed - constraint.place_speed
         braking = constraint.deceleration + constraint.acceleration
         easing_jerk = EASING_JERK * comfortable_jerk(self._parameters, constraint.speed)
-        braking = min(
-            braking, (6 * easing_jerk**2 * constraint.distance) ** (1 / 3)
-        )  # no more can be eased off in time
+        easable = (6 * easing_jerk**2 * constraint.distance) ** (1 / 3)  # no more can be eased off in time
+        braking = min(braking, easable)
         easing = braking / easing_jerk
         distance = max(constraint.distance - final * easing / 2 - braking * easing * easing / 24, 1e-9)
         curve = math.sqrt(final * final + 2 * braking * distance)

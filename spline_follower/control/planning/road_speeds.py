@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
@@ -12,6 +13,7 @@ from ...parameters import Parameters, Vehicle
 from ...road.drivable import full_lock
 from ...road.spline import Road
 from ...values.route import is_parking
+from .braking import ASSURED_SHARE
 
 UNLIMITED = 1e3  # m/s; stands for "no limit" inside the tables, where infinity would spoil the arithmetic
 LEVEL = 1e-3  # m/s for each metre; a profile that falls by less is level
@@ -31,6 +33,7 @@ STEERING_SPANS = 0.5, 1.5, 4.0  # wheelbases over which a change of curvature is
 STEERING_SHARE = 0.55  # of the steering rate; the rest is for making up its lag, and for corrections
 BRIEF_STEERING_SHARE = 0.65  # the same while a step in curvature is rounded off, which is soon over
 ROUNDING_ERROR = 0.04  # m by which a car may round off such a step
+DETECTION_TIME = 0.3  # s from an object's coming into view to our braking for it, for a car
 PARKING_CORNERING = 0.7  # m/s^2
 PARKING_SWING = 0.4  # wheelbases of travel within which the wheels are to make each swing,
 PARKING_LATE_SWING = 0.2  # and the swing, in rad, for each of which their delay and lag are allowed for once
@@ -38,6 +41,13 @@ PARKING_LATE_SWING = 0.2  # and the swing, in rad, for each of which their delay
 
 def manoeuvring_speed(vehicle: Vehicle, grip: float) -> float:
     return vehicle.speed_scale * min(MANOEUVRING_SPEED, math.sqrt(MANOEUVRING_RADIUS * grip))
+
+
+def stopping_speed(seen: Any, deceleration: Any, delay: float, parameters: Parameters) -> Any:
+    """From which an emergency stop ends within the distance that is seen: room = v × reaction + v² / (2 × b)."""
+    room = np.maximum(seen - parameters.following.stop_gap / 2, seen / 2)
+    lost = deceleration * (delay + DETECTION_TIME * parameters.vehicle.time_scale)
+    return np.sqrt(lost * lost + 2 * deceleration * room) - lost
 
 
 def curvature_ahead(road: Road, stations: Array, span: float) -> Array:
@@ -168,7 +178,25 @@ class RoadSpeeds:
         self.posted = None
         if posted.min() < UNLIMITED:
             self.posted = SpeedProfile(posted, np.full(len(posted), math.inf), deceleration, step, top)
-        self._cruise = bound
+        self._cruise, self._deceleration, self._parameters = bound, deceleration, parameters
+
+    @cached_property
+    def sight(self) -> SpeedProfile:
+        """The speeds from which we can stop within what a bend lets the sensors see.
+
+        The line of sight is a chord, and the view is free while that stays within objects.sight_clearance of the road.
+        """
+        parameters, speeds, full = self._parameters, self._cruise, self._parameters.hardest_braking
+        delay, lateral = parameters.vehicle.brake_delay, speeds**2 * self._curvature
+        deceleration = ASSURED_SHARE * np.sqrt(np.maximum(full**2 - lateral**2, full**2 / 4))
+        needed = speeds * 2 * delay + speeds**2 / (2 * deceleration) + parameters.vehicle.wheelbase
+        shapes = (self.road.shape(self.stations + parameters.vehicle.nose + share * needed) for share in (0, 0.5, 1))
+        first, middle, last = (shape.x + 1j * shape.y for shape in shapes)
+        sagitta = abs(middle - (first + last) / 2)  # it grows with the square of the chord
+        seen = needed * np.sqrt(parameters.objects.sight_clearance / (sagitta + 1e-9))
+        ceiling = np.minimum(stopping_speed(seen, deceleration, delay, parameters), UNLIMITED)
+        harmless = np.full(len(ceiling), math.inf)
+        return SpeedProfile(ceiling, harmless, self._deceleration, self._step, parameters.speed.max_speed)
 
     @staticmethod
     def horizon(road: Road, parameters: Parameters, braking: float) -> float:

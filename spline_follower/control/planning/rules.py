@@ -4,15 +4,15 @@ The name of a constraint's cause is all that the status, the report and the plot
 """
 
 import math
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
 
 from ...values.route import CUSP_TOLERANCE
+from .conflicts import CRAWL
 from .constraint import Cause, Constraint, gentle_deceleration
-from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed
+from .road_speeds import UNLIMITED, SpeedProfile, manoeuvring_speed, stopping_speed
 from .scene import Scene
 from .stop_lines import stop_line
-from .traffic import detector_range, object_ahead, speed_bump
+from .traffic import clearance, object_ahead, speed_bump
 
 ROAD_END_AIM = 0.65  # of end_of_path_threshold is to be left: stopping short can be made up, and overrunning cannot
 PARKING_BRAKING = 0.25  # of the planned deceleration ends a leg of a manoeuvre, where centimetres count
@@ -23,7 +23,6 @@ def max_speed(scene: Scene) -> Iterator[Constraint]:
     yield Constraint(_top_speed(rules.max_speed), rules.max_speed, rate=rules.decel_rate)
 
 
-@lru_cache(maxsize=4)
 def _top_speed(speed: float) -> Cause:
     if not speed:
         return Cause("max_speed", "Stopped because speed.max_speed is 0; raise it to drive.")
@@ -77,6 +76,29 @@ def _along(scene: Scene, profile: SpeedProfile, cause: Cause, preview: float) ->
         )
 
 
+DETECTOR_RANGE = Cause(
+    "detector_range", "Slowed so that it can stop within what the detector sees; state that in objects.range."
+)
+UNSEEN_BEHIND = Cause(
+    "detector_range",
+    "Reversing slowly, because no sensor is known to look far behind; if one does, state that in objects.rear_range.",
+)
+SIGHT = Cause("sight", "Slowed so that it can stop for what the bend may hide (objects.sight_clearance).")
+
+
+def detector_range(scene: Scene) -> Iterator[Constraint]:
+    """Where no sensor looks, the vehicle crawls."""
+    if scene.tracks.range < math.inf:
+        speed = float(stopping_speed(scene.tracks.range, scene.braking.assured, scene.delay, scene.parameters))
+        cause = UNSEEN_BEHIND if scene.progress.road.reverse else DETECTOR_RANGE
+        yield Constraint(cause, max(speed, CRAWL * scene.parameters.vehicle.speed_scale))
+
+
+def sight(scene: Scene) -> Iterator[Constraint]:
+    if scene.tracks.is_occluded:
+        yield from _along(scene, scene.road_speeds.sight, SIGHT, 0.0)
+
+
 ROAD_END = Cause("road_end", "Slowing to stop at the end of the road.", subject="the end of the road")
 
 
@@ -113,17 +135,13 @@ def joining(scene: Scene) -> Iterator[Constraint]:
         yield Constraint(JOINING, speed / min(misalignment, 1.0) ** 2)
 
 
-STEERING = Cause(
-    "steering", "Slowed because the steering is sluggish, or too slow for so short a wheelbase at more speed."
-)
-
-
 def steering(scene: Scene) -> Iterator[Constraint]:
-    if scene.steering_speed < math.inf:
-        yield Constraint(STEERING, scene.steering_speed, rate=scene.parameters.speed.decel_rate)
+    yield from scene.steering_limits
 
 
-RULES: list[Callable[[Scene], Iterator[Constraint]]] = [
+Rule = Callable[[Scene], Iterable[Constraint]]
+
+RULES: tuple[Rule, ...] = (
     max_speed,
     reverse,
     curve,
@@ -133,7 +151,9 @@ RULES: list[Callable[[Scene], Iterator[Constraint]]] = [
     stop_line,
     speed_bump,
     object_ahead,
+    clearance,
     detector_range,
+    sight,
     joining,
     steering,
-]
+)

@@ -8,6 +8,7 @@ from ...parameters import Parameters
 from ...values.estimate import Estimate
 from ...values.lateral import LateralEstimate
 from ...values.plan import Line
+from .constraint import Cause, Constraint
 
 # Times and lengths are for a car, and shrink with a smaller vehicle. A lane is no wider for a bus, so they never grow.
 TOP_SPEED = 40.0  # m/s; any faster, a vehicle that is shorter than a car yaws more quickly than its steering answers
@@ -24,23 +25,28 @@ SETTLING = 2.0  # s before a change of curvature, by which the speed is down
 # leaves the road by 0.07 × the step × (speed × t)². These are properties of the kernel in `lateral/preview.py`.
 _PEAK_RATE, _PEAK_LEAD, _PEAK_OFFSET = 0.6, 0.55, 0.07
 
+STEERING = Cause(
+    "steering", "Slowed because the steering is sluggish, or too slow for so short a wheelbase at more speed."
+)
+
 
 class SteeringLimit:
     def __init__(self, parameters: Parameters) -> None:
         self._vehicle = vehicle = parameters.vehicle
+        self._rate = parameters.speed.decel_rate
         self._scale = min(vehicle.speed_scale, 1.0)
         self._top = TOP_SPEED * self._scale if self._scale < 1 else math.inf
         self._judged: LateralEstimate | None = None
         self._speed, self._time = math.inf, 0.0
 
-    def speed(self, estimate: Estimate, line: Line) -> float:
+    def constraints(self, estimate: Estimate, line: Line) -> tuple[Constraint, ...]:
         """Slow enough to answer a disturbance in time, and to swing the wheels through the bends ahead."""
         if estimate.lateral is not self._judged:
             elapsed, self._time = abs(estimate.time - self._time), estimate.time
             recovered = self._speed * (1 + RECOVERY * elapsed) if self._speed < TOP_SPEED else math.inf
             self._judged = estimate.lateral
             self._speed = min(self._top, recovered, self._sluggish_speed(estimate.lateral, line))
-        return self._speed
+        return (Constraint(STEERING, self._speed, rate=self._rate),) if self._speed < math.inf else ()
 
     def _sluggish_speed(self, lateral: LateralEstimate, line: Line) -> float:
         vehicle, scale, wheelbase = self._vehicle, self._scale, self._vehicle.wheelbase

@@ -1,11 +1,11 @@
-"""The speed rules for what the detector reports: bumps, vehicles, obstacles, and its own range."""
+"""The speed rules for what the sensors report: bumps, vehicles, obstacles, and what is passed closely."""
 
 import math
 from collections.abc import Iterator
 
 from ...geometry import clamp
 from ...parameters import Parameters
-from ...values.tracks import Track
+from .conflicts import BUMP_CLEARED, Conflict
 from .constraint import Cause, Constraint, approach_rate, gentle_deceleration
 from .scene import Scene
 
@@ -19,28 +19,25 @@ ROLLING_UP_SPEED = 3.5  # m/s; the time gap to such a lead fades only below this
 GAP_TIME = 1.4  # s, the time constant with which the last of a long gap is closed
 FOLLOWING_RATE = 1.15  # 1/s; from about 0.6 on, disturbances shrink along a platoon
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
-CLOSING_URGENCY = (
-    1.6  # m/s^2 more for each m/s at which it closes; over FOLLOWING_RATE, so as not to bind in an approach
-)
-NEAR_CERTAIN = 0.9  # the probability from which an object may draw an emergency
-DETECTION_TIME = 0.3  # s from an object's coming into range to its being in the tracks
+CLOSING_URGENCY = 1.6  # m/s^2 more for each m/s at which it closes; over FOLLOWING_RATE, or it binds in an approach
 
 
 def speed_bump(scene: Scene) -> Iterator[Constraint]:
     """Holds from the front axle on to the rear axle off."""
     rules, vehicle = scene.parameters.speed_bump, scene.parameters.vehicle
-    for bump in scene.tracks.bumps:
+    for bump in scene.conflicts.bumps:
         slow, scan = rules.slow_speed, rules.scan_base + rules.scan_speed_factor * scene.cruise
         sentence = f"Slowed by a speed bump, to speed_bump.slow_speed ({slow:g} m/s)."
         settling = slow * BUMP_SETTLING * vehicle.time_scale
-        constraint = Constraint(
+        yield Constraint(
             Cause("speed_bump", sentence, subject="a speed bump"),
             slow,
-            distance=scene.distance_to(bump.station) - vehicle.wheelbase - settling,
+            distance=scene.gap_to(bump.station) + vehicle.front_overhang - settling,
+            length=settling + vehicle.wheelbase * (1 + BUMP_CLEARED) + bump.length,
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
             margin=BUMP_MARGIN * settling,
+            risk=bump.risk,
         )
-        yield _as_likely_as(bump, constraint, scene)
 
 
 FOLLOWING = Cause(
@@ -55,31 +52,32 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
     """Never nearer than the stop gap to a vehicle or an obstacle, and at the follow gap behind one that moves."""
     rules, braking = scene.parameters.following, scene.braking
     most = min(TRAFFIC_BRAKING * braking.comfortable, braking.planned)
-    for track in scene.tracks.ahead:
+    for track in scene.conflicts.ahead:
         cause = FOLLOWING if track.tag.casefold() == rules.tag.casefold() else _obstacle(track.tag)
-        station, lead_speed = carried_forward(track, scene.time)
-        spare = scene.distance_to(station) - scene.parameters.vehicle.nose - rules.stop_gap
+        station, lead_speed = track.at(scene.time)
+        spare = scene.gap_to(station) - rules.stop_gap
         standoff = ONCOMING_NOTICE * scene.parameters.vehicle.time_scale * max(-lead_speed, 0.0)
         if scene.progress.road.is_manoeuvre and lead_speed >= 0 and _is_beyond_the_leg(spare + rules.stop_gap, scene):
             continue
         inside = max(-spare, 0.0)  # what is already lost of the stop gap cannot be won back by braking
-        stop_gap = Constraint(
+        yield Constraint(
             cause,
             max(lead_speed, 0.0),
             distance=spare + inside - standoff,
+            length=math.inf,
             deceleration=most,
             place_speed=lead_speed,
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
             margin=STOP_GAP_MARGIN * (rules.stop_gap - inside) + standoff,
             contact=rules.stop_gap - inside + standoff,
+            risk=track.risk,
         )
-        yield _as_likely_as(track, stop_gap, scene)
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
         # The bands give the limit, and the danger decides how fast we come down to it.
         urgency = max(CLOSING_URGENCY * (scene.speed - lead_speed) + track.deceleration, 0.0)
         deserved = GAP_RESTORING * braking.comfortable + urgency
         rate = FOLLOWING_RATE / scene.parameters.vehicle.time_scale
-        yield _as_likely_as(track, Constraint(cause, limit, rate=rate, max_deceleration=deserved), scene)
+        yield Constraint(cause, limit, rate=rate, max_deceleration=max(deserved, _falling_behind(track, scene)))
 
 
 def _is_beyond_the_leg(gap: float, scene: Scene) -> bool:
@@ -105,13 +103,12 @@ def following_limit(
     return lead_speed + approach_rate(spare - band, 1 / (GAP_TIME * vehicle.time_scale), deceleration)
 
 
-def carried_forward(track: Track, time: float) -> tuple[float, float]:
-    """Its station and speed at another time. Braking is taken to go on; speeding up is not relied on."""
-    elapsed = time - track.time
-    if track.deceleration:
-        elapsed = min(elapsed, track.speed / track.deceleration)
-    speed = track.speed - track.deceleration * elapsed
-    return track.station + (track.speed + speed) / 2 * elapsed, speed
+def _falling_behind(conflict: Conflict, scene: Scene) -> float:
+    """The deceleration that puts us behind something that is alongside, by the time that it enters our lane."""
+    station, speed = conflict.at(scene.time)
+    left = max(conflict.enters_at - scene.time, scene.delay)
+    overlap = (scene.speed - speed) * left + scene.parameters.objects.lateral_margin - scene.gap_to(station)
+    return 2 * overlap / left**2
 
 
 def _obstacle(tag: str) -> Cause:
@@ -122,23 +119,10 @@ def _obstacle(tag: str) -> Cause:
     )
 
 
-def _as_likely_as(track: Track, constraint: Constraint, scene: Scene) -> Constraint:
-    """Doubt earns gentle slowing, and only near certainty earns hard braking. A brief gap does not end it."""
-    if track.probability >= NEAR_CERTAIN:
-        return constraint
-    deserved = min(constraint.max_deceleration, track.probability * scene.braking.comfortable)
-    goes_on = scene.in_emergency and track.just_missed
-    return constraint._replace(margin=constraint.margin if goes_on else math.inf, max_deceleration=deserved)
+NARROWS = Cause("clearance", "Slowed to pass close to something beside the lane.")
 
 
-DETECTOR_RANGE = Cause("detector_range", "Slowed so that it can stop within what the detector sees (objects.range).")
-
-
-def detector_range(scene: Scene) -> Iterator[Constraint]:
-    """The v of room = v × reaction + v² / (2 × deceleration), for an emergency stop."""
-    if scene.tracks.range < math.inf:
-        room = max(scene.tracks.range - scene.parameters.following.stop_gap / 2, scene.tracks.range / 2)
-        reaction = scene.delay + DETECTION_TIME * scene.parameters.vehicle.time_scale
-        deceleration = scene.braking.assured
-        speed = math.sqrt((deceleration * reaction) ** 2 + 2 * deceleration * room) - deceleration * reaction
-        yield Constraint(DETECTOR_RANGE, speed)
+def clearance(scene: Scene) -> Iterator[Constraint]:
+    deceleration = min(TRAFFIC_BRAKING * scene.braking.comfortable, scene.braking.planned)
+    for station, speed in scene.conflicts.narrows:
+        yield Constraint(NARROWS, speed, max(scene.gap_to(station) - speed * scene.delay, 0.0), deceleration)

@@ -1,4 +1,4 @@
-"""Follows detected objects from frame to frame, and picks out those that may be in our way."""
+"""Follows what every sensor reports from frame to frame. It knows no road, and nothing of braking."""
 
 from .tracker import Tracker
 

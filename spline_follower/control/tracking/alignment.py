@@ -1,4 +1,4 @@
-"""How much of our heading's bias is in the places of the objects.
+"""How much of our heading's bias is in the places of a sensor's objects.
 
 A sensor on the vehicle puts objects on the map by our heading, so a bias of 1° moves one 150 m away by 2.6 m. A
 simulator's list is not moved at all. Standing objects tell which it is: seen through a biased heading, they seem to
@@ -7,12 +7,12 @@ come toward us at that angle to the way that we have really gone.
 
 import cmath
 import math
-from collections.abc import Iterable
+
+import numpy as np
 
 from ...geometry import clamp
+from ...values.frames import Frame, Table
 from ...values.lateral import LateralEstimate
-from .scene import Scene
-from .target import Target
 
 FIRST_SHARE = 0.75  # most detectors are on the vehicle
 RESOLUTION = 0.001  # rad; a smaller change of the correction is not worth making
@@ -36,25 +36,29 @@ class Alignment:
             self.correction = RESOLUTION * round(wanted / RESOLUTION)
         return self.correction - before
 
+    def corrected(self, frame: Frame) -> Frame:
+        if not self.correction:
+            return frame
+        boxes, rotation = frame.boxes.copy(), cmath.rect(1.0, self.correction)
+        boxes["position"] = frame.viewpoint + (boxes["position"] - frame.viewpoint) * rotation
+        boxes["velocity"] *= rotation
+        boxes["yaw"] += self.correction
+        return frame._replace(boxes=boxes)
+
     def deviation(self, lateral: LateralEstimate) -> float:
         """The standard deviation of a corrected object's bearing."""
         variance = lateral.yaw_deviation**2 + self._share * (1 - self._share) * lateral.yaw_bias**2
         return min(math.sqrt(variance), MAX_DEVIATION)
 
-    def learn(self, seen: Iterable[Target], scene: Scene, yaw_bias: float, dt: float) -> None:
-        """From the objects of a frame, `dt` after the last."""
+    def learn(self, seen: Table, viewpoint: complex, yaw_bias: float, dt: float, scale: float) -> None:
+        """From the rows of the objects in a frame, `dt` after the last."""
         if abs(yaw_bias) < RESOLUTION:
             return
-        viewpoint, moment = scene.viewpoint, 0j
-        for target in seen:
-            travel = viewpoint - target.first_viewpoint
-            approach = target.first_sight - self.sight(target.positions.last, viewpoint)
-            if abs(approach - travel) < (1.5 * abs(yaw_bias) + STANDING) * abs(travel):
-                moment += approach * travel.conjugate()
+        travel = viewpoint - seen["first_viewpoint"]
+        sights = seen["first_position"] - seen["first_viewpoint"] - (seen["reports"][:, 0] - viewpoint)
+        approach = sights * cmath.rect(1.0, -self.correction)  # as it was reported
+        stands = abs(approach - travel) < (1.5 * abs(yaw_bias) + STANDING) * abs(travel)
+        moment = complex(np.vdot(travel[stands], approach[stands]))
         share = clamp(-cmath.phase(moment) / yaw_bias, 0.0, 1.0)
-        weight = abs(moment) * (yaw_bias / min(scene.vehicle.scale, 1.0)) ** 2 * dt / EVIDENCE_TIME
+        weight = abs(moment) * (yaw_bias / scale) ** 2 * dt / EVIDENCE_TIME
         self._share += clamp(weight, 0.0, MAX_WEIGHT) * (share - self._share)
-
-    def sight(self, position: complex, viewpoint: complex) -> complex:
-        """The way from the vehicle to a corrected position, as that was reported."""
-        return (position - viewpoint) * cmath.rect(1.0, -self.correction)

@@ -1,0 +1,183 @@
+"""The objects that one sensor has shown: a table with a row for each, of its box, its motion and its existence.
+
+Existence is kept as log-odds. A match adds its evidence, so a far-fetched one adds little, and two standing things do
+not chain into a fast one that is believed. Misses take from it, and a track that they disprove is deleted.
+"""
+
+import cmath
+import math
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ...geometry import Array
+from ...parameters import Parameters
+from ...values.frames import BOX, Frame, Kind, Table, joined
+from ...values.tracks import TRACK
+from . import imm, noise
+from .association import associate
+
+# Lengths and times are those for a car.
+NEW_EXISTENCE = 0.6  # of an object that one frame has shown, if the detector gives no score
+SCORES = 0.002, 0.9  # the least and the most that a score counts as
+MAX_EVIDENCE = 4.0  # that one match adds
+MISS = 0.7  # log-odds that the first miss takes; the nth in a row takes n² times that
+DISPROVED = 0.2  # the existence below which a track that is missed is deleted
+CERTAIN = 0.95
+ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
+CHAINED = 2.5  # log-odds by which a velocity that comes from the positions is less sure than the object itself
+SIZE_NOISE = 0.4  # m by which length and width together may change, with the same part of the object in view
+SMOOTHING = 0.4  # s, the time constant of size and heading, and of the mismatch of the reported velocity
+SIGNIFICANT = 3.0  # standard deviations by which a new object's reported velocity must stand out of the noise
+UNMEASURED = 1e12  # the variance of a velocity that is not believed
+
+ROW = np.dtype(
+    [
+        ("box", BOX),  # the last that was reported, with its size and heading smoothed
+        *imm.FILTER,
+        *noise.NOISE,
+        ("log_odds", float),
+        ("hits", np.int64),
+        ("misses", np.int64),  # frames in a row
+        ("first_time", float),
+        ("last_time", float),
+        ("first_position", complex),
+        ("first_viewpoint", complex),
+        ("established", bool),
+        ("just_established", bool),  # by its last hit
+    ],
+    align=True,
+)
+
+
+class SensorObjects:
+    def __init__(self, parameters: Parameters) -> None:
+        self.rows = np.empty(0, ROW)
+        self.time = -math.inf  # for which they hold
+        self.configure(parameters)
+
+    def configure(self, parameters: Parameters) -> None:
+        self._timeout, self._vehicle = parameters.objects.timeout, parameters.vehicle
+        self._scale = min(parameters.vehicle.scale, 1.0)
+
+    def turn(self, centre: complex, angle: float) -> None:
+        """Turn all that is known about a point, when our correction of the detections has changed."""
+        rows, rotation = self.rows, cmath.rect(1.0, angle)
+        imm.turn(rows, centre, rotation)
+        noise.turn(rows, centre, rotation)
+        rows["box"]["yaw"] += angle
+        rows["first_position"] = rows["first_viewpoint"] + (rows["first_position"] - rows["first_viewpoint"]) * rotation
+
+    def update(self, frame: Frame, heading: float) -> None:
+        """Predict, associate, correct, and start a track for each object that is new."""
+        rows, boxes, dt, self.time = self.rows, _lengthwise(frame.boxes), frame.time - self.time, frame.time
+        if len(rows):
+            rows = rows[self._is_kept(rows, frame, heading)]
+        if not len(rows):
+            self.rows = self._started(boxes, frame)
+            return
+        imm.predict(rows, max(dt, 0.0), self._scale)
+        matches = associate(rows, boxes, expit(rows["log_odds"]), self._scale)
+        missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
+        missed[matches.tracks] = new[matches.boxes] = False
+        seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
+        self.rows = joined(seen, _missed(rows[missed]), self._started(boxes[new], frame))
+
+    def tracks(self) -> Table:
+        rows, tracks = self.rows, np.zeros(len(self.rows), TRACK)
+        if not len(rows):
+            return tracks
+        motion, box = imm.merged(rows), tracks["box"]
+        moves = (motion.moving > 0.5) & (rows["box"]["kind"] == Kind.THING)
+        # On its first frame an object's filter knows nothing of its velocity yet, but the detector may.
+        moves &= rows["reports_velocity"] | (rows["hits"] > 1)
+        reported = rows["hits"] == 1
+        tracks["box"], tracks["time"] = rows["box"], self.time
+        box["position"], box["velocity"] = motion.position, motion.velocity * moves
+        tracks["acceleration"] = motion.acceleration * moves
+        tracks["existence"] = expit(rows["log_odds"])
+        tracks["continuity"] = np.maximum(expit(rows["log_odds"] - CHAINED) * motion.moving, rows["reports_velocity"])
+        tracks["established"], tracks["missed"] = rows["established"], rows["misses"] > 0
+        tracks["position_deviation"] = np.where(reported, np.sqrt(rows["noise"][:, 0]), motion.deviations[:, 0])
+        tracks["velocity_deviation"] = np.where(reported, np.sqrt(rows["noise"][:, 1]), motion.deviations[:, 1]) * moves
+        tracks["acceleration_deviation"] = motion.deviations[:, 2]
+        return tracks
+
+    def _is_kept(self, rows: Table, frame: Frame, heading: float) -> Table:
+        """The pieces of a wall are not the same from scan to scan, so each counts for its own frame only.
+
+        Detectors lose a bump under the vehicle, so one that is established is kept until it is behind us.
+        """
+        kind, ahead = rows["box"]["kind"], (rows["box"]["position"] - frame.viewpoint) * cmath.rect(1.0, -heading)
+        uncrossed = (kind == Kind.BUMP) & rows["established"] & (ahead.real > -2 * self._vehicle.wheelbase)
+        return ((frame.time - rows["last_time"] < self._timeout) & (kind != Kind.WALL)) | uncrossed
+
+    def _started(self, boxes: Table, frame: Frame) -> Table:
+        rows = np.zeros(len(boxes), ROW)
+        if len(rows):
+            position, velocity = boxes["position"], boxes["velocity"]
+            noise.start(rows, position, velocity, abs(position - frame.viewpoint), self._scale)
+            moves = abs(velocity) ** 2 > SIGNIFICANT**2 * rows["noise"][:, 1]
+            imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
+            # A wall has no later frame in which to prove itself, so its own score must do.
+            unscored = np.where(boxes["kind"] == Kind.WALL, CERTAIN, NEW_EXISTENCE)
+            rows["box"], rows["log_odds"], rows["hits"] = boxes, _score_log_odds(boxes, unscored), 1
+            rows["first_time"] = rows["last_time"] = frame.time
+            rows["first_position"], rows["first_viewpoint"] = position, frame.viewpoint
+        return rows
+
+    def _hit(self, rows: Table, boxes: Table, evidence: Array) -> Table:
+        if not len(rows):
+            return rows
+        known, time_scale = rows["box"], self._vehicle.time_scale
+        interval = np.maximum(self.time - rows["last_time"], 1e-3)
+        weight = np.maximum(1 / rows["hits"], interval / (interval + SMOOTHING * time_scale))  # a mean, and then a lag
+        believed = noise.measure(rows, boxes["position"], boxes["velocity"], interval, weight, self._scale)
+
+        longer, wider = boxes["length"] - known["length"], boxes["width"] - known["width"]
+        resized = abs(longer) + abs(wider)
+        shifted = np.where(resized > SIZE_NOISE * self._scale, (resized / 2) ** 2, 0.0)
+        rows["covariances"][:, :, imm.POSITION, imm.POSITION] += shifted[:, None]
+        imm.correct(rows, imm.POSITION, boxes["position"], rows["noise"][:, 0])
+        if believed.any():
+            imm.correct(rows, imm.VELOCITY, boxes["velocity"], np.where(believed, rows["noise"][:, 1], UNMEASURED))
+
+        rows["log_odds"] += np.minimum(evidence + _score_log_odds(boxes, 0.5), MAX_EVIDENCE)
+        rows["hits"] += 1
+        rows["misses"], rows["last_time"] = 0, self.time
+        lasted = self.time - rows["first_time"] > ESTABLISHED_AFTER * time_scale
+        rows["just_established"] = lasted & (rows["log_odds"] > logit(CERTAIN)) & ~rows["established"]
+        rows["established"] |= rows["just_established"]
+
+        kept = 1 - np.minimum(weight, 0.5)
+        boxes["length"] -= kept * longer
+        boxes["width"] -= kept * wider
+        boxes["yaw"] -= kept * np.sin(2 * (boxes["yaw"] - known["yaw"])) / 2  # a box turned end for end is the same
+        boxes["tag"] = np.where(boxes["kind"] == Kind.WALL, known["tag"], boxes["tag"])
+        boxes["kind"] = known["kind"]
+        rows["box"] = boxes
+        return rows
+
+
+def _missed(rows: Table) -> Table:
+    if not len(rows):
+        return rows
+    rows["misses"] += 1
+    rows["log_odds"] -= MISS * rows["misses"] ** 2 * ~rows["established"]
+    return rows[rows["log_odds"] > logit(DISPROVED)]
+
+
+def _score_log_odds(boxes: Table, unscored: Array | float) -> Array:
+    score = boxes["score"]
+    return logit(np.where(np.isnan(score), unscored, np.minimum(np.maximum(score, SCORES[0]), SCORES[1])))
+
+
+def _lengthwise(boxes: Table) -> Table:
+    """With the long side as the length, so that a box whose sides change places is the same box."""
+    across = boxes["width"] > boxes["length"]
+    if not across.any():
+        return boxes
+    turned = boxes.copy()
+    turned["yaw"] += across * (math.pi / 2)
+    turned["length"], turned["width"] = (pick(boxes["length"], boxes["width"]) for pick in (np.maximum, np.minimum))
+    return turned
