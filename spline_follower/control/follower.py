@@ -126,7 +126,7 @@ class Follower:
             self._change_gear()
         frames = self._sensing.update(detections, estimate)
         tracks = self._tracker.update(frames, estimate)
-        plan = self._planner.plan(estimate, route, tracks, frames.grade)
+        plan = self._planner.plan(estimate, route, tracks, frames)
         if braking := self._guard.check(frames, estimate, route):
             plan = self._overruled(plan, braking)
         decision = self._supervisor.decide(estimate, route, frames, plan.speeds, fault)

@@ -74,7 +74,7 @@ class Supervisor:
             return Mode.ARRIVED, reasons.ARRIVED
         if progress.backward:
             return Mode.FAULT, reasons.BACKWARD
-        return (Mode.WAITING, frames.awaited) if frames.awaited else None
+        return (Mode.WAITING, frames.awaited) if frames.holds else None
 
     def _halt_reason(self, estimate: Estimate, state: VehicleState, progress: Progress, wrong_way: bool) -> str:
         """For the faults that show only on the move: stop, try again, and in the end wait for a person."""

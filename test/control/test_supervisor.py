@@ -214,7 +214,7 @@ def decisions(*steps):
     calm, router = estimator.update(now, at(speed=10.0), None, Route()), Router(Parameters())
     router.set_roads([line()])
     route = router.update(calm)
-    plan = Planner(Parameters()).plan(calm, route, Tracks()).speeds
+    plan = Planner(Parameters()).plan(calm, route, Tracks(), Frames()).speeds
     holding = Effort(DriveState.HOLD, Reference(0, 0), speed=0, acceleration=-1.6, pedal=-0.2)
     held = Sent(now, SteeringCommand(), applied_angle=0, applied_acceleration=-1.6, effort=holding, mode="fault")
     for seconds, changes in steps:

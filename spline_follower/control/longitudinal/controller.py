@@ -23,6 +23,7 @@ HELD_DRIFT, LOST_DRIFT = 0.1, 0.35  # of path.max_deviation; between them, an em
 FIRST_BRAKING = 0.5  # m/s^2 with which a comfortable stop begins
 SPEED_LEAD = 0.1  # s by which the commanded speed leads, for a car: its own speed loop needs an error to act on
 NO_SPEED = 1 / 6  # of the standstill speed; a lower limit counts as 0
+CREEPING = 10  # standstill speeds; a faster vehicle is still being slowed, and not yet held
 HOLDING_PEDAL = 0.35
 HOLDING_MARGIN = 0.8  # m/s^2 beyond the slope with which the brake bites at once
 HOLDING_PATIENCE = 0.3  # s
@@ -80,7 +81,8 @@ class LongitudinalController:
         motion, standstill = estimate.longitudinal, self._vehicle.standstill_speed
         driving = mode in (Mode.DRIVING, Mode.EMERGENCY)
         # Once the reference has stopped, a vehicle that still rolls is held too: the feedback alone would let it creep.
-        stopped = motion.predicted_speed < standstill or (motion.reference.speed < standstill and not plan.emergency)
+        creeping = motion.reference.speed < standstill and motion.speed < CREEPING * standstill and not plan.emergency
+        stopped = motion.predicted_speed < standstill or creeping
         if stopped and (not driving or plan.speed < NO_SPEED * standstill):
             return DriveState.HOLD
         if not driving:

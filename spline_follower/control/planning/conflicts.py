@@ -21,7 +21,8 @@ from ...values.frames import Kind, Table
 HORIZON = 4.0  # s for which a motion across the line is foreseen
 ONCOMING_HORIZON = 1.0  # s, for oncoming traffic that only drifts; it most likely keeps to its own lane
 LANE_CHANGE = 1.3  # of our width; a lane change from farther off may well end in the next lane
-KEEPS_GOING = 0.6  # the probability that it does not yield
+KEEPS_CROSSING, KEEPS_MERGING = 0.6, 0.8  # the probability that it does not yield
+SWERVE_TIME = 0.5  # s for which a swerve toward the line is taken to go on
 YIELDING = 4.0  # m/s^2 with which it can brake its way across the line
 REACTION_TIME = 0.5  # s before it does, unless it already slows; and before we do
 SPARE_TIME, SPARE_BRAKING = 0.5, 5.0  # s and m/s^2 that are left to stop for something that should have crossed
@@ -162,24 +163,29 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
 
     # How far toward the line it gets under each behaviour.
     approach, slowing = np.maximum(inward, 0.0), np.maximum(-swerve - doubt, 1e-6)
-    keeping = _travel(approach, slowing, lasts)
+    gaining = np.maximum(swerve - doubt, 0.0) * SWERVE_TIME * time_scale * (approach > 0)
+    keeping = _travel(approach + gaining, slowing, lasts)
     sure, reaction = np.maximum(approach - noise, 0.0), REACTION_TIME * time_scale * (swerve > doubt)
     yielding = np.minimum(sure * reaction + sure * sure / (2 * YIELDING), keeping)
 
-    # What we can no longer stay behind is better passed narrowly than braked beside.
-    can_stop = gap > closing * (vehicle.brake_delay + closing / (2 * parameters.hardest_braking))
     margins = np.array((margin, CONTACT_MARGIN * margin))
     depths = margins - clearance
-    entered = np.where(can_stop, depths, -clearance)
+    # Braking beside something that we would have passed only keeps us there. So room is spared for what is yet to
+    # enter only while comfortable braking keeps us behind it, and none at all once no braking does.
+    reaction = closing * REACTION_TIME * time_scale
+    gently = gap > 2 * reaction + closing**2 / (1.5 * parameters.comfortable_braking) + parameters.following.stop_gap
+    at_all = gap > reaction + closing**2 / (2 * parameters.hardest_braking)
+    entered = np.where(gently | passes_through, margins, 0.0) * at_all - clearance
     deviation = tracks["position_deviation"]
     now_inside = _likelihood(depths, deviation)
     if_it_keeps = _likelihood(entered + keeping, np.hypot(deviation, tracks["velocity_deviation"] * lasts))
     if_it_yields = _likelihood(entered + yielding, deviation)
     # A vehicle that can still stop short of our lane is counted on to, so it earns no hard braking. A walker is not.
     can_yield = passes_through & (tracks["box"]["length"] > vehicle.wheelbase)
-    keeps = KEEPS_GOING * if_it_keeps
+    share = np.where(passes_through, KEEPS_CROSSING, KEEPS_MERGING)
+    keeps = share * if_it_keeps
     keeps[1] *= ~can_yield
-    entering = np.maximum(keeps + (1 - KEEPS_GOING) * if_it_yields, if_it_yields) * tracks["continuity"]
+    entering = np.maximum(keeps + (1 - share) * if_it_yields, if_it_yields) * tracks["continuity"]
 
     way_out = np.where(inward > 0, clearance + vehicle.width + 2 * beside.half_width + margin, margin - clearance)
     leaves_in = np.maximum(way_out / np.maximum(abs(inward), 1e-6) - age, 0.0)

@@ -12,6 +12,7 @@ from ...road.spline import Road
 from ...road.swept_path import SweptPath
 from ...values import Limits, VehicleState
 from ...values.estimate import Estimate
+from ...values.frames import Frames
 from ...values.lateral import LateralEstimate
 from ...values.longitudinal import DriveState
 from ...values.plan import Line, Plan, SpeedPlan
@@ -54,7 +55,7 @@ class Planner:
         """A user's own, beside ours."""
         self._rules = RULES + tuple(map(checked, rules))
 
-    def plan(self, estimate: Estimate, route: Route, tracks: Tracks, grade: float = 0.0) -> Plan:
+    def plan(self, estimate: Estimate, route: Route, tracks: Tracks, frames: Frames) -> Plan:
         """Conflicts are found for each new frame and each new road, and carried forward in between."""
         if estimate.restarted:
             self._decisions = Decisions()
@@ -62,8 +63,8 @@ class Planner:
             return Plan(line=None, speeds=self._without_a_road(estimate))
         line = Line(progress.road, progress.place.station)
         if tracks.is_new or route.is_new or estimate.restarted:
-            self._look(estimate, state, progress, tracks, grade)
-        scene = self._scene(estimate, progress, tracks, line, route.shifting)
+            self._look(estimate, state, progress, tracks, frames.grade)
+        scene = self._scene(estimate, progress, tracks, line, route.shifting, frames.awaited)
         speeds = self._ask_rules(estimate, scene)
         if not self._conflicts.ahead:
             return Plan(line=line, speeds=speeds)
@@ -164,7 +165,9 @@ class Planner:
             bump_stations=tuple(bump.station for bump in scene.conflicts.bumps),
         )
 
-    def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line, shifting: bool) -> Scene:
+    def _scene(
+        self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line, shifting: bool, awaited: str
+    ) -> Scene:
         motion, grip = estimate.longitudinal, estimate.lateral.grip
         station = progress.place.station + motion.travel
         braking = available_braking(self._parameters, motion, grip)
@@ -188,6 +191,7 @@ class Planner:
             in_tables=in_tables,
             steering_limits=self._steering_limit.constraints(estimate, line),
             shifting=shifting,
+            awaited=awaited,
         )
         closed = self._decisions.closed_lines(scene, self._crossings)
         return scene._replace(closed_lines=closed) if closed else scene

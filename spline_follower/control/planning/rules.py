@@ -88,6 +88,8 @@ SIGHT = Cause("sight", "Slowed so that it can stop for what the bend may hide (o
 
 def detector_range(scene: Scene) -> Iterator[Constraint]:
     """Where no sensor looks, the vehicle crawls."""
+    if scene.awaited:
+        yield Constraint(Cause("detector_range", scene.awaited), max(scene.measured_speed, 0.0))
     if scene.tracks.range < math.inf:
         speed = float(stopping_speed(scene.tracks.range, scene.braking.assured, scene.delay, scene.parameters))
         cause = UNSEEN_BEHIND if scene.progress.road.reverse else DETECTOR_RANGE

@@ -41,6 +41,7 @@ class Scene(NamedTuple):
     in_tables: float  # the distance at which `road_speeds` holds `station`
     steering_limits: tuple[Constraint, ...]  # what the steering allows
     shifting: bool = False  # as in the route
+    awaited: str = ""  # as in the frames
     closed_lines: tuple[Crossing, ...] = ()  # the stop lines at which we are to stop
 
     @property

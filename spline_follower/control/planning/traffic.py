@@ -106,7 +106,7 @@ def following_limit(
 def _falling_behind(conflict: Conflict, scene: Scene) -> float:
     """The deceleration that puts us behind something that is alongside, by the time that it enters our lane."""
     station, speed = conflict.at(scene.time)
-    left = max(conflict.enters_at - scene.time, scene.delay)
+    left = max(conflict.enters_at - scene.time, GAP_TIME * scene.parameters.vehicle.time_scale / 4)
     overlap = (scene.speed - speed) * left + scene.parameters.objects.lateral_margin - scene.gap_to(station)
     return 2 * overlap / left**2
 

@@ -22,6 +22,7 @@ CANDIDATES = 6  # the nearest detections to each track; so the time grows linear
 NEW_DENSITY = 0.002  # 1/m^2, of objects that are new in a frame
 LEAST_EVIDENCE = -3.0  # the cost of not matching
 JUMP = 0.1  # of its length, the standard deviation of a jump that a box may make while its object does not
+LEAST_SIZE = 3.0  # m that count as the length of an established object, which a radar shows as a point
 SAME_ID, OTHER_TAG = 2.0, -2.0
 OTHER_SIZE = -3.0  # for a box that has nothing of the track's size
 SIZE_FLOOR = 1.0  # m; sizes that are small beside this are all alike
@@ -60,7 +61,8 @@ def _evidence(tracks: Table, boxes: Table, candidates: Indices, scale: float) ->
     known, length = tracks["box"][:, None], boxes["length"][candidates]
     resized = abs(length - known["length"]) + abs(boxes["width"][candidates] - known["width"])
     # When more or less of an object comes into view, the centre of its box moves though the object does not.
-    jump = tracks["noise"][:, :1] + (JUMP * known["length"]) ** 2 + (resized / 3) ** 2
+    size = np.maximum(known["length"], LEAST_SIZE * scale * tracks["established"][:, None])
+    jump = tracks["noise"][:, :1] + (JUMP * size) ** 2 + (resized / 3) ** 2
     variances = tracks["covariances"][:, None, :, POSITION, POSITION] + jump[:, :, None]
     squared = abs(boxes["position"][candidates][:, :, None] - tracks["states"][:, None, :, POSITION]) ** 2
     densities = (tracks["modes"][:, None] * np.exp(squared / (-2 * variances)) / variances).sum(axis=2)

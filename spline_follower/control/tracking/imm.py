@@ -17,12 +17,14 @@ POSITION, VELOCITY, ACCELERATION = range(3)
 
 # Lengths, speeds and times are those for a car. They shrink with a smaller vehicle, whose traffic is smaller too.
 SWITCHING_RATES = np.array([[0.0, 0.0, 0.03], [0.1, 0.0, 0.1], [0.3, 1.0, 0.0]])  # 1/s, from each mode to each other
+STOPPING_SPEED = 1.0  # m/s; nothing that is faster can be standing by the next frame
 JERK_DENSITIES = np.array([0.0, 0.05, 40.0])  # m^2/s^5
 BOX_DRIFT = 0.002  # m^2/s by which a box slides over its object, as the view of that changes
 NEW_SPEEDS = np.array([0.0, 2.5, 18.0])  # m/s, the standard deviation of a new object's velocity, whatever is reported
 NEW_ACCELERATION = 0.3  # m/s^2, likewise
 NEW_MODES = np.array([0.5, 0.25, 0.25])
 NEW_MOVING_MODES = np.array([0.05, 0.7, 0.25])  # of one that is reported to move
+VEHICLE_SIZE = 2.0  # m
 TAILS = 8  # degrees of freedom of the Student's t that the innovations are taken to follow
 OUTLIER = 16.0  # variances of an innovation in position; a larger one is scaled down to this
 
@@ -40,8 +42,10 @@ class Motion(NamedTuple):
 
 
 def start(tracks: Table, position: Points, velocity: Points, variance: Array, moves: Table, scale: float) -> None:
-    """A new object's velocity is unknown. The modes differ in how fast it may be."""
-    tracks["modes"] = np.where(moves[:, None], NEW_MOVING_MODES, NEW_MODES)
+    """A new object's velocity is unknown. The modes differ in how fast it may be, and small things are seldom fast."""
+    modes = np.where(moves[:, None], NEW_MOVING_MODES, NEW_MODES)
+    modes[:, MANOEUVRING] *= np.clip(tracks["box"]["length"] / (VEHICLE_SIZE * scale), 0.4, 1.0) ** 2
+    tracks["modes"] = modes
     states, covariances = tracks["states"], tracks["covariances"]
     states[:, :, POSITION], states[:, STEADY:, VELOCITY] = position[:, None], velocity[:, None]
     covariances[:, :, POSITION, POSITION] = variance[:, None]
@@ -54,6 +58,8 @@ def predict(tracks: Table, dt: float, scale: float) -> None:
     switching = -np.expm1(SWITCHING_RATES * (-dt / time_scale)) / 2 + 1e-9
     switching += np.diag(1 - switching.sum(axis=1))
     joint = tracks["modes"][:, None, :] * switching.T  # by the mode that it has next, and then by the last
+    speeds = abs(tracks["states"][:, :, VELOCITY])
+    joint[:, STANDING] *= 1e-30 + (speeds < STOPPING_SPEED * time_scale)
     tracks["modes"] = modes = joint.sum(axis=2)
     states, covariances = _mixed(joint / modes[:, :, None], tracks["states"], tracks["covariances"])
 

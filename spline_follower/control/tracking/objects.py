@@ -118,10 +118,10 @@ class SensorObjects:
             position, velocity = boxes["position"], boxes["velocity"]
             noise.start(rows, position, velocity, abs(position - frame.viewpoint), self._scale)
             moves = abs(velocity) ** 2 > SIGNIFICANT**2 * rows["noise"][:, 1]
-            imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
             # A wall has no later frame in which to prove itself, so its own score must do.
             unscored = np.where(boxes["kind"] == Kind.WALL, CERTAIN, NEW_EXISTENCE)
             rows["box"], rows["log_odds"], rows["hits"] = boxes, _score_log_odds(boxes, unscored), 1
+            imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
             rows["first_time"] = rows["last_time"] = frame.time
             rows["first_position"], rows["first_viewpoint"] = position, frame.viewpoint
         return rows
