@@ -1,4 +1,4 @@
-"""The follower node beside an empty one: CPU, steadiness, big roads and memory. Name some of those to run only them."""
+"""The follower node beside an empty one: CPU under each load, steadiness, big roads and memory. Name some to run."""
 
 import signal
 import sys
@@ -15,20 +15,23 @@ from ackermann_msgs.msg import AckermannDriveStamped
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from goals import run_named, show
+from lidar import Lidar, street
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from node_common import Start, processes
+from node_loads import LOADS, Load, packed_cloud
 from node_processes import node_command
 from rclpy.serialization import serialize_message
-from spline_follower.msg import DetectedObject, DetectedObjectArray, FollowerStatus, PedalCommand, RoadSpline
+from spline_follower.msg import FollowerStatus, PedalCommand, RoadSpline
 
 from spline_follower import Parameters, Road
-from spline_follower.io.actors import Actor
 from spline_follower.ros.node import Executor, latched
-from spline_follower.runtime import conversion
+from spline_follower.runtime import clouds, conversion
 from spline_follower.sim.world import World
 
 EMPTY = str(Path(__file__).with_name("node_empty.py"))
+SENSOR_PERIOD = 0.1  # s
+MISSED = 2.0  # periods between two commands
 
 
 def winding(count: int, spacing: float, start: float = 0.0) -> np.ndarray:
@@ -49,13 +52,16 @@ def megabytes(process: "Popen[bytes]") -> float:
 class Harness:
     """Drives a simulated car on the wall clock with the follower's commands. The empty node gets the same messages."""
 
-    def __init__(self, node: Any, spin: Callable[[float], None], start: Start, rate: float) -> None:
-        self.node, self.spin, self._period = node, spin, 1 / rate
+    def __init__(
+        self, node: Any, spin: Callable[[float], None], start: Start, rate: float, load: Load = LOADS["cpu"]
+    ) -> None:
+        self.node, self.spin, self._period, self._load = node, spin, 1 / rate, load
         self.follower = start(node_command("follower", {"control.rate": rate}, namespace="ours"))
         self.empty = start([sys.executable, EMPTY, "--ros-args", "-r", "__ns:=/empty", "-p", f"control.rate:={rate}"])
-        road = Road(winding(2000, 5))
-        traffic = [Actor(station=60 + 25 * index, offset=3.6 * (index % 3 - 1), speed=12) for index in range(10)]
-        self.world, self._detections, self._stepped_at = World([road], traffic, Parameters()), None, time.monotonic()
+        road = Road(winding(2000, 5) * (1, load.winds))
+        self.world = World([road], load.traffic, Parameters())
+        load.message(self.world)  # the first may take long to make
+        self._stepped_at, self._steps = time.monotonic(), 0
         self.stamps: dict[str, list[float]] = {"ours": [], "empty": []}
         self.status = FollowerStatus()
         for space in self.stamps:
@@ -64,7 +70,7 @@ class Harness:
         node.create_subscription(FollowerStatus, "ours/spline_follower/status", self._on_status, 10)
         node.create_subscription(FollowerStatus, "empty/spline_follower/status", lambda data: None, 10, raw=True)
         self._odometry = [node.create_publisher(Odometry, f"{space}/odom", 10) for space in self.stamps]
-        self._objects = [node.create_publisher(DetectedObjectArray, f"{space}/objects", 10) for space in self.stamps]
+        self._sensors = [node.create_publisher(load.kind, f"{space}/{load.topic}", 10) for space in self.stamps]
         self.roads = node.create_publisher(RoadSpline, "ours/road", latched())
         self.paths = node.create_publisher(PathMessage, "ours/path", 2)
         self.roads.publish(road_message(road.points))
@@ -103,14 +109,13 @@ class Harness:
         conversion.fill_odometry(odometry, world.odometry())
         for publisher in self._odometry:
             publisher.publish(odometry)
-        if (seen := world.detections()) is not self._detections:
-            self._detections = seen
-            objects = DetectedObjectArray(
-                objects=[conversion.fill_object(DetectedObject(), box) for box in seen.objects]
-            )
-            conversion.fill_header(objects.header, now - round((world.time - seen.time) * 1e9), "map")
-            for publisher in self._objects:
-                publisher.publish(objects)
+        self._steps += 1
+        if self._steps % round(SENSOR_PERIOD / self._period) == 0:
+            message = self._load.message(world)
+            conversion.fill_header(message.header, now, self._load.frame)
+            data = serialize_message(message)
+            for publisher in self._sensors:
+                publisher.publish(data)
 
 
 def road_message(points: np.ndarray) -> RoadSpline:
@@ -128,18 +133,37 @@ def path_bytes(points: np.ndarray) -> bytes:
     return serialize_message(message)
 
 
-def cpu(node: Any, spin: Callable[[float], None], start: Start) -> bool:
-    harness, seconds = Harness(node, spin, start, 50.0), 20
+def cpu(load: Load, node: Any, spin: Callable[[float], None], start: Start) -> bool:
+    harness, seconds = Harness(node, spin, start, 50.0, load), 20
     both = harness.follower, harness.empty
     before = [cpu_seconds(process) for process in both]
-    harness.periods(seconds)
+    missed, floor = (np.count_nonzero(periods >= MISSED / 50) for periods in harness.periods(seconds))
     ours, empty = (
         (cpu_seconds(process) - then) / seconds / 50 * 1e6 for process, then in zip(both, before, strict=True)
     )
     figure = f"{ours / empty:.2f} of the empty node's ({ours:.0f} against {empty:.0f} µs a tick)"
+    title = f"CPU at 50 Hz with {load.title}"
+    steady = show(f"Periods missed with {load.title}", f"{missed} (the empty node: {floor})", "none", not missed)
     if Executor.__name__ != "EventsExecutor":
-        return show("CPU at 50 Hz", figure, "none, since this rclpy has no cheaper executor", True)
-    return show("CPU at 50 Hz", figure, "at most 1", ours <= empty)
+        return show(title, figure, "none, since this rclpy has no cheaper executor", True) and steady
+    return show(title, figure, "at most 1", ours <= empty) and steady
+
+
+def points() -> bool:
+    """The reader alone, on the same street with ever more beams."""
+    costs = {}
+    for rings, columns in ((32, 938), (64, 1876), (128, 3752)):
+        lidar = Lidar(rings, columns)
+        message, times = packed_cloud(lidar.sweep(street()), lidar.delays), []
+        for _ in range(20):
+            began = time.process_time()
+            cloud = clouds.unpack(message, 0.0)
+            clouds.read_cloud(0.0, cloud, to_vehicle=np.eye(4), to_road=np.eye(4), vehicle=Parameters().vehicle)
+            times.append(time.process_time() - began)
+        costs[rings * columns] = float(np.median(times))
+    figure = ", ".join(f"{cost * 1e3:.1f} ms for {count:,} points" for count, cost in costs.items())
+    first, *more = (cost / count for count, cost in costs.items())
+    return show("Reading a cloud", figure, "no more for each point than with the fewest", max(more) <= first)
 
 
 def period(node: Any, spin: Callable[[float], None], start: Start) -> bool:
@@ -198,8 +222,8 @@ def memory(node: Any, spin: Callable[[float], None], start: Start) -> bool:
     return show("Memory over a simulated hour", figure, "under 150 MB, and under 1 MB of growth", met)
 
 
-def measure(benchmark: Callable[[Any, Callable[[float], None], Start], bool]) -> bool:
-    with processes(f"node-{benchmark.__name__}") as start:
+def measure(name: str, benchmark: Callable[[Any, Callable[[float], None], Start], bool]) -> bool:
+    with processes(f"node-{name}") as start:
         rclpy.init(args=[])
         node, executor = rclpy.create_node("harness"), Executor()
         executor.add_node(node)
@@ -212,4 +236,6 @@ def measure(benchmark: Callable[[Any, Callable[[float], None], Start], bool]) ->
 
 
 if __name__ == "__main__":
-    sys.exit(run_named({each.__name__: partial(measure, each) for each in (cpu, period, roads, memory)}))
+    live = {name: partial(cpu, load) for name, load in LOADS.items()}
+    live |= {each.__name__: each for each in (period, roads, memory)}
+    sys.exit(run_named({name: partial(measure, name, each) for name, each in live.items()} | {"points": points}))

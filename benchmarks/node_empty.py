@@ -7,12 +7,15 @@ from ackermann_msgs.msg import AckermannDriveStamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.executors import ExternalShutdownException
 from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan, PointCloud2
 from spline_follower.msg import DetectedObjectArray, FollowerStatus, PedalCommand, RoadSpline
 
 rclpy.init()
 node = rclpy.create_node("spline_follower")
 rate = node.declare_parameter("control.rate", 50.0).value
-for kind, topic in ((Odometry, "odom"), (DetectedObjectArray, "objects"), (RoadSpline, "road"), (Path, "path")):
+INPUTS = {"odom": Odometry, "road": RoadSpline, "path": Path}
+INPUTS |= {"objects": DetectedObjectArray, "scan": LaserScan, "points": PointCloud2}
+for topic, kind in INPUTS.items():
     node.create_subscription(kind, topic, lambda message: None, qos_profile_sensor_data)
 drive, drive_message = node.create_publisher(AckermannDriveStamped, "drive", 10), AckermannDriveStamped()
 pedals, pedal_message = node.create_publisher(PedalCommand, "pedals", 10), PedalCommand()

@@ -8,6 +8,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch import LaunchContext, LaunchDescription
 from spline_follower.ros import launching
 from spline_follower.ros.adapters.carla_control import SETTINGS
+from spline_follower.runtime.sensors import GROUND_TRUTH
 
 
 def _include(package: str, file: str = "", **arguments: str) -> GroupAction:
@@ -30,7 +31,7 @@ def _actions(context: LaunchContext) -> list[Any]:
         actions.append(_include("carla_ackermann_control", role_name=role))
 
     chosen = launching.tuning(context)
-    launching.set_over_preset(context, SETTINGS[interface])
+    launching.set_over_preset(context, {**SETTINGS[interface], **GROUND_TRUTH})
     given["odom"] = f"/carla/{role}/odometry"
     adapter = {
         **chosen,

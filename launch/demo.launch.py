@@ -6,10 +6,12 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import LaunchContext, LaunchDescription
 from spline_follower.ros import launching
+from spline_follower.runtime.sensors import GROUND_TRUTH
 
 
 def _actions(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
+    launching.set_over_preset(context, GROUND_TRUTH)
     vehicle = {
         **launching.tuning(context),
         **launching.road_parameters(context),

@@ -14,9 +14,11 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
+from spline_follower.io.bag_messages import UNUSED
 from spline_follower.io.road_files import load_scene
 from spline_follower.ros import launching
 from spline_follower.ros.adapters import gazebo_bridge, gazebo_world
+from spline_follower.runtime.sensors import GROUND_TRUTH
 from spline_follower.sim import road_file
 
 SHARE = get_package_share_path(launching.PACKAGE)
@@ -34,6 +36,8 @@ def _actions(context: LaunchContext) -> list[Any]:
     world, traffic, actions = given["world"], [], []
     if not world:
         _refuse_another_vehicle(context)
+        if given.get("objects") != UNUSED:
+            launching.set_over_preset(context, GROUND_TRUTH)
         given["road"] = given["road"] or "demo"
         road = {name: value for name, value in launching.road_parameters(context).items() if name != "frame"}
         options = {name: value for name, value in road.items() if name != "road"}
@@ -81,8 +85,9 @@ def _refuse_another_vehicle(context: LaunchContext) -> None:
 
 
 def _car(context: LaunchContext, model: str) -> list[Any]:
+    is_our_world = not context.launch_configurations["world"]
     return [
-        *launching.twist_actions(context, True, "gazebo_adapter", model=model),
+        *launching.twist_actions(context, True, "gazebo_adapter", model=model, all_models_report=is_our_world),
         *launching.follower_actions(context, use_sim_time=True),
     ]
 

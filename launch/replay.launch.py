@@ -5,9 +5,9 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
 from launch import LaunchContext, LaunchDescription
-from spline_follower.io.bag_messages import ROLES
 from spline_follower.ros import launching
 from spline_follower.ros.bag_player import plan_playing
+from spline_follower.runtime.sensors import ROLES
 
 
 def _actions(context: LaunchContext) -> list[Any]:

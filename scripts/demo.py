@@ -17,6 +17,7 @@ from status_reader import read_command, read_status
 from spline_follower.io.road_files import load_scene
 from spline_follower.ros.node import run
 from spline_follower.ros.vehicle import VehicleNode
+from spline_follower.runtime.sensors import with_ground_truth
 from spline_follower.sim import DEMO_ROAD
 from spline_follower.sim.run import Run
 from spline_follower.tools.drive import options_for, outcome_of, title_of
@@ -115,7 +116,9 @@ def main() -> int:
         return 2
 
     print("The follower node is driving over DDS ...", flush=True)
-    judge = _drive(parameters.as_mapping(), {"road": arguments.road or "demo", **options}, out / "demo.log")
+    judge = _drive(
+        with_ground_truth(parameters).as_mapping(), {"road": arguments.road or "demo", **options}, out / "demo.log"
+    )
     if judge is None:
         return 2
     drive = judge.run

@@ -22,4 +22,5 @@ def gz_type(name: str) -> Any:
     """The class of a type such as gz.msgs.WorldControl."""
     short = name.rpartition(".")[2]
     module = "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in short).lstrip("_")
+    module = module.replace("point_cloud", "pointcloud")
     return getattr(import_module(f"{_newest('msgs')}.{module}_pb2"), short)

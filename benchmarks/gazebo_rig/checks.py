@@ -17,7 +17,7 @@ from spline_follower.tools.report import write_report
 from spline_follower.tools.terminal import progress_bar
 from spline_follower.values import Mode
 
-from . import example_car
+from . import example_car, roof_lidar
 from .record import Record
 from .session import Session
 
@@ -93,6 +93,24 @@ def lap(given: argparse.Namespace) -> Iterator[Figure]:
             Figure("Time to move off on green", record.green_wait, "s", high=1),
         ]
     yield from _report(record, "A lap in Gazebo", figures)
+
+
+def lidar(given: argparse.Namespace) -> Iterator[Figure]:
+    """The demo road and its vehicles, on Gazebo's 3D lidar alone. The bump and the light are taken out."""
+    folder, gap = given.out / "lidar", given.parameters.following.stop_gap
+    scene = roof_lidar.write_scene(folder)
+    with Session(folder, scene, given.parameters, edit=roof_lidar.with_sensor, lidar=True) as session:
+        record = Record(session)
+        figures = list(_drive_a_lap(record, "Driving on the lidar"))
+    stop = record.standing_gaps or [math.nan]
+    figures += [
+        Figure("Largest error", record.worst_error, "m", high=0.08),
+        Figure("Top speed", max(record.speeds), "m/s", min(12, 0.99 * given.parameters.speed.max_speed)),
+        Figure("Emergency brakings", sum(event.mode == Mode.EMERGENCY for event in record.trace.events), "", 0, 0),
+        Figure("Least gap, stopped behind the vehicle", min(stop), "m", gap - 0.5, gap + 0.5),
+        Figure("Greatest gap, stopped behind it", max(stop), "m", gap - 0.5, gap + 0.5),
+    ]
+    yield from _report(record, "A lap in Gazebo on its lidar", figures)
 
 
 def upsets(given: argparse.Namespace) -> Iterator[Figure]:
@@ -189,4 +207,4 @@ def platoon(given: argparse.Namespace) -> Iterator[Figure]:
     yield Figure("Largest error", max(each.worst_error for each in records), "m", high=0.08)
 
 
-CHECKS = {check.__name__: check for check in (lap, upsets, sluggish, example, reverse, platoon)}
+CHECKS = {check.__name__: check for check in (lap, lidar, upsets, sluggish, example, reverse, platoon)}

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.image import imsave
 from . import gz_type
 from .checks import Figure
 from .record import Record
+from .roof_lidar import with_sensor
 from .session import Session
 
 SCENE = Path(__file__).with_name("picture.yaml")
@@ -28,18 +30,12 @@ CAMERA = """
   </camera>
 </sensor>
 """
-SENSORS = '<plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors"/>'
-
-
-def _with_camera(world: str) -> str:
-    body = '<link name="body">'
-    return world.replace(body, body + CAMERA, 1).replace("<scene>", SENSORS + "<scene>")
 
 
 def picture(given: argparse.Namespace) -> Iterator[Figure]:
     """A frame from Gazebo's camera, as picture/gazebo.jpg."""
     frames: list[Any] = []
-    with Session(given.out / "picture", SCENE, given.parameters, edit=_with_camera) as session:
+    with Session(given.out / "picture", SCENE, given.parameters, edit=partial(with_sensor, sensor=CAMERA)) as session:
         record = Record(session)
         record.until(lambda: record.distance > STATION)
         # The camera renders only while somebody listens.

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from array import array
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import yaml
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2, PointField
 
 from spline_follower.ros.node import ManagedNode, run
 
@@ -41,7 +43,20 @@ def _odometry(source: Any) -> Odometry:
     return message
 
 
+def _cloud(source: Any) -> PointCloud2:
+    sizes = {name: getattr(source, name) for name in ("height", "width", "point_step", "row_step", "is_bigendian")}
+    message = PointCloud2(data=array("B", source.data), **sizes)
+    message.header.stamp.sec, message.header.stamp.nanosec = source.header.stamp.sec, source.header.stamp.nsec
+    message.header.frame_id = next(item.value[0] for item in source.header.data if item.key == "frame_id")
+    message.fields = [  # Gazebo numbers the datatypes from 0, and ROS from 1
+        PointField(name=field.name, offset=field.offset, datatype=field.datatype + 1, count=field.count)
+        for field in source.field
+    ]
+    return message
+
+
 TO_ROS = {
+    ("gz.msgs.PointCloudPacked", "sensor_msgs/msg/PointCloud2"): (PointCloud2, _cloud),
     ("gz.msgs.Clock", "rosgraph_msgs/msg/Clock"): (Clock, _clock),
     ("gz.msgs.Odometry", "nav_msgs/msg/Odometry"): (Odometry, _odometry),
 }

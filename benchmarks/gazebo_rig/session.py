@@ -17,6 +17,7 @@ from typing import Any
 from xml.etree.ElementTree import fromstring
 
 import rclpy
+import yaml
 from ackermann_msgs.msg import AckermannDriveStamped
 from ament_index_python.packages import get_packages_with_prefixes
 from node_processes import node_command, private_domain, running
@@ -24,6 +25,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import PointCloud2
 from spline_follower.msg import FollowerStatus
 from status_reader import read_command, read_status
 
@@ -34,6 +36,7 @@ from spline_follower.ros.adapters.gazebo_models import model_name
 from spline_follower.ros.follower import NO_CLOCK
 from spline_follower.runtime.conversion import stamp_seconds
 from spline_follower.runtime.frames import yaw_of
+from spline_follower.runtime.sensors import with_ground_truth
 from spline_follower.values import Command, Status, VehicleState
 
 from . import gz_type, transport
@@ -41,6 +44,8 @@ from . import gz_type, transport
 ROOT = Path(__file__).resolve().parents[2]
 TICK = 0.02  # s
 MAX_LAG = 0.06  # s that the world may ever run ahead of a follower
+MAX_CLOUD_AGE = 0.17  # s; a lidar's period, and as long again as a real one takes to deliver
+CLOUDS = "/model/ego/lidar/points"  # in Gazebo
 PATIENCE = 60.0  # s of wall time, which only a hang reaches
 
 
@@ -95,7 +100,10 @@ class Car:
 
 
 class Session(ExitStack):
-    """`edit` changes the text of the world. With `real_time` the world runs freely, as it does under launch."""
+    """`edit` changes the text of the world. With `real_time` the world runs freely, as it does under launch.
+
+    With `lidar` the follower gets the point clouds on `CLOUDS`, and not the adapter's objects.
+    """
 
     def __init__(
         self,
@@ -106,13 +114,15 @@ class Session(ExitStack):
         edit: Callable[[str], str] = str,
         real_time: bool = False,
         options: Mapping[str, Any] | None = None,
+        lidar: bool = False,
     ) -> None:
         super().__init__()
         self.folder, self.parameters, self.scene = folder, parameters, load_scene(road, **options or {})
         self.actors = gazebo_world.named_actors(self.scene)
         self.models: dict[str, VehicleState] = {}  # by name, at their centres
         self._road, self._namespaces = {"road": road, **(options or {})}, gazebo_bridge.car_namespaces(cars)
-        self._edit, self._real_time = edit, real_time
+        self._edit, self._real_time, self._lidar = edit, real_time, lidar
+        self._cloud_time = 0.0  # the stamp of the newest
         self._vital: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> "Session":
@@ -137,6 +147,8 @@ class Session(ExitStack):
             return
         for car, _, twists in before:
             self._await_answer(car, twists)
+        if self._lidar:
+            self.wait(lambda: self.time - self._cloud_time < MAX_CLOUD_AGE, "the lidar to render")
 
     def _await_answer(self, car: Car, twists: int) -> None:
         """A tick may rightly bring no command: at a lower control.rate, or before the adapter's time-out."""
@@ -201,6 +213,8 @@ class Session(ExitStack):
         control = f"/world/{element.get('name')}/control"
         traffic = list(gazebo_world.moving_actors(self.scene))
         bridge = gazebo_bridge.write_bridge(ROOT / "config" / "gazebo_bridge.yaml", self._namespaces, traffic, folder)
+        if self._lidar:
+            bridge = _with_clouds(bridge, folder)
 
         os.environ.update(self.enter_context(private_domain()), ROS_LOG_DIR=str(folder / "ros"))
         os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=f"spline_follower_{os.getpid()}_{time.monotonic_ns()}")
@@ -215,15 +229,18 @@ class Session(ExitStack):
         self.callback(self._stepper.kill)
         self._vital["The stepper"] = self._stepper
         self._run("The bridge", [*_bridge_program(), "--ros-args", "-p", f"config_file:={bridge}"])
-        tuning = {**self.parameters.as_mapping(), "use_sim_time": True}
+        parameters = self.parameters if self._lidar else with_ground_truth(self.parameters)
+        tuning = {**parameters.as_mapping(), "use_sim_time": True}
+        sensor, aside = ("points", ["-r", "objects:=unused"]) if self._lidar else ("objects", [])
         for car in self.cars:
-            for title, module, parameters in (
-                ("adapter", "adapters.gazebo", {**tuning, "model": car.name}),
+            for title, module, settings in (
+                ("adapter", "adapters.gazebo", {**tuning, "model": car.name, "all_models_report": True}),
                 ("road publisher", "road_publisher", self._road),
                 *([("traffic", "adapters.gazebo_traffic", self._road)] if traffic and car is self.cars[0] else []),
-                ("follower", "follower", tuning),
+                ("follower", "follower", {**tuning, "required_sensors": sensor}),
             ):
-                process = self._run(f"The {title} of {car.name}", node_command(module, parameters, (), car.prefix))
+                command = node_command(module, settings, aside if title == "adapter" else (), car.prefix)
+                process = self._run(f"The {title} of {car.name}", command)
             car.follower = process
         # With no clock running a follower sends stops, and they prove the whole way to Gazebo.
         listeners = len(self.cars) + bool(traffic)
@@ -251,6 +268,8 @@ class Session(ExitStack):
         self.gazebo = transport.Node()
         self.callback(lambda: [self.gazebo.unsubscribe(topic) for topic in self.gazebo.subscribed_topics()])
         self.gazebo.subscribe(gz_type("gz.msgs.Odometry"), "/models", self._on_model)
+        if self._lidar:
+            self._node.create_subscription(PointCloud2, "points", self._on_cloud, 1)
         offset = self.parameters.vehicle.odometry_offset
         self.cars = [Car(name, space, offset, self.gazebo, self._node) for name, space in self._namespaces.items()]
 
@@ -273,9 +292,25 @@ class Session(ExitStack):
     def _control(self, line: str) -> None:
         os.write(self._stepper.stdin.fileno(), f"{line}\n".encode())
 
+    def _on_cloud(self, message: PointCloud2) -> None:
+        self._cloud_time = stamp_seconds(message.header.stamp)
+
     def _on_model(self, report: Any) -> None:
         frame = next(item.value[0] for item in report.header.data if item.key == "child_frame_id")
         self.models[model_name(frame)] = _state(report)
+
+
+def _with_clouds(bridge: Path, folder: Path) -> Path:
+    entry = {
+        "ros_topic_name": "points",
+        "gz_topic_name": CLOUDS,
+        "ros_type_name": "sensor_msgs/msg/PointCloud2",
+        "gz_type_name": "gz.msgs.PointCloudPacked",
+        "direction": "GZ_TO_ROS",
+    }
+    entries = [*yaml.safe_load(bridge.read_text()), entry]
+    (folder / "bridge.yaml").write_text(yaml.safe_dump(entries))
+    return folder / "bridge.yaml"
 
 
 def _bridge_program() -> list[str]:

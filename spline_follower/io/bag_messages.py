@@ -2,8 +2,9 @@
 
 import os
 import struct
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ODOMETRY = "nav_msgs/msg/Odometry"
 PATH = "nav_msgs/msg/Path"
@@ -11,13 +12,14 @@ ROAD = "spline_follower/msg/RoadSpline"
 OBJECT = "spline_follower/msg/DetectedObject"
 OBJECTS = "spline_follower/msg/DetectedObjectArray"
 SCAN = "sensor_msgs/msg/LaserScan"
+POINTS = "sensor_msgs/msg/PointCloud2"
 TICK_INPUTS = "spline_follower/msg/TickInputs"
-TICK_SCAN = "sensor_msgs/msg/TimeReference"
+TICK_SENSOR = "sensor_msgs/msg/TimeReference"  # on ~/inputs/NAME, for a sensor that has no field in TickInputs
 DRIVE = "ackermann_msgs/msg/AckermannDriveStamped"
 SETTINGS = "std_msgs/msg/String"
 PARAMETER_EVENT = "rcl_interfaces/msg/ParameterEvent"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
-ROLES = "odom", "road", "objects", "scan", "drive"  # the topics that a user may name
+UNUSED = "unused"  # in place of a sensor's topic, it says that the sensor is to be ignored
 
 _PACKAGE = Path(__file__).parents[1]
 _OWN_FOLDERS = _PACKAGE / "definitions", _PACKAGE.parent / "msg"  # as installed, and in a clone
@@ -51,6 +53,12 @@ def installed_definitions(package: str) -> dict[str, str]:
 def _definitions_in(package: str, folders: tuple[Path, ...]) -> dict[str, str]:
     files = next(filter(None, (list(folder.glob("*.msg")) for folder in folders)), [])
     return {f"{package}/msg/{file.stem}": file.read_text(encoding="utf-8") for file in files}
+
+
+def sensor_topics(wiring: Mapping[str, Any]) -> dict[str, str]:
+    """The topic of each sensor, from the wiring in a message on `~/settings`."""
+    keys = [key for key in wiring if key.endswith("_topic") and key != "silent_topic"]
+    return {key.removesuffix("_topic"): str(wiring[key]) for key in keys if wiring[key]}
 
 
 def leading_stamp(data: bytes) -> int:

@@ -15,19 +15,18 @@ class Topics(NamedTuple):
 
     odom: str
     roads: list[str]
-    objects: str | None
-    scan: str | None
+    sensors: dict[str, str]  # by the sensor's name
     drive: str | None
     settings: str | None  # the node's own, or else /parameter_events
     tick_inputs: str | None
-    tick_scan: str | None
+    tick_sensors: dict[str, str]
     transforms: list[str]
     node: str
 
     @property
     def inputs(self) -> list[str]:
         """What the follower is given."""
-        names = self.settings, *self.transforms, *self.roads, self.odom, self.objects, self.scan
+        names = self.settings, *self.transforms, *self.roads, self.odom, *self.sensors.values()
         return [name for name in names if name]
 
 
@@ -48,43 +47,50 @@ def parse_settings(text: str) -> dict[str, Any]:
 
 
 def find_topics(
-    bag: Bag, named: Mapping[str, str | None], object_types: Collection[str], road_needed: bool = True
+    bag: Bag, named: Mapping[str, str | None], sensor_types: Mapping[str, Collection[str]], road_needed: bool = True
 ) -> Topics:
-    """`named` holds the user's choices, by role."""
-    search = _Search(bag, named, object_types)
+    """`named` holds the user's choices, by role. `sensor_types` has the message types of each sensor."""
+    search = _Search(bag, named, sensor_types)
     odom, drive = search.only("odom"), search.only("drive")
     if odom is None:
         held = ", ".join(f"{name} ({kind})" for name, kind in bag.types.items())
         raise BagError(f"{bag.path} has no {messages.ODOMETRY} to replay; it holds {held}")
     settings = search.only("settings", search.settings, option="drive")
-    objects, scan = search.detectors(settings)
     tick_inputs = search.only("inputs", bag.topics(messages.TICK_INPUTS), option="drive")
     events = search.likeliest(bag.topics(messages.PARAMETER_EVENT), "parameter_events")
     return Topics(
         odom=odom,
         roads=search.roads(road_needed),
-        objects=objects,
-        scan=scan,
+        sensors=search.sensors(settings),
         drive=drive,
         settings=settings or next(iter(events), None),
         tick_inputs=tick_inputs,
-        tick_scan=next((name for name in bag.topics(messages.TICK_SCAN) if name == f"{tick_inputs}/scan"), None),
+        tick_sensors={
+            name: topic
+            for name in sensor_types
+            if (topic := f"{tick_inputs}/{name}") in bag.topics(messages.TICK_SENSOR)
+        },
         transforms=[name for name in bag.topics(messages.TRANSFORMS) if name.endswith(("/tf", "/tf_static"))],
         node=_parent(settings) if settings else f"{_parent(drive) if drive else search.namespace}/spline_follower",
     )
 
 
 class _Search:
-    def __init__(self, bag: Bag, named: Mapping[str, str | None], object_types: Collection[str]) -> None:
+    def __init__(self, bag: Bag, named: Mapping[str, str | None], sensor_types: Mapping[str, Collection[str]]) -> None:
         self._bag = bag
+        self._sensors = list(sensor_types)
         self._types: dict[str, Collection[str]] = {
             "drive": [messages.DRIVE],
             "odom": [messages.ODOMETRY],
-            "objects": object_types,
-            "scan": [messages.SCAN],
+            **sensor_types,
             "road": [messages.ROAD, messages.PATH],
         }
-        self._chosen = {role: self._checked(role, name) for role in self._types if (name := named.get(role))}
+        self._unused = [role for role in self._sensors if named.get(role) == messages.UNUSED]
+        self._chosen = {
+            role: self._checked(role, name)
+            for role in self._types
+            if (name := named.get(role)) and role not in self._unused
+        }
         self.settings = [name for name in bag.topics(messages.SETTINGS) if _holds_settings(bag, name)]
         if self._chosen:
             self.namespace = _parent(next(iter(self._chosen.values())))
@@ -96,7 +102,9 @@ class _Search:
             return self._chosen[role]
         best = self.likeliest(self._candidates(role) if candidates is None else candidates, role)
         if len(best) > 1:
-            raise BagError(f"{self._bag.path} has {' and '.join(best)}; choose with --{option or role}-topic")
+            raise BagError(
+                f"{self._bag.path} has {' and '.join(best)}; choose with --{option or role.replace('_', '-')}-topic"
+            )
         return best[0] if best else None
 
     def likeliest(self, candidates: list[str], *usual: str) -> list[str]:
@@ -117,18 +125,30 @@ class _Search:
         road = self.only("road", roads) if needed else next(iter(roads), None)
         return [road] if road else []
 
-    def detectors(self, settings: str | None) -> tuple[str | None, str | None]:
-        """The objects and the scan. A robot has many such topics, and the node's settings say which it was given."""
-        objects, scans = self._candidates("objects"), self._candidates("scan")
-        usual = [name for name in objects if self._bag.types[name] == messages.OBJECTS or _base(name) == "objects"]
-        if settings is None:
-            return self.only("objects", usual or objects), self.only("scan")
-        wirings = [parse_settings(message.data)["wiring"] for *_, message in self._bag.messages([settings])]
-        subscribed = [wiring.get(key) for wiring in wirings for key in ("objects_topic", "scan_topic")]
-        return (
-            self.only("objects", [name for name in objects if name in subscribed] or usual),
-            self.only("scan", [name for name in scans if name in subscribed]),
-        )
+    def sensors(self, settings: str | None) -> dict[str, str]:
+        """A robot has many such topics, and the node's settings say which it was given."""
+        recorded = self._bag.messages([settings]) if settings else ()
+        wirings = [parse_settings(message.data)["wiring"] for *_, message in recorded]
+        subscribed = {pair for wiring in wirings for pair in messages.sensor_topics(wiring).items()}
+        found, taken = {}, {*self._chosen.values(), *(name for _, name in subscribed)}
+        for role in self._sensors:
+            given = [name for name in self._candidates(role) if (role, name) in subscribed]
+            guesses = [name for name in self._guesses(role, settings is None) if name not in taken]
+            if role not in self._unused and (topic := self.only(role, given or guesses)):
+                found[role] = topic
+        return found
+
+    def _guesses(self, role: str, is_foreign: bool) -> list[str]:
+        """A topic of our own type was meant for the follower. Of others, only a bag with no settings leaves doubt."""
+        candidates = [name for name in self._candidates(role) if self._likeliest_sensor(name) == role]
+        own = [name for name in candidates if self._bag.types[name] == messages.OBJECTS]
+        usual = [name for name in candidates if name in own or _base(name) == role]
+        return (usual or candidates) if is_foreign else own
+
+    def _likeliest_sensor(self, topic: str) -> str:
+        """Of those that take its type: the one of its name, or else the first."""
+        takers = [role for role in self._sensors if self._bag.types[topic] in self._types[role]]
+        return _base(topic) if _base(topic) in takers else takers[0]
 
     def _candidates(self, role: str) -> list[str]:
         return self._bag.topics(*self._types[role])

@@ -17,6 +17,7 @@ MAX_LANE_POINTS = 4_000_000  # 2,000 km of lanes
 LEFT, RIGHT = 0, 1
 
 Kind = Literal["light", "stop", "bump"]
+Turn = Literal["left", "straight", "right"]
 
 
 class Neighbour(NamedTuple):
@@ -36,6 +37,7 @@ class Lane:
     limits: Array  # m/s; NaN where the map does not say, so that the last limit still holds
     in_junction: bool = False
     has_corners: bool = False  # it was drawn as a polygon
+    turn: Turn | None = None  # the way that it leads through a junction, if the map says
     successors: list[int] = field(default_factory=list)
     predecessors: list[int] = field(default_factory=list)
     neighbours: dict[int, Neighbour] = field(default_factory=dict)  # by side

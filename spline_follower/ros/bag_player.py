@@ -9,7 +9,7 @@ from ..io.bag import Bag, BagError
 from ..io.bag_topics import find_topics, open_bag, parse_settings
 from ..parameters import DECLARATIONS
 from ..runtime.conversion import seconds
-from ..runtime.object_types import CONVERTERS
+from ..runtime.sensors import SENSOR_TYPES
 
 _CLOCK = "/clock"
 _CLOCK_RATE = 500  # Hz, so that the node's timer fires within 2 ms of its time
@@ -32,8 +32,9 @@ def plan_playing(
     if not 0 < rate < 1000:
         raise ValueError(f"rate must be above 0 and under 1000, not {rate:g}")
     with open_bag(Path(path).expanduser()) as bag:
-        found = find_topics(bag, named, CONVERTERS, road_needed=with_road)
-        roles = {found.odom: "odom", found.objects: "objects", found.scan: "scan", found.drive: "recorded/drive"}
+        found = find_topics(bag, named, SENSOR_TYPES, road_needed=with_road)
+        sensors = {topic: name for name, topic in found.sensors.items()}
+        roles = {found.odom: "odom", **sensors, found.drive: "recorded/drive"}
         roles |= {name: "path" if bag.types[name] == messages.PATH else "road" for name in found.roads if with_road}
         inside = f"/{namespace.strip('/')}".rstrip("/")
         topics = {name: f"{inside}/{role}" for name, role in roles.items() if name}

@@ -12,9 +12,11 @@ from std_srvs.srv import SetBool
 
 from ..io.parameter_files import to_yaml
 from ..msg import PedalCommand
+from ..parameters import Parameters
 from ..runtime import conversion
 from ..runtime.goal import Ending
 from ..runtime.pipeline import Pipeline, with_status
+from ..runtime.rules import load_rules
 from ..runtime.settings import Halt, Settings
 from ..values import Command, Mode
 from .graph import GraphMonitor
@@ -109,6 +111,10 @@ class FollowerNode(TunedNode):
         if settings != self._pipeline.settings:
             self._pipeline.apply(settings)
             self._recording.note_settings()
+
+    def check_parameters(self, parameters: Parameters) -> None:
+        if parameters.speed.rules != self.parameters.speed.rules:
+            load_rules(parameters)
 
     def parameters_changed(self) -> None:
         self._apply(self._pipeline.settings._replace(parameters=self.parameters))

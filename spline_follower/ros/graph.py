@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rclpy.duration import Duration
-from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 
+from ..parameters import ParameterError
 from ..runtime.conversion import stamp_nanoseconds
 from ..runtime.object_types import CONVERTERS
 from ..runtime.pipeline import Pipeline, with_status
+from ..runtime.sensors import SENSORS
 from ..runtime.settings import Wiring
 from ..values import Command, Mode
-from .node import NEWEST, is_own, other_publishers
+from .node import NEWEST, ManagedNode, is_own, other_publishers
 from .sensors import Sensors, message_class
 
 _FOR_EVER = 10**18  # ns
@@ -37,15 +38,15 @@ class GraphMonitor:
     """`wiring` goes into each tick. `warnings` holds every finding, also those that it is safe to drive on with."""
 
     def __init__(
-        self, node: Node, pipeline: Pipeline, sensors: Sensors, roads: Sequence[Any], drive: Any, pedals: Any
+        self, node: ManagedNode, pipeline: Pipeline, sensors: Sensors, roads: Sequence[Any], drive: Any, pedals: Any
     ) -> None:
         self.warnings: list[str] = []
         self._node, self._pipeline = node, pipeline
         self._sensors, self._roads, self._drive, self._pedals = sensors, roads, drive, pedals
-        self._wiring = Wiring()
-        self._silent = ""  # the input whose detector has not sent yet
+        self._required = _required_sensors(node)
+        self._wiring = Wiring(awaited=self._required)
         self._why_no_odometry = self._why_no_road = ""
-        self._listeners, self._detectors = 0, [0, 0]
+        self._listeners, self._detectors = 0, [0] * len(SENSORS)
         self._drive_monitor: Any = None
         self._sent: deque[int] = deque(maxlen=1000)
         self._second_commander_at = -_SECOND_COMMANDER_TIMEOUT
@@ -53,8 +54,8 @@ class GraphMonitor:
     def wiring(self) -> Wiring:
         """Call on every tick. The check of each second is too late to hold a start, or to see a fix at once."""
         listeners_changed = self.warnings and self._listeners != self._count_listeners()
-        detectors_changed = not self._pipeline.is_under_way and self._detectors != self._count_detectors()
-        if listeners_changed or detectors_changed or (self._silent and self._pipeline.has_received(self._silent)):
+        detectors_changed = not self._is_moving() and self._detectors != self._count_detectors()
+        if listeners_changed or detectors_changed or any(map(self._pipeline.has_received, self._wiring.awaited)):
             self.check()
         return self._wiring
 
@@ -65,28 +66,29 @@ class GraphMonitor:
     def check(self) -> None:
         sensors, pipeline = self._sensors, self._pipeline
         self._listeners, self._detectors = self._count_listeners(), self._count_detectors()
-        sensors.objects.match_publishers()
-        sensors.scan.match_publishers()
-        odometry, objects, scan = map(self._publishers, (sensors.odometry, sensors.objects, sensors.scan))
+        for detector in sensors.detectors.values():
+            detector.match_publishers()
+        odometry = self._publishers(sensors.odometry)
+        detectors = {name: self._publishers(detector) for name, detector in sensors.detectors.items()}
+        topics = {name: sensors.detectors[name].topic_name for name, peers in detectors.items() if peers.matched}
+        expected = [name for name in SENSORS if name in topics or name in self._required]
+        awaited = tuple(name for name in expected if not pipeline.has_received(name))
         roads = [self._publishers(subscription) for subscription in self._roads]
         findings = [
             _Finding(odometry.mismatch),
             # A detector that cannot be reached does not show a clear road.
-            *(_Finding(detector.mismatch, stops=not detector.matched) for detector in (objects, scan)),
+            *(_Finding(detector.mismatch, stops=not detector.matched) for detector in detectors.values()),
+            *(self._why_awaited(name, detectors[name]) for name in awaited),
             *(_Finding(road.mismatch) for road in roads),
             self._second_commander(),
             self._second_odometry(odometry),
             *self._outputs(),
         ]
-        self.warnings = [finding.text for finding in findings if finding.text]
-        detectors = ("objects", sensors.objects, objects), ("scan", sensors.scan, scan)
-        topics = {name: subscription.topic_name for name, subscription, peers in detectors if peers.matched}
-        self._silent = next((name for name in topics if not pipeline.has_received(name)), "")
+        self.warnings = list(dict.fromkeys(finding.text for finding in findings if finding.text))
         self._wiring = Wiring(
             fault=next((f"Stopped because {text}." for text, stops in findings if text and stops), ""),
-            objects_topic=topics.get("objects", ""),
-            scan_topic=topics.get("scan", ""),
-            silent_topic=topics.get(self._silent, ""),
+            topics=topics,
+            awaited=awaited,
         )
         self._why_no_odometry = "" if pipeline.has_odometry else self._why_silent([sensors.odometry], [odometry])
         self._why_no_road = "" if pipeline.roads.offered else self._why_silent(self._roads, roads)
@@ -107,7 +109,18 @@ class GraphMonitor:
         return self._drive.get_subscription_count() + self._pedals.get_subscription_count()
 
     def _count_detectors(self) -> list[int]:
-        return [self._node.count_publishers(each.topic_name) for each in (self._sensors.objects, self._sensors.scan)]
+        return [self._node.count_publishers(each.topic_name) for each in self._sensors.detectors.values()]
+
+    def _is_moving(self) -> bool:
+        state = self._pipeline.state
+        return state is not None and abs(state.speed) > self._pipeline.settings.parameters.vehicle.standstill_speed
+
+    def _why_awaited(self, name: str, peers: _Peers) -> _Finding:
+        topic = self._sensors.detectors[name].topic_name
+        if not peers.matched:
+            return _Finding(peers.mismatch or f"nothing publishes {topic}; start its source, or check the name")
+        way_out = "" if name in self._required else "; stop that to drive without it"
+        return _Finding(f"the first message on {topic} has not come, though it has a publisher{way_out}")
 
     def _publishers(self, subscription: Any) -> _Peers:
         return _match(subscription, other_publishers(self._node, subscription.topic_name), "publisher")
@@ -169,6 +182,14 @@ class GraphMonitor:
         ]
         fix = elsewhere[0] if elsewhere else "start its source, or check ROS_DOMAIN_ID and the remapping"
         return f"nothing publishes {' or '.join(names)}; {fix}"
+
+
+def _required_sensors(node: ManagedNode) -> tuple[str, ...]:
+    given = node.setting("required_sensors", "", "Sensors without which it does not set off, with commas between.")
+    names = set(given.replace(",", " ").split())
+    if unknown := sorted(names - SENSORS.keys()):
+        raise ParameterError(f"required_sensors names {unknown[0]!r}; choose from {', '.join(SENSORS)}")
+    return tuple(name for name in SENSORS if name in names)
 
 
 def _match(ours: Any, ends: Sequence[Any], role: str) -> _Peers:

@@ -13,10 +13,12 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
 
+from ..io.bag_messages import UNUSED
 from ..io.parameter_files import PRESETS, for_ros, load_parameters, parse_setting, read_parameter_file
 from ..io.road_files import is_map
 from ..io.road_files.options import Options
 from ..parameters import DECLARATIONS, Vehicle
+from ..runtime.sensors import SENSORS
 from .bag_recorder import record_command
 
 PACKAGE = "spline_follower"
@@ -25,8 +27,7 @@ TOPICS = {
     "odom": "odom",
     "road_topic": "road",
     "path": "path",
-    "objects": "objects",
-    "scan": "scan",
+    **{name: name for name in SENSORS},
     "drive": "drive",
     "pedals": "pedals",
 }
@@ -59,6 +60,10 @@ def vehicle_arguments(cmd_vel: str = "", stamped: bool = False) -> list[DeclareL
         {
             "use_sim_time": ("false", "Run on /clock."),
             **{name: (topic, f"The topic to use for {topic}.") for name, topic in TOPICS.items()},
+            **{
+                name: ("", f"The topic to use for {name}, which is then required; or '{UNUSED}' to ignore it.")
+                for name in SENSORS
+            },
             "cmd_vel": (cmd_vel, "A topic on which to send the commands as Twists too."),
             "stamped": (str(stamped).lower(), "Send TwistStamped, as ros2_control takes, instead of Twist."),
         }
@@ -134,6 +139,12 @@ def road_parameters(context: LaunchContext) -> dict[str, Any]:
     return values
 
 
+def _topics(context: LaunchContext) -> dict[str, str]:
+    """The topic in use for each of the follower's own names. Each unused sensor gets a different one."""
+    given = {usual: context.launch_configurations.get(name) or usual for name, usual in TOPICS.items()}
+    return {usual: f"{UNUSED}/{usual}" if topic == UNUSED else topic for usual, topic in given.items()}
+
+
 def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any], **options: Any) -> Node:
     """One of this package's nodes. The whole launch ends with it, so that nothing is left half running."""
     given = context.launch_configurations
@@ -142,7 +153,7 @@ def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any],
         executable=executable,
         namespace=given["namespace"] or None,
         parameters=[{name: _kept_as_is(value) for name, value in parameters.items()}],
-        remappings=[(topic, given[name]) for name, topic in TOPICS.items() if given.get(name, topic) != topic],
+        remappings=[(usual, topic) for usual, topic in _topics(context).items() if topic != usual],
         output="screen",
         **{"on_exit": Shutdown(reason=f"{executable} has ended"), **options},
     )
@@ -159,14 +170,13 @@ def twist_actions(
 
 
 def map_actions(context: LaunchContext, use_sim_time: bool, lights: bool = True) -> list[Node]:
-    """If the road is a map, the adapter for its signs and lights. The follower's objects then come from that."""
+    """If the road is a map, the adapter for its signs and lights, which the follower then waits for."""
     given = context.launch_configurations
     if given["road"] in ("", "demo") or not is_map((road := road_parameters(context))["road"]):
         return []
     del road["frame"]
-    adapter = node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time, "lights": lights})
-    given["objects"] = "objects_with_map"
-    return [adapter]
+    given["map_objects"] = given.get("map_objects") or "map_objects"
+    return [node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time, "lights": lights})]
 
 
 def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = ()) -> list[Any]:
@@ -175,7 +185,11 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
     `own_arguments` are those of the launch file that share a name with the second half of a parameter's.
     """
     given = context.launch_configurations
-    own = {"use_sim_time": use_sim_time, "wait_for_recorder": bool(given["record"])}
+    own: dict[str, Any] = {"use_sim_time": use_sim_time, "wait_for_recorder": bool(given["record"])}
+    if named := [name for name in SENSORS if given.get(name, "") not in ("", UNUSED)]:
+        own["required_sensors"] = ",".join(named)
+    if any(SENSORS[name].watches for name in named):
+        own["objects.required"] = True
     if is_on(context, "rviz"):
         own["debug.view_frame"] = True
     actions = [node(context, "follower", tuning(context) | own)]
@@ -185,8 +199,8 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
     if given.get("road"):
         actions.append(node(context, "road_publisher", road_parameters(context)))
     if given["record"]:
-        topics = [given.get(name, topic) for name, topic in TOPICS.items()]
-        topics += [f"{PACKAGE}/{topic}" for topic in ("status", "status/learned", "settings", "inputs", "inputs/scan")]
+        ours = "status", "status/learned", "settings", "inputs", *(f"inputs/{name}" for name in SENSORS)
+        topics = [*_topics(context).values(), *(f"{PACKAGE}/{topic}" for topic in ours)]
         outer = given.get("ros_namespace", "")
         space = given["namespace"] if given["namespace"].startswith("/") else f"{outer}/{given['namespace']}"
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]

@@ -20,6 +20,7 @@ from .tf import as_transform, tf2_ros
 
 VIEW_FRAME = "follower_view"
 _SIGNALS = {
+    Signal.UNKNOWN: (0.5, 0.5, 0.5),
     Signal.RED: (1.0, 0.0, 0.0),
     Signal.AMBER: (1.0, 0.7, 0.0),
     Signal.GREEN: (0.0, 1.0, 0.0),
@@ -129,9 +130,8 @@ class Markers:
             yield _at(lead, item.x, item.y, ground + size / 2, item.yaw)
 
     def _stop_lines(self, height: float, thickness: float) -> Marker:
-        detections = self._pipeline.detections
         marker = self._marker("stop_lines", Marker.LINE_LIST, (1.0, 1.0, 1.0), thickness, 0.0, 0.0)
-        for item in detections.objects if detections else ():
+        for item in self._pipeline.objects:
             if (signal := STOP_LINE_TAGS.get(item.tag.casefold())) and math.isfinite(
                 item.x + item.y + item.yaw + item.width
             ):
@@ -148,11 +148,11 @@ class Markers:
 
     def _lead(self, road: Road, status: Status) -> DetectedObject | None:
         """Many detectors give every object the same id, so of those it is the one nearest to where the gap ends."""
-        detections, bumper = self._pipeline.detections, self._bumper(road, status)
+        bumper = self._bumper(road, status)
         end = _ahead(road, status, (status.station or 0.0) + bumper + (status.gap or 0.0))[:2]
         candidates = [
             item
-            for item in (detections.objects if detections else ())
+            for item in self._pipeline.objects
             if item.id == status.lead_id and math.isfinite(item.x + item.y + item.yaw + item.length + item.width)
         ]
         return min(candidates, key=lambda item: math.dist((item.x, item.y), end) - item.length / 2, default=None)

@@ -4,8 +4,9 @@ from sensor_msgs.msg import TimeReference
 from std_msgs.msg import String
 
 from ..msg import TickInputs
-from ..runtime.conversion import NEVER, fill_stamp
-from ..runtime.pipeline import Pipeline
+from ..runtime.conversion import fill_stamp
+from ..runtime.pipeline import ODOMETRY, Pipeline
+from ..runtime.sensors import SENSORS
 from .node import WATCH_PERIOD, ManagedNode, latched
 
 NO_RECORDER = "Waiting for odometry and the recorder, so that the bag holds the whole drive; or drop record:=."
@@ -20,8 +21,12 @@ class Recording:
         self._node, self._pipeline, self._odometry_topic = node, pipeline, odometry_topic
         self._settings = node.create_publisher(String, "~/settings", latched(10))
         self._tick_inputs = node.create_publisher(TickInputs, "~/inputs", 100)
-        # A topic of its own, because a new field in TickInputs would keep earlier bags from playing.
-        self._tick_scan = node.create_publisher(TimeReference, "~/inputs/scan", 100)
+        # Topics of their own, because a new field in TickInputs would keep earlier bags from playing.
+        self._tick_sensors = {
+            name: node.create_publisher(TimeReference, f"~/inputs/{name}", 100)
+            for name in SENSORS
+            if not hasattr(TickInputs, name)
+        }
         self._revision, self._recorded_for = 0, 0.0
 
     def watch(self) -> None:
@@ -37,15 +42,16 @@ class Recording:
     def note_tick(self, now: int) -> None:
         if not self._tick_inputs.get_subscription_count():
             return
-        stamps = self._pipeline.stamps
-        if stamps.scan != NEVER:
-            scan = TimeReference()
-            fill_stamp(scan.header.stamp, now)
-            fill_stamp(scan.time_ref, stamps.scan)
-            self._tick_scan.publish(scan)
-        used = TickInputs(settings=self._revision)
+        pipeline, used = self._pipeline, TickInputs(settings=self._revision)
+        for name in SENSORS:
+            if name not in self._tick_sensors:
+                fill_stamp(getattr(used, name), pipeline.stamp(name))
+            elif pipeline.has_received(name):
+                reference = TimeReference()
+                fill_stamp(reference.header.stamp, now)
+                fill_stamp(reference.time_ref, pipeline.stamp(name))
+                self._tick_sensors[name].publish(reference)
         fill_stamp(used.stamp, now)
-        fill_stamp(used.odometry, stamps.odometry)
-        fill_stamp(used.objects, stamps.objects)
-        fill_stamp(used.road, stamps.road)
+        fill_stamp(used.odometry, pipeline.stamp(ODOMETRY))
+        fill_stamp(used.road, pipeline.roads.stamp)
         self._tick_inputs.publish(used)

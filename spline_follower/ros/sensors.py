@@ -1,4 +1,4 @@
-"""The subscriptions to odometry, objects and the laser scan. Each tick takes what has come."""
+"""The subscriptions to odometry and to each sensor. Each tick takes what has come."""
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -7,9 +7,8 @@ from typing import Any
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 
-from ..io.bag_messages import SCAN
-from ..runtime.object_types import CONVERTERS
 from ..runtime.pipeline import Pipeline
+from ..runtime.sensors import SENSOR_TYPES
 from .node import NEWEST
 from .rclpy_internals import PollingNode, poll
 
@@ -55,14 +54,12 @@ class Sensors:
     def __init__(self, node: PollingNode, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self.odometry = node.create_polled(Odometry, "odom", qos_profile_sensor_data)
-        self.objects = DetectorSubscription(node, "objects", list(CONVERTERS))
-        self.scan = DetectorSubscription(node, "scan", [SCAN])
+        self.detectors = {name: DetectorSubscription(node, name, types) for name, types in SENSOR_TYPES.items()}
 
     def deliver(self, now: float, with_odometry: bool) -> None:
         for message in poll(self.odometry):
             if with_odometry:
                 self._pipeline.on_odometry(message, now)
-        for message in self.objects.poll():
-            self._pipeline.on_objects(message, now, self.objects.type_name)
-        for message in self.scan.poll():
-            self._pipeline.on_scan(message, now)
+        for name, detector in self.detectors.items():
+            for message in detector.poll():
+                self._pipeline.on_sensor(name, message, now, detector.type_name)

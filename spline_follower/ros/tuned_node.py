@@ -30,6 +30,9 @@ class TunedNode(ManagedNode):
         self.declare_parameters("", [("preset", self._preset, about), *declared], ignore_override=True)
         next(service for service in self.services if service.srv_type is SetParameters).callback = self._set_together
 
+    def check_parameters(self, parameters: Parameters) -> None:
+        """Raises ValueError to refuse a live change that is sound in itself."""
+
     def parameters_changed(self) -> None:
         """Called once `parameters` holds the new set."""
 
@@ -48,6 +51,7 @@ class TunedNode(ManagedNode):
         chosen = {**self._chosen, **changes}
         try:
             parameters = load_parameters(preset, settings=chosen)
+            self.check_parameters(parameters)
         except ValueError as error:
             return SetParametersResult(successful=False, reason=str(error))
         values = {"preset": preset, **_values(parameters)}

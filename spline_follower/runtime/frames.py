@@ -69,6 +69,11 @@ def transform_of(position: Any, orientation: Any) -> Array:
     return transform(rotation_matrix(orientation), xyz(position))
 
 
+def inverse(matrix: Array) -> Array:
+    back = matrix[:3, :3].T
+    return transform(back, -back @ matrix[:3, 3])
+
+
 def short_arc(distance: float, turn: float) -> Array:
     """The pose after a short drive forward, in the frame where it began."""
     rotation = Rotation.from_rotvec((0.0, 0.0, turn)).as_matrix() if abs(turn) < math.pi else np.full((3, 3), math.nan)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry import angle_between
 from ..parameters import Parameters
-from ..road.lane_map import Feature, LaneMap
+from ..road.lane_map import Feature, Lane, LaneMap, Turn
 from ..road.spline import Road
 from ..values import DetectedObject
 from ..values.tracks import Signal
@@ -21,7 +21,7 @@ class Passed(NamedTuple):
 
     feature: Feature
     station: float
-    turn: float  # rad to the left, that the governed lane makes
+    turn: Turn  # that the governed lane makes
 
 
 def features_on(road: Road, lane_map: LaneMap) -> list[Passed]:
@@ -37,8 +37,14 @@ def features_on(road: Road, lane_map: LaneMap) -> list[Passed]:
             turns = angle_between(place.heading, feature.yaw), angle_between(beyond, lane.headings[row])
             # Only a light can show one way another thing than the next.
             if abs(turns[0]) < PARTED and (feature.kind != "light" or abs(turns[1]) < PARTED):
-                found.append(Passed(feature, place.station, angle_between(feature.yaw, lane.headings[-1])))
+                found.append(Passed(feature, place.station, lane.turn or _turn_of(lane, feature)))
     return sorted(found, key=lambda passed: passed.station)
+
+
+def _turn_of(lane: Lane, feature: Feature) -> Turn:
+    """By its shape, where the map does not say."""
+    angle = angle_between(feature.yaw, lane.headings[-1])
+    return "left" if angle > PARTED else "right" if angle < -PARTED else "straight"
 
 
 class AutowareLights:
@@ -52,10 +58,10 @@ class AutowareLights:
         for group in message.traffic_light_groups:
             self._groups[str(group.traffic_light_group_id)] = now, group.elements
 
-    def signal(self, passed: Passed, now: float) -> Signal | None:
-        """As in Autoware, a light that was never reported is passed, and one that is no longer known counts as red."""
+    def signal(self, passed: Passed, now: float) -> Signal:
+        """As in Autoware, a light whose reports have ended is red."""
         if passed.feature.id not in self._groups:
-            return None
+            return Signal.UNKNOWN
         time, elements = self._groups[passed.feature.id]
         if abs(now - time) > LIGHT_TIMEOUT:
             return Signal.RED
@@ -65,11 +71,11 @@ class AutowareLights:
         return next((each for each in (Signal.GREEN, Signal.AMBER, Signal.SIGN) if shown == {each}), Signal.RED)
 
 
-def _arrows(element: Any, turn: float) -> tuple[int, ...]:
+def _arrows(element: Any, turn: Turn) -> tuple[int, ...]:
     """The shapes that point our way."""
-    if turn > PARTED:
+    if turn == "left":
         return element.LEFT_ARROW, element.UP_LEFT_ARROW
-    return (element.RIGHT_ARROW, element.UP_RIGHT_ARROW) if turn < -PARTED else (element.UP_ARROW,)
+    return (element.RIGHT_ARROW, element.UP_RIGHT_ARROW) if turn == "right" else (element.UP_ARROW,)
 
 
 def _signal_of(element: Any) -> Signal:
@@ -87,9 +93,8 @@ def as_objects(
     for passed in features:
         feature = passed.feature
         signal = lights.signal(passed, now) if feature.kind == "light" else Signal.SIGN
-        if signal:
-            tag = parameters.speed_bump.tag if feature.kind == "bump" else signal.value
-            pose = feature.x, feature.y, feature.yaw
-            item = DetectedObject(-1 - feature.lane, tag, *pose, length=feature.length, width=feature.width)
-            objects.setdefault((tag, round(10 * feature.x), round(10 * feature.y)), item)
+        tag = parameters.speed_bump.tag if feature.kind == "bump" else signal.value
+        pose = feature.x, feature.y, feature.yaw
+        item = DetectedObject(-1 - feature.lane, tag, *pose, length=feature.length, width=feature.width)
+        objects.setdefault((tag, round(10 * feature.x), round(10 * feature.y)), item)
     return list(objects.values())

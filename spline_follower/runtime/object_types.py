@@ -20,6 +20,7 @@ class Box(NamedTuple):
     velocity: Vector = ZERO  # along the frame's axes
     body_velocity: Vector = ZERO  # along its own axes
     frame: str = ""  # counts only if the message's header names none
+    score: float = 0.0  # the detector's probability that it exists
 
 
 class Converter(NamedTuple):
@@ -46,6 +47,7 @@ def _vision(message: Any) -> list[Box]:
                 pose=item.bbox.center,
                 size=xyz(item.bbox.size),
                 frame=item.header.frame_id,
+                score=sum(result.hypothesis.score for result in item.results),  # it exists, whatever its class
             )
         )
     return boxes
@@ -90,6 +92,7 @@ def _autoware(item: Any, pose: Any, twist: Any) -> Box:
         size=(length, width, height),
         centre=centre,
         body_velocity=xyz(twist.twist.linear),
+        score=item.existence_probability,
     )
 
 

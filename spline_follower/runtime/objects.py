@@ -50,6 +50,7 @@ def placed(boxes: Sequence[Box], to_road: Array | None) -> list[DetectedObject]:
             width=width,
             z=z if box.pose.position.z and not math.isnan(z) else None,  # planar detectors send 0
             height=height if box.size[2] else None,
+            score=min(box.score, 1.0) if box.score > 0 else None,
         )
         for box, (x, y, z, yaw, vx, vy, length, width, height) in zip(boxes, rows, strict=True)
     ]

@@ -1,37 +1,22 @@
 """The node without ROS: messages and settings in, one command a tick out. The node and replay both drive this."""
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Iterator
+from typing import Any
 
 from ..control.follower import BUG, LOG, Follower
-from ..geometry import Array
-from ..values import Command, Detections, Limits, Mode, VehicleState
-from . import objects
-from .conversion import NEVER, Sample, frame_name, stamp_nanoseconds, timed
+from ..values import Command, DetectedObject, Detections, Limits, Mode, VehicleState, reasons
+from .conversion import NEVER, Sample, stamp_nanoseconds, timed
 from .frames import quiet
-from .fusion import Fusion
 from .known_roads import BuiltRoad, KnownRoads
-from .object_types import CONVERTERS, OWN_TYPE
 from .placement import Lookup, MissingTransform, Placement
-from .scans import read_scan
+from .readers import UnusableMessage
+from .rules import load_rules, make_follower
+from .sensors import SENSORS, Reader
 from .settings import Halt, Settings
 
-UNDER_WAY = 1.0  # m/s for a car. A faster one is not stopped for a detector that is only starting up.
-SCAN_PERIOD = 0.09  # s for a car; of a faster scanner, the scans in between add cost and little else
-BAD_SCAN = (
-    "Stopped because the scan has no valid range, or impossible angles or limits; driving resumes on a sound one."
-)
-
-
-class Stamps(NamedTuple):
-    """The header stamp of the newest message of each kind, in ns, or NEVER."""
-
-    odometry: int
-    objects: int
-    scan: int
-    road: int
+ODOMETRY = "odometry"
+Sensed = dict[str, Detections | None]
 
 
 class Pipeline:
@@ -42,38 +27,35 @@ class Pipeline:
         self.follower = self._new_follower()
         self.placement = Placement(lookup)
         self.state: VehicleState | None = None  # as the follower was last given it
-        self.detections: Detections | None = None
-        self._fusion = Fusion()
-        self._newest: dict[str, Sample] = {}  # by input: odometry, objects and scan
+        self.frames: dict[str, Detections] = {}  # the newest of each sensor, likewise
+        self._newest: dict[str, Sample] = {}  # of odometry, and of each sensor
         self._unread: set[str] = set()
-        self._objects_type = OWN_TYPE
-        self._scan_fault = self._logged_bug = ""
-        self._scan_read_at = -math.inf  # the stamp of the last one that was read
+        self._readers: dict[str, Reader] = {}  # for the type of each sensor's newest message
+        self._refusals: dict[str, str] = {}  # why that could not be used
+        self._logged_bug = ""
         self._command: Command | None = None
 
     @property
     def has_odometry(self) -> bool:
-        return self.has_received("odometry")
+        return self.has_received(ODOMETRY)
 
     @property
-    def is_under_way(self) -> bool:
-        if not (self._command and self.state and self._command.status.mode in (Mode.DRIVING, Mode.EMERGENCY)):
-            return False
-        return abs(self.state.speed) > UNDER_WAY * self.settings.parameters.vehicle.speed_scale
+    def objects(self) -> Iterator[DetectedObject]:
+        """Of all sensors."""
+        return (item for frame in self.frames.values() for item in frame.objects)
 
-    @property
-    def stamps(self) -> Stamps:
-        def stamp(name: str) -> int:
-            return stamp_nanoseconds(self._newest[name].message.header.stamp) if name in self._newest else NEVER
-
-        return Stamps(odometry=stamp("odometry"), objects=stamp("objects"), scan=stamp("scan"), road=self.roads.stamp)
+    def stamp(self, name: str) -> int:
+        """In the header of the newest message of odometry or of a sensor, in ns, or NEVER."""
+        return stamp_nanoseconds(self._newest[name].message.header.stamp) if name in self._newest else NEVER
 
     def has_received(self, name: str) -> bool:
-        """Any message of odometry, objects or scan."""
+        """Any message of odometry or of a sensor."""
         return name in self._newest
 
     def apply(self, settings: Settings) -> None:
         last, self.settings = self.settings, settings
+        if settings.parameters.speed.rules != last.parameters.speed.rules:
+            self.follower.set_rules(load_rules(settings.parameters))
         if settings.parameters != last.parameters:
             self.follower.set_parameters(settings.parameters)
         if (settings.enabled, settings.enable_calls) != (last.enabled, last.enable_calls):
@@ -90,38 +72,39 @@ class Pipeline:
     def on_odometry(self, message: Any, now: float) -> None:
         if not self.has_odometry:
             self.follower = self._new_follower()  # a bag seldom holds all of the wait, so that must leave no trace
-        self._receive("odometry", message, now)
-        self.placement.odometry.append(self._newest["odometry"])
+        self._receive(ODOMETRY, message, now)
+        self.placement.odometry.append(self._newest[ODOMETRY])
 
-    def on_objects(self, message: Any, now: float, message_type: str = OWN_TYPE) -> None:
-        self._receive("objects", message, now)
-        self._objects_type = message_type
-
-    def on_scan(self, message: Any, now: float) -> None:
-        self._receive("scan", message, now)
+    def on_sensor(self, name: str, message: Any, now: float, message_type: str = "") -> None:
+        sensor = SENSORS[name]
+        self._readers[name] = sensor.readers[message_type or sensor.usual_type]
+        self._receive(name, message, now)
 
     def step(self, now: float) -> Command:
         if self.settings.halt:
             return self._halt(self.settings.halt)
         try:
-            input_fault = self.read_inputs(now)
+            input_fault = self.read_inputs()
         except Exception as error:  # bad data is refused further on, so this is our bug
             if repr(error) != self._logged_bug:
                 LOG.exception("An input could not be read. This is a bug in spline_follower; please report it.")
             self._logged_bug = repr(error)
             input_fault = BUG.format(self._logged_bug[:120])
         fault = self.settings.wiring.fault or self.roads.fault(self.follower.road) or input_fault
-        hold = "" if fault else self._hold_for_detector()
-        command = self.follower.step(now, self.state, self.detections, fault or hold)
-        if hold and command.status.reason == hold:
-            command = with_status(command, mode=Mode.WAITING)
-        elif command.status.mode == Mode.WAITING and self.roads.warnings and not self.roads.offered:
+        detections = self._detections()
+        # The follower takes any frame for a sign that the road is watched, which a map's is not.
+        if is_blind := bool(detections) and not any(SENSORS[name].watches for name in detections):
+            detections = self._unwatched(detections)
+        command = self.follower.step(now, self.state, detections, fault)
+        if command.status.mode == Mode.WAITING and self.roads.warnings and not self.roads.offered:
             command = with_status(command, reason=self.roads.warnings[-1])
+        elif command.status.mode == Mode.DRIVING and is_blind:
+            command = with_status(command, reason=reasons.with_blindness(command.status.reason))
         self._command = command
         return command
 
     def _new_follower(self) -> Follower:
-        follower = Follower(self.settings.parameters)
+        follower = make_follower(self.settings.parameters)
         follower.set_enabled(self.settings.enabled)
         follower.set_roads(self.roads.offered)
         return follower
@@ -130,77 +113,54 @@ class Pipeline:
         self._newest[name] = timed(message, now)
         self._unread.add(name)
 
-    def read_inputs(self, now: float) -> str:
+    def read_inputs(self) -> str:
         """Brings the new ones into the road's frame, and gives any fault. One that has no transform stays new."""
         if not self.has_odometry:
             return ""
         if self.placement.frame != self.roads.frame:
-            self.placement.frame, self._unread, self._fusion = self.roads.frame, set(self._newest), Fusion()
-        try:
-            if "odometry" in self._unread:
+            self.placement.frame, self._unread, self.frames = self.roads.frame, set(self._newest), {}
+        if ODOMETRY in self._unread:
+            try:
                 self.state = self.placement.state()
-                self._unread.remove("odometry")
-            for name, read in (("objects", self._read_objects), ("scan", self._read_scan)):
-                if name in self._unread and (name != "scan" or self._scan_is_due()):
-                    with quiet():
-                        self._fusion.add(name, read(self._newest[name]))
-                    self._unread.remove(name)
+            except MissingTransform as missing:
+                return str(missing)
+            self._unread.remove(ODOMETRY)
+        for name in SENSORS:
+            if name in self._unread:
+                self._read(name)
+        return next(iter(self._refusals.values()), "")
+
+    def _read(self, name: str) -> None:
+        self.placement.ground = self._ground_height()
+        try:
+            with quiet():
+                self.frames[name] = self._readers[name](self._newest[name], self.placement, self.settings.parameters)
+            self._refusals.pop(name, None)
         except MissingTransform as missing:
-            return str(missing)
-        self.detections = self._fusion.latest(now, self.settings.parameters)
-        return self._scan_fault or self._fusion.fault(now, self.settings.parameters)
+            self._refusals[name] = str(missing)
+            return
+        except UnusableMessage as refusal:
+            self.frames[name], self._refusals[name] = Detections(time=math.nan), str(refusal)
+        self._unread.remove(name)
 
-    def _read_objects(self, sample: Sample) -> Detections:
-        converter = CONVERTERS[self._objects_type]
-        boxes = converter.boxes(sample.message)
-        if not converter.labels_are_tags:
-            boxes = objects.tagged(boxes, self.settings.parameters)
-        if not boxes:
-            return Detections(time=sample.time)
-        frame = frame_name(sample.message.header.frame_id or boxes[0].frame)
-        to_road = self.placement.sensor_to_road("objects", frame, sample.time, self._ground_height())
-        return Detections(time=sample.time, objects=objects.placed(boxes, to_road))
+    def _detections(self) -> Sensed:
+        """None for a sensor that is expected and has shown nothing yet."""
+        awaited = self.settings.wiring.awaited
+        return {name: self.frames.get(name) for name in SENSORS if name in self._newest or name in awaited}
 
-    def _scan_is_due(self) -> bool:
-        """Beside a detector every scan is, since the two are matched by their stamps."""
-        if self._scan_fault or "objects" in self._newest:
-            return True
-        period = SCAN_PERIOD * self.settings.parameters.vehicle.time_scale
-        return not 0 < self._newest["scan"].time - self._scan_read_at < period
-
-    def _read_scan(self, sample: Sample) -> Detections:
-        scan, ground = sample.message, self._ground_height()
-        to_road: Array | None
-        if frame := frame_name(scan.header.frame_id):
-            to_road = self.placement.sensor_to_road("scan", frame, sample.time, ground)
-        else:
-            to_road = self.placement.vehicle_to_road(sample.time, ground)
-        to_road = np.eye(4) if to_road is None else to_road
-        detections = read_scan(
-            sample.time,
-            scan.ranges,
-            angle_min=scan.angle_min,
-            angle_increment=scan.angle_increment,
-            range_min=scan.range_min,
-            range_max=scan.range_max,
-            origin=to_road[:3, 3],
-            rotation=to_road[:3, :3],
-            parameters=self.settings.parameters,
-        )
-        self._scan_read_at = sample.time
-        self._scan_fault = BAD_SCAN if math.isnan(detections.time) and np.isfinite(to_road[:2]).all() else ""
-        return detections
+    def _unwatched(self, detections: Sensed) -> Sensed:
+        """As with no detector at all: the vehicle waits if one is required, and else no range limits its speed."""
+        rules = self.settings.parameters.objects
+        if rules.required or rules.range or rules.rear_range:
+            return {**detections, "a detector": None}
+        for name, frame in self.frames.items():
+            if frame.range != math.inf:
+                self.frames[name] = frame._replace(range=math.inf)
+        return self._detections()
 
     def _ground_height(self) -> float:
         road, station = self.follower.road, self._command and self._command.status.station
         return road.height(station) if road and station is not None else 0.0
-
-    def _hold_for_detector(self) -> str:
-        """A detector that is still starting up does not show a clear road."""
-        silent = self.settings.wiring.silent_topic
-        if self.is_under_way or not (silent and self.state and self.roads.offered):
-            return ""
-        return f"Waiting for the first message on {silent}, which has a publisher; stop that to drive without it."
 
     def _halt(self, halt: Halt) -> Command:
         """No further command may follow, so this one holds the wheels and brakes in full."""

@@ -2,18 +2,31 @@
 
 import json
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ..io.bag_messages import sensor_topics
 from ..parameters import Parameters
 
 
 class Wiring(NamedTuple):
-    """What the ROS graph shows that bears on driving."""
+    """What the ROS graph shows that bears on driving. Sensors go by their names in `SENSORS`."""
 
     fault: str = ""  # a sentence that stops the vehicle
-    objects_topic: str = ""  # the full name, if that detector has a publisher
-    scan_topic: str = ""
-    silent_topic: str = ""  # one of those two, until its first message
+    topics: Mapping[str, str] = MappingProxyType({})  # the full topic of each sensor that has a publisher
+    awaited: tuple[str, ...] = ()  # the sensors that are required or have a publisher, until their first message
+
+    def as_mapping(self) -> dict[str, Any]:
+        topics = {f"{name}_topic": topic for name, topic in self.topics.items()}
+        return {"fault": self.fault, **topics, "awaited": self.awaited}
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> "Wiring":
+        """Version 0.1 named one awaited sensor, by its topic."""
+        topics = sensor_topics(values)
+        silent = [name for name, topic in topics.items() if topic == values.get("silent_topic")]
+        awaited = tuple(map(str, values.get("awaited", silent)))
+        return cls(fault=str(values.get("fault", "")), topics=topics, awaited=awaited)
 
 
 class Halt(NamedTuple):
@@ -39,7 +52,7 @@ class Settings(NamedTuple):
                 "revision": revision,
                 "enabled": self.enabled,
                 "enable_calls": self.enable_calls,
-                "wiring": self.wiring._asdict(),
+                "wiring": self.wiring.as_mapping(),
                 "halt": self.halt and self.halt._asdict(),
                 "parameters": self.parameters.as_mapping(),
                 "derived": sorted(self.parameters.derived),
@@ -54,6 +67,6 @@ class Settings(NamedTuple):
             parameters=parameters,
             enabled=bool(document["enabled"]),
             enable_calls=int(document.get("enable_calls", self.enable_calls + is_repeat)),
-            wiring=Wiring(*(str(wiring.get(name, "")) for name in Wiring._fields)),
+            wiring=Wiring.from_mapping(wiring),
             halt=Halt(mode=str(halt["mode"]), reason=str(halt["reason"])) if halt else None,
         )

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from ..io.bag_messages import ROLES
 from .parameter_options import add_parameter_options, parameters_of
 from .road_options import add_road_options, with_negative_places
 
@@ -37,7 +36,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _parsed(words: Sequence[str]) -> argparse.Namespace:
     """argparse ends a list of plain words at the first option, as in `sweep MAP --route PLACES NAME=A,B`."""
-    parser = build_parser()
+    parser = build_parser(words)
     arguments, rest = parser.parse_known_args(with_negative_places(words))
     if arguments.verb == "sweep" and not any(word.startswith("-") for word in rest):
         arguments.values += rest
@@ -46,8 +45,8 @@ def _parsed(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """Every verb with its arguments."""
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Every verb, and the arguments of those that are among the words."""
     parser = argparse.ArgumentParser(
         prog="spline-follower",
         description="Drive, check, replay and tune the road follower, with no ROS needed.",
@@ -62,7 +61,8 @@ def build_parser() -> argparse.ArgumentParser:
         ("sweep", _sweep, "drive with several parameter values, side by side"),
     ):
         verb = verbs.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        declare(verb)
+        if name in words:
+            declare(verb)
         verb.add_argument("--json", action="store_true", help="print the result as one JSON object")
         add_parameter_options(verb)
     return parser
@@ -92,6 +92,8 @@ def _scenarios(verb: argparse.ArgumentParser) -> None:
 
 
 def _replay(verb: argparse.ArgumentParser) -> None:
+    from ..runtime.sensors import ROLES  # it brings scipy
+
     verb.add_argument("bag", type=Path, metavar="BAG", help="a bag folder, or a bare .mcap or .db3 file")
     verb.add_argument("--road", type=Path, metavar="ROAD", help="follow this road file, not the bag's roads")
     verb.add_argument("--start", type=_size, default=0.0, metavar="SECONDS", help="begin this far into the bag")
@@ -114,7 +116,7 @@ def _replay(verb: argparse.ArgumentParser) -> None:
     group.add_argument("--settling", type=_size, metavar="SECONDS", help="leave out this much of the first driving")
     group = verb.add_argument_group("topics (found by type unless named)")
     for role in ROLES:
-        group.add_argument(f"--{role}-topic", metavar="NAME")
+        group.add_argument(f"--{role.replace('_', '-')}-topic", metavar="NAME")
     add_road_options(verb)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from ..io.road_files import Scene, load_scene
 from ..parameters import Parameters
 from ..road import drivable
+from ..runtime.rules import make_follower
 from ..sim import DEMO_ROAD
-from ..sim.run import Run, drive
+from ..sim.run import Driver, Run, drive
 from ..sim.world import Conditions
 from .marks import marks_of
 from .outcome import Outcome, Settings
@@ -22,7 +23,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     check_outputs(arguments)
     scene = scene_of(arguments.road, parameters, road_options(arguments))
     with ExitStack() as stack:
-        driver = None
+        driver: Driver = make_follower(parameters)
         if arguments.record:
             from .bags.record import recording
 
@@ -71,7 +72,8 @@ def outcome_of(result: Run, title: str, scene: Scene) -> Outcome:
     )
 
     def rerun(settings: Settings) -> Outcome:
-        again = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=result.world.conditions)
+        changed = parameters.updated(settings)
+        again = drive(scene.roads, scene.actors, changed, make_follower(changed), result.world.conditions)
         return outcome_of(again, title, scene)
 
     return outcome.with_rerun(rerun)

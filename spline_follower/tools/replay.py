@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..io.bag_messages import ROLES
 from ..io.parameter_files import load_parameters, read_parameter_file
 from ..io.road_files import load_roads, load_scene
 from ..parameters import Parameters, flatten
+from ..runtime.sensors import ROLES
 from .bags.compare import Comparison, compare, read_run, save_run
 from .bags.playback import replay_bag
 from .outputs import check_output
@@ -39,7 +39,7 @@ def assert_replay_matches(
     """Raise an AssertionError that shows the first divergence, unless a replay of the bag gives the same commands.
 
     They are held against the bag's own, or against a file from `replay --save`. The keywords are the options of
-    `spline-follower replay`; `topics` has any of the keys odom, road, objects, scan and drive.
+    `spline-follower replay`; `topics` has any of the keys odom, road and drive, and the sensors' names.
     """
     __tracebackhide__ = True
     saved = None if saved_run is None else read_run(Path(saved_run))

@@ -6,6 +6,7 @@ from functools import partial
 from rich.table import Table
 
 from ..parameters import Parameters
+from ..runtime.rules import load_rules, make_follower
 from ..sim.conditions import Interface
 from ..sim.scenarios import SUITE, Result, Scenario, judge, load_scenarios
 from ..wording import nearest
@@ -24,6 +25,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     if arguments.only:
         scenarios = [s for s in scenarios if any(words.casefold() in s.name.casefold() for words in arguments.only)]
 
+    load_rules(parameters)  # refuses an unknown one before any worker starts
     task = partial(_on_each_interface, parameters)
     rows = on_all_cores(task, scenarios, "Driving the scenarios", arguments.jobs, arguments.scheduler)
     failures = [result for row in rows for result in row if result.failures]
@@ -42,7 +44,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
 
 
 def _on_each_interface(parameters: Parameters, scenario: Scenario) -> list[Result]:
-    return [judge(scenario, parameters, interface) for interface in INTERFACES]
+    return [judge(scenario, parameters, interface, make_follower) for interface in INTERFACES]
 
 
 def _print_table(rows: list[list[Result]]) -> None:

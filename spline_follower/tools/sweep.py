@@ -14,6 +14,7 @@ from rich.table import Table
 from ..io.parameter_files import parse_setting
 from ..io.road_files import Scene
 from ..parameters import Parameters
+from ..runtime.rules import load_rules, make_follower
 from ..sim.run import drive
 from ..sim.world import Conditions
 from .advice import symptoms_of
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace, parameters: Parameters) -> int:
     no_road = "=" in arguments.road and not road.exists()
     combinations = combinations_of([arguments.road, *texts] if no_road else texts)
     for settings in combinations:
-        parameters.updated(settings)  # refuses a conflict now, not after minutes of driving
+        load_rules(parameters.updated(settings))  # refuses a conflict or an unknown rule now, not minutes later
     check_output(arguments.plot, (".png",), arguments.overwrite)
     source = None if no_road else road
     scene = scene_of(source, parameters, road_options(arguments))
@@ -87,7 +88,8 @@ def combinations_of(texts: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def _trial(scene: Scene, parameters: Parameters, conditions: Conditions, settings: dict[str, Any]) -> Trial:
-    result = drive(scene.roads, scene.actors, parameters.updated(settings), conditions=conditions)
+    tried = parameters.updated(settings)
+    result = drive(scene.roads, scene.actors, tried, make_follower(tried), conditions)
     speed, every = np.abs(result.trace["speed"]), len(result.trace) // 2000 + 1
     distance = np.cumsum(speed) / result.world.parameters.control.rate
     symptoms = list(symptoms_of(outcome_of(result, "", scene)))

@@ -15,7 +15,7 @@ _LANES = {
 }
 
 
-def write_junction(folder):
+def write_junction(folder, straight_on_is_tagged=None):
     nodes, parts = {}, []
 
     def way(places, **tags):
@@ -39,7 +39,8 @@ def write_junction(folder):
                 sign = way(centre[0] - left[0] * np.array([1.5, 1.7]), type="traffic_sign", subtype="stop_sign")
                 relation(rule, [*line, ("way", "refers", sign)], type="regulatory_element", subtype="traffic_sign")
             members.append(("relation", "regulatory_element", rule))
-        relation(number, members, type="lanelet", subtype="road", speed_limit=30)
+        turn = {"turn_direction": straight_on_is_tagged} if straight_on_is_tagged and rule == STRAIGHT_LIGHT else {}
+        relation(number, members, type="lanelet", subtype="road", speed_limit=30, **turn)
     placed = [f'<node id="{n}" lat="" lon="">{_tags(local_x=p.real, local_y=p.imag)}</node>' for p, n in nodes.items()]
     (folder / "junction.osm").write_text(f"<osm>{''.join(placed + parts)}</osm>")
     return folder / "junction.osm"

@@ -59,8 +59,32 @@ def scan(time, frame, *posts):
         ranges=ranges_to(posts),
         angle_min=-np.pi / 2,
         angle_increment=np.pi / 360,
+        time_increment=0.0,
         range_min=0.1,
         range_max=60.0,
+    )
+
+
+def cloud(time, frame, points, extra=None, height=1, kind="f4", order="<", padding=0, row_padding=0):
+    """`extra` has the type and the values of each further field."""
+    columns = {name: (kind, values) for name, values in zip("xyz", np.transpose(points), strict=True)} | (extra or {})
+    packed = np.zeros(len(points), [("", f"V{padding}"), *((name, order + each[0]) for name, each in columns.items())])
+    for name, (_, values) in columns.items():
+        packed[name] = values
+    rows = np.pad(packed.view(np.uint8).reshape(height, -1), ((0, 0), (0, row_padding)))
+    fields = [
+        Message(name=name, offset=packed.dtype.fields[name][1], datatype={"u4": 6, "f4": 7, "f8": 8}[each[0]], count=1)
+        for name, each in columns.items()
+    ]
+    return Message(
+        header=header(time, frame),
+        height=height,
+        width=len(points) // height,
+        fields=fields,
+        is_bigendian=order == ">",
+        point_step=packed.itemsize,
+        row_step=rows.shape[1],
+        data=rows.ravel(),
     )
 
 

@@ -23,7 +23,7 @@ from launch.actions import IncludeLaunchDescription
 from launch_pytest.actions import ReadyToTest
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from spline_follower.msg import FollowerStatus
 from tf2_msgs.msg import TFMessage
 from tf_transformations import euler_from_quaternion, quaternion_from_euler
@@ -61,7 +61,7 @@ def follower(ros, road_file, tmp_path):
     config = tmp_path / "dumped.yaml"
     config.write_text("/elsewhere/spline_follower:\n  ros__parameters:\n    following: {tag: 'yes', time_gap: 2}\n")
     names = {"odom": "/ego/odom", "drive": "command", "scan": "front/laser", "objects.ignored_tags": "Leaf,7"}
-    return launched("follower.launch.py", road=road_file, unit="cm", config=config, **names)
+    return launched("follower.launch.py", road=road_file, unit="cm", config=config, points="unused", **names)
 
 
 @pytest.mark.launch(fixture=demo)
@@ -73,6 +73,7 @@ def test_the_demo_drives_along_the_road_in_a_namespace(ros):
     assert euler_from_quaternion([turn.x, turn.y, turn.z, turn.w]) == pytest.approx((0, 0, HEADING), abs=0.01)
     assert math.atan2(pose.position.y, pose.position.x) == pytest.approx(HEADING, abs=0.01)
     assert ros.get_parameter("speed.max_speed", "car7/spline_follower") == 3
+    assert ros.get_parameter("objects.range", "car7/spline_follower") == 10000
 
 
 @pytest.mark.launch(fixture=follower)
@@ -91,14 +92,20 @@ def test_the_follower_steers_back_to_the_road_whatever_the_roll_and_pitch(ros):
         publisher.publish(message)
 
     ros.node.create_timer(0.05, send)
+    ros.wait_for(lambda: statuses and "nothing publishes /front/laser" in statuses[-1].reason, "the hold")
+    ros.wait_for(lambda: statuses[-1].has_road, "the road")
+    assert (statuses[-1].mode, ros.get_parameter("objects.required")) == ("waiting", True)
+    scans = ros.publisher(LaserScan, "front/laser")
+    ros.publisher(PointCloud2, "points")  # which is to be ignored
+    clear = LaserScan(angle_min=-1.0, angle_increment=0.5, range_max=60.0, ranges=[math.inf] * 5)
+    ros.node.create_timer(0.1, lambda: scans.publish(clear))
+    ros.wait_for(lambda: statuses[-1].mode == "driving", "setting off")
     ros.wait_for(lambda: drives and drives[-1].drive.steering_angle < -0.01, "steering to the right")
     status = ros.wait_for(lambda: statuses and statuses[-1].has_road and statuses[-1])
     assert (status.station, status.cross_track_error, status.heading_error) == pytest.approx((20, 0.5, -0.1), abs=0.01)
     assert drives[-1].header.frame_id == "base_link"
     assert [ros.get_parameter(f"following.{name}") for name in ("tag", "time_gap")] == ["yes", 2]
     assert ros.get_parameter("objects.ignored_tags") == ["Leaf", "7"]
-    ros.publisher(LaserScan, "front/laser")
-    ros.wait_for(lambda: "first message on /front/laser" in statuses[-1].reason, "the hold for the scanner")
 
 
 @launch_pytest.fixture
@@ -115,6 +122,8 @@ def test_a_map_and_a_route_give_its_stop_sign_and_twists_and_a_frame_for_rvizs_c
     fill_odometry(message, VehicleState(0, 52, 25, math.pi / 2, 0))
     ros.node.create_timer(0.05, lambda: publisher.publish(message))
     ros.wait_for(lambda: statuses and "stop_line" in statuses[-1].limit_names, "the stop sign")
+    assert ros.get_parameter("required_sensors", "car/spline_follower") == "map_objects"
+    ros.wait_for(lambda: "blind" in statuses[-1].reason, "the word that no detector watches")
     ros.wait_for(lambda: twists and twists[-1].linear.x > 0.1 and transforms, "twists and the frame")
     (view,) = transforms[-1].transforms
     assert (view.header.frame_id, view.child_frame_id, view.transform.translation.y) == ("map", "follower_view", 25)

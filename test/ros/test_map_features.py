@@ -47,7 +47,7 @@ def test_a_path_that_ends_before_the_ways_part_is_governed_by_both(junction):
 @pytest.mark.parametrize(
     ("lamps", "age", "straight_on", "to_the_left"),
     [
-        (None, 0, [], []),
+        (None, 0, ["UnknownLight"], ["UnknownLight"]),
         ([lamp("GREEN")], 0.5, ["GreenLight"], ["GreenLight"]),
         ([lamp("GREEN")], 2, ["RedLight"], ["RedLight"]),
         ([lamp("AMBER"), lamp("RED", status="SOLID_OFF")], 0, ["AmberLight"], ["AmberLight"]),
@@ -67,3 +67,11 @@ def test_the_colour_for_each_way(junction, lamps, age, straight_on, to_the_left)
         return [item.tag for item in as_objects(passed(junction, goal), lights, 10.0 + age, Parameters())]
 
     assert (tags(STRAIGHT_ON), tags(TO_THE_LEFT)) == (straight_on, [*to_the_left, "StopSign"])
+
+
+@pytest.mark.parametrize(("tagged", "shown"), [(None, "RedLight"), ("right", "GreenLight"), ("sideways", "RedLight")])
+def test_the_lanelets_turn_direction_picks_the_arrow_whatever_its_shape(tmp_path, tagged, shown):
+    lane_map, lights = load_map(write_junction(tmp_path, straight_on_is_tagged=tagged)), AutowareLights()
+    group = SimpleNamespace(traffic_light_group_id=STRAIGHT_LIGHT, elements=[lamp("RED"), lamp("GREEN", "RIGHT_ARROW")])
+    lights.receive(SimpleNamespace(traffic_light_groups=[group]), 10.0)
+    assert [item.tag for item in as_objects(passed(lane_map, STRAIGHT_ON), lights, 10.0, Parameters())] == [shown]

@@ -10,10 +10,12 @@ pytest.importorskip("rclpy", reason="needs ROS: run under scripts/in-workspace")
 from ackermann_msgs.msg import AckermannDriveStamped
 from bag_helpers import write_bag
 from closed_loop import Loop
+from lidar import Block, Lidar
 from live_recording import AWAITED, record_follower
-from plain_messages import ranges_to
-from sensor_msgs.msg import LaserScan
+from plain_messages import cloud, ranges_to
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from spline_follower.msg import DetectedObjectArray
+from std_msgs.msg import Header
 
 from spline_follower import Parameters, Road
 from spline_follower.io import bag_messages as messages
@@ -143,7 +145,7 @@ def test_a_scanner_holds_the_start_and_stops_for_a_post_beside_a_detector_and_al
         conversion.fill_pose(message.objects[0].pose, 20, 20, 0, 0)
 
     loop.before_tick, loop.spoil_objects = send_scan, see_only_a_car_aside
-    records = record_follower(loop, {"/scan": messages.SCAN, "/spline_follower/inputs/scan": messages.TICK_SCAN})
+    records = record_follower(loop, {"/scan": messages.SCAN, "/spline_follower/inputs/scan": messages.TICK_SENSOR})
     loop.hold_until(lambda: "first message on /scan" in loop.status.reason, "the hold")
     assert (loop.status.mode, loop.drives[-1].drive.speed) == ("waiting", 0)
     scanning = True
@@ -167,5 +169,30 @@ def test_a_scanner_holds_the_start_and_stops_for_a_post_beside_a_detector_and_al
     bag = write_bag(tmp_path / "bag", ours)
     assert assert_replay_matches(bag).exact
     reasons = " ".join(event.reason for event in replay_bag(bag, Parameters(), {}).outcome.trace.events)
-    for words in ("first message on /scan", "second publisher", "/clock is not running", "shut down"):
+    for words in ("scan", "second publisher", "/clock is not running", "shut down"):
         assert words in reasons
+
+
+def test_a_required_lidar_that_starts_late_holds_the_start_and_stops_for_a_person_and_replays_exactly(ros, tmp_path):
+    settings = {**SETTINGS, "required_sensors": "points"}
+    loop = Loop(ros, ROAD, [Actor(station=16, length=0.5, width=0.5)], settings)
+    loop.spoil_objects = lambda message: message.objects.clear()
+    records = record_follower(
+        loop, {"/points": messages.POINTS, "/spline_follower/inputs/points": messages.TICK_SENSOR}
+    )
+    loop.hold_until(lambda: loop.status.has_road and "nothing publishes /points" in loop.status.reason, "the hold")
+    loop.run(0.3)
+    assert (loop.status.mode, loop.speed) == ("waiting", 0)
+    clouds, lidar = ros.publisher(PointCloud2, "points"), Lidar(rings=16, columns=360, highest=0)
+
+    def send_cloud(odometry):
+        if loop.now % 100_000_000 == 0:
+            plain = vars(cloud(0, "", lidar.sweep([Block(16 - loop.world.place.station, 0, 0.5, 0.5, 1.7)])))
+            plain |= {"fields": [PointField(**vars(field)) for field in plain["fields"]], "data": bytes(plain["data"])}
+            message = PointCloud2(**plain | {"header": Header(stamp=odometry.header.stamp, frame_id="base_link")})
+            clouds.publish(message)
+
+    loop.before_tick = send_cloud
+    loop.start().run_until(lambda: loop.world.distance > 5 and loop.speed < 0.01, 12)
+    assert (loop.status.limit, loop.world.gap) == ("obstacle", pytest.approx(4, abs=0.5))
+    assert assert_replay_matches(write_bag(tmp_path / "bag", records)).exact

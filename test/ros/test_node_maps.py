@@ -1,4 +1,4 @@
-"""A map over real DDS: goals that route, and its lines among the detector's objects."""
+"""A map over real DDS: goals that route, and its lines beside the detector's objects."""
 
 import pytest
 
@@ -42,34 +42,26 @@ def test_a_goal_arrow_routes_while_driving_and_one_off_the_map_is_refused(ros, t
     assert any("Stopped at a stop sign" in status.reason for status in statuses)
 
 
-def test_the_maps_lines_join_the_detectors_frames_and_end_with_them(ros, tmp_path):
-    path = write_junction(tmp_path)
-    ros.start("adapters.map", {"road": path})
-    frames, poses = ros.listen(DetectedObjectArray, "objects_with_map"), ros.publisher(Odometry, "odom")
-    ros.publisher(RoadSpline, "road", latched=True).publish(road_message(load_roads(path, route="0,0;52,60")[0]))
-    odometry, sent = Odometry(child_frame_id="base_link"), []
-    odometry.header.frame_id, odometry.pose.pose.position.x = "map", 5.0
-    ros.node.create_timer(0.05, lambda: sent.append(poses.publish(odometry)))
+def test_the_maps_unreported_light_stops_the_follower_and_the_map_passes_for_no_detector(ros, tmp_path):
+    on_map = {"road": write_junction(tmp_path), "route": "0,0;52,60"}
+    ros.start("adapters.map", on_map)
+    ros.start("follower", {"required_sensors": "map_objects"})
+    ros.publisher(RoadSpline, "road", latched=True).publish(
+        road_message(load_roads(on_map["road"], route="0,0;52,60")[0])
+    )
+    statuses, poses = ros.listen(FollowerStatus, "spline_follower/status"), ros.publisher(Odometry, "odom")
+    odometry = Odometry(child_frame_id="base_link")
+    odometry.header.frame_id, odometry.pose.pose.position.x = "map", 36.0
+    ros.node.create_timer(0.05, lambda: poses.publish(odometry))
 
-    def wait_for_tags(*tags):
-        ros.wait_for(lambda: frames and [item.tag for item in frames[-1].objects] == list(tags), str(tags))
+    def wait_for(mode, words):
+        ros.wait_for(lambda: statuses and statuses[-1].mode == mode and words in statuses[-1].reason, words)
 
-    wait_for_tags("StopSign")
-    detector, seen = ros.publisher(DetectedObjectArray, "objects"), DetectedObjectArray()
-    seen.header.frame_id, seen.objects = "base_link", [DetectedObject(tag="Pallet")]
-    seen.objects[0].pose.position.x = 10.0
-    timer = ros.node.create_timer(0.1, lambda: detector.publish(seen))
-    wait_for_tags("Pallet", DetectedObject.STOP_SIGN)
-    assert (frames[-1].header.frame_id, frames[-1].objects[0].pose.position.x) == ("map", 15)
-
-    ros.node.destroy_timer(timer)
-
-    def is_silent():
-        before = len(frames), len(sent)
-        ros.wait_for(lambda: len(sent) > before[1] + 8)
-        return len(frames) == before[0]
-
-    ros.wait_for(is_silent, "silence")
+    wait_for("driving", "objects.pass_unreported_lights")
+    assert ros.set_parameter("objects.pass_unreported_lights", True).successful
+    wait_for("driving", "blind")
+    assert ros.set_parameter("objects.required", True).successful
+    wait_for("waiting", "")
 
 
 def test_autowares_light_groups_colour_the_lines(ros, tmp_path):
@@ -77,7 +69,7 @@ def test_autowares_light_groups_colour_the_lines(ros, tmp_path):
     on_map = {"road": write_junction(tmp_path), "route": "0,0;52,30"}
     ros.start("adapters.map", on_map)
     ros.start("road_publisher", on_map)
-    frames, poses = ros.listen(DetectedObjectArray, "objects_with_map"), ros.publisher(Odometry, "odom")
+    frames, poses = ros.listen(DetectedObjectArray, "map_objects"), ros.publisher(Odometry, "odom")
     lights = ros.publisher(autoware.TrafficLightGroupArray, "/perception/traffic_light_recognition/traffic_signals")
     lamp = autoware.TrafficLightElement()
     lamp.shape, lamp.status = lamp.CIRCLE, lamp.SOLID_ON

@@ -16,6 +16,7 @@ from std_msgs.msg import String
 from spline_follower.io.parameter_files import load_parameters, preset_file
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.runtime.conversion import stamp_nanoseconds
+from spline_follower.runtime.sensors import GROUND_TRUTH
 
 
 def test_good_values_are_taken_and_a_refusal_changes_nothing(ros):
@@ -123,7 +124,7 @@ def test_a_bad_file_refuses_to_start(ros, tmp_path, text, words):
 
 
 def test_lower_friction_applies_on_the_next_tick_within_the_braking_limits(ros):
-    loop = Loop(ros, circle(100), settings={"speed.max_speed": 20}).start()
+    loop = Loop(ros, circle(100), settings={"speed.max_speed": 20, **GROUND_TRUTH}).start()
     loop.run_until(lambda: loop.speed > 19.5, 15)
     assert ros.set_parameter("curvature.lateral_friction", 0.3).successful
     sent = len(loop.drives)

@@ -18,9 +18,9 @@ DERIVED = "derived_object_msgs/msg/ObjectArray"
 def read(kind, items, settings=None, frame="map"):
     pipeline = with_road(settings=settings)
     pipeline.on_odometry(odometry(VehicleState(5, 10, 0, 0, 0)), 5)
-    pipeline.on_objects(Message(header=header(5, frame), objects=items, detections=items), 5, kind)
+    pipeline.on_sensor("objects", Message(header=header(5, frame), objects=items, detections=items), 5, kind)
     pipeline.step(5)
-    return pipeline.detections.objects
+    return pipeline.frames["objects"].objects
 
 
 def detection(scores, name="", frame=""):
@@ -29,8 +29,9 @@ def detection(scores, name="", frame=""):
     return Message(header=header(5, frame), results=results, bbox=box, id=name)
 
 
-def autoware(label, shape=0, dimensions=(4, 2, 1.5), footprint=()):
+def autoware(label, shape=0, dimensions=(4, 2, 1.5), footprint=(), existence=0.0):
     return Message(
+        existence_probability=existence,
         object_id=Message(uuid=bytes(range(16))),
         classification=[Message(label=0, probability=0.2), Message(label=label, probability=0.8)],
         kinematics=Message(
@@ -58,7 +59,7 @@ def derived(classification, shape=1, dimensions=(4, 2, 1.5)):
 def test_each_makers_velocity_ends_along_the_roads_axes(kind, item):
     (car,) = read(kind, [item])
     assert car.tag == "NPCVehicle"
-    assert car[2:] == pytest.approx((30, 1, math.pi / 2, -1, 8, 4, 2, 0.75, 1.5))
+    assert car[2:11] == pytest.approx((30, 1, math.pi / 2, -1, 8, 4, 2, 0.75, 1.5))
 
 
 def test_an_upright_box_in_the_roads_frame_comes_out_as_it_does_through_a_transform():
@@ -77,6 +78,12 @@ def test_a_class_that_a_parameter_names_is_kept_and_what_can_be_driven_over_is_l
     assert [item.tag for item in read(TRACKED, items)] == ["NPCVehicle", "hazard", "99"]
     named = {"speed_bump.tag": "OVER_DRIVABLE", "objects.ignored_tags": ["Bicycle"]}
     assert [item.tag for item in read(TRACKED, items, named)] == ["bicycle", "over_drivable", "hazard", "99"]
+
+
+def test_a_detectors_score_is_the_probability_that_the_object_exists_and_0_is_none():
+    scores = [{"car": 0.3}, {"car": 0.3, "van": 0.4}, {"car": 0.9, "van": 0.8}, {"car": 0.0}, {"car": math.nan}, {}]
+    assert [item.score for item in read(VISION, list(map(detection, scores)))] == [0.3, 0.7, 1, None, None, None]
+    assert [item.score for item in read(TRACKED, [autoware(1, existence=0.4), autoware(1)])] == [0.4, None]
 
 
 def test_text_ids_become_numbers_that_fit_the_status():

@@ -1,5 +1,6 @@
 """The runtime that the node and replay share: frames, roads, detectors and settings."""
 
+import json
 import math
 
 import numpy as np
@@ -47,17 +48,19 @@ def test_a_late_detection_in_the_vehicles_frame_is_placed_from_where_the_vehicle
     pipeline = with_road()
     for step in range(11):
         pipeline.on_odometry(odometry(VehicleState(5 + step / 20, 3, step, math.pi / 2, 20, 0)), 0)
-    pipeline.on_objects(objects(5.21, "/base_link", DetectedObject(1, "NPCVehicle", 30, 2, 0.1, vx=8)), 0)
+    pipeline.on_sensor("objects", objects(5.21, "/base_link", DetectedObject(1, "NPCVehicle", 30, 2, 0.1, vx=8)), 0)
     pipeline.step(5.5)
-    assert pipeline.detections.objects[0][2:7] == pytest.approx((1, 34.2, math.pi / 2 + 0.1, 0, 8))
+    assert pipeline.frames["objects"].objects[0][2:7] == pytest.approx((1, 34.2, math.pi / 2 + 0.1, 0, 8))
 
 
 def test_a_box_from_a_cameras_optical_frame_is_stood_upright():
     optical = transform_of(vector(2, 0, 1.5), quaternion(-0.5, 0.5, -0.5, 0.5))  # z forward, x right, y down
     pipeline = with_road(lambda *question: StampedTransform(0, optical))
-    pipeline.on_objects(objects(5, "camera", DetectedObject(1, "", 1, 0.5, length=2, width=1.4, z=20, height=5)), 5)
+    pipeline.on_sensor(
+        "objects", objects(5, "camera", DetectedObject(1, "", 1, 0.5, length=2, width=1.4, z=20, height=5)), 5
+    )
     tick(pipeline, 5)
-    (box,) = pipeline.detections.objects
+    (box,) = pipeline.frames["objects"].objects
     assert (box.x, box.y, box.z, box.yaw) == pytest.approx((32, -1, 1, -math.pi / 2))
     assert (box.length, box.width, box.height) == pytest.approx((2, 5, 1.4))
 
@@ -70,9 +73,9 @@ def test_with_planar_odometry_an_object_is_never_put_far_below_a_high_road(frame
     send_road(pipeline, high)
     for time in np.arange(5, 6, 0.1):
         pipeline.on_odometry(odometry(VehicleState(time, 10, 0, 0, 0, 0), "odom"), 0)
-        pipeline.on_objects(objects(time, frame, CAR._replace(z=z, height=1.5)), 0)
+        pipeline.on_sensor("objects", objects(time, frame, CAR._replace(z=z, height=1.5)), 0)
         status = pipeline.step(time).status
-    assert (pipeline.detections.objects[0].z, status.lead_id) == (pytest.approx(expected), 1)
+    assert (pipeline.frames["objects"].objects[0].z, status.lead_id) == (pytest.approx(expected), 1)
 
 
 def test_a_missing_transform_stops_until_it_comes():
@@ -154,82 +157,107 @@ def test_bytes_that_are_no_path_are_named():
             read_path(data)
 
 
-def test_a_detector_that_has_not_sent_yet_holds_the_start():
+@pytest.mark.parametrize("late", ["scan", "points", "map_objects"])
+def test_a_detector_that_speaks_does_not_excuse_a_sensor_that_is_awaited(late):
     pipeline = with_road()
-    rewire(pipeline, silent_topic="/car/objects")
+    rewire(pipeline, awaited=(late,))
     for time in (5, 5.02, 5.04):
+        pipeline.on_sensor("objects", objects(time, "map"), time)
         command = tick(pipeline, time)
         assert (command.status.mode, command.speed, command.throttle) == ("waiting", 0, 0)
-        assert "first message on /car/objects" in command.status.reason
+        assert late in command.status.reason
     rewire(pipeline)
     assert tick(pipeline, 5.06).status.mode == "driving"
 
 
-def test_a_detector_that_starts_up_during_the_drive_does_not_brake_the_vehicle():
+def test_a_detector_that_starts_up_during_the_drive_has_the_timeout_to_speak():
     pipeline = with_road()
     tick(pipeline, 5, speed=10)
-    rewire(pipeline, silent_topic="/objects")
-    assert tick(pipeline, 5.02, x=10.2, speed=10).status.mode == "driving"
+    rewire(pipeline, awaited=("objects",))
+    modes = [tick(pipeline, 5 + step / 50, x=10 + step / 5, speed=10).status.mode for step in range(1, 60)]
+    assert (set(modes[:45]), modes[-1]) == ({"driving"}, "fault")
 
 
-def run_both(pipeline, seconds, objects_period=5, latency=0.06, scan_until=math.inf):
-    """A car that both see, and a post that only the scanner does. Gives each distinct frame, and the last command."""
-    frames = []
+def test_a_maps_objects_are_not_taken_for_a_detectors():
+    def status(*sensors, **settings):
+        pipeline = with_road(settings={f"objects.{name}": value for name, value in settings.items()})
+        for time in (5, 5.02):
+            for name in sensors:
+                pipeline.on_sensor(name, objects(time, "map", DetectedObject(-1, "StopSign", 90, 0, width=3)), time)
+            command = tick(pipeline, time)
+        return command.status
+
+    alone, watched = status("map_objects"), status("map_objects", "objects")
+    assert (alone.mode, "blind" in alone.reason, "detector_range" in alone.limits) == ("driving", True, False)
+    assert ("blind" in watched.reason, watched.limits["detector_range"]) == (
+        False,
+        status("objects").limits["detector_range"],
+    )
+    assert [status("map_objects", **given).mode for given in ({"required": True}, {"range": 80})] == ["waiting"] * 2
+
+
+def test_the_awaited_sensors_survive_in_the_settings_and_are_read_from_those_of_version_0_1():
+    settings = Settings(Parameters(), wiring=Wiring(topics={"points": "/roof"}, awaited=("scan", "points")))
+    assert Settings(Parameters()).updated(json.loads(settings.to_json()), Parameters(), False) == settings
+    old = {"fault": "", "objects_topic": "/boxes", "scan_topic": "/laser", "silent_topic": "/laser"}
+    assert Wiring.from_mapping(old) == Wiring(topics={"objects": "/boxes", "scan": "/laser"}, awaited=("scan",))
+
+
+def run_both(pipeline, seconds, objects_period=5, latency=0.06, scan_until=math.inf, post=(10, 4)):
+    """A car that both see, and a post that only the scanner does. Gives the last command."""
     for step in range(round(seconds * 50)):
         time = 5 + step / 50
         if step % objects_period == 0:
-            pipeline.on_objects(objects(time - latency, "map", CAR), time)
+            pipeline.on_sensor("objects", objects(time - latency, "map", CAR), time)
         if time < scan_until:
-            pipeline.on_scan(scan(time, "base_link", (18.5, 0), (10, 4)), time)
+            pipeline.on_sensor("scan", scan(time, "base_link", (18.5, 0), post), time)
         command = tick(pipeline, time)
-        if not frames or frames[-1] is not pipeline.detections:
-            frames.append(pipeline.detections)
-    return frames, command
+    return command
 
 
-@pytest.mark.parametrize("latency", [0, 0.06, 0.2])
-@pytest.mark.parametrize("objects_period", [1, 5, 37])
-def test_objects_and_a_scan_make_one_frame_that_holds_each_thing_once(objects_period, latency):
-    frames, command = run_both(with_road(), 2, objects_period, latency)
-    for frame in frames:
-        assert [(item.tag, round(item.x), round(item.y)) for item in frame.objects] == [(CAR.tag, 30, 0), ("", 20, 4)]
-    steps = np.diff([frame.time for frame in frames] + [7])
-    assert 0 < steps.min() <= steps.max() < 0.18 + latency
-    assert (command.status.mode, command.status.lead_id, frames[-1].range) == ("driving", 1, pytest.approx(60 - 3.6))
+@pytest.mark.parametrize("latency", [0, 0.2])
+@pytest.mark.parametrize("objects_period", [1, 37])
+def test_the_follower_sees_what_either_of_two_sensors_sees(objects_period, latency):
+    beside, before = (run_both(with_road(), 1, objects_period, latency, post=post) for post in ((10, 4), (12, 0.9)))
+    assert (beside.status.mode, beside.status.gap) == ("driving", pytest.approx(14.4, abs=0.3))
+    assert before.status.gap == pytest.approx(12 - 0.3 - 3.6, abs=0.3)
 
 
-def test_a_fast_scanner_is_read_ten_times_a_second():
-    pipeline, stamps = with_road(), set()
-    for time in 5 + np.arange(40) / 40:
-        pipeline.on_scan(scan(time, "base_link", (10, 4)), time)
-        tick(pipeline, time)
-        stamps.add(pipeline.detections.time)
-    assert np.diff(sorted(stamps)) == pytest.approx([0.1] * 9)
+def test_a_scan_is_corrected_for_the_motion_of_its_mount():
+    mount = transform_of(vector(3, 0, 0.5), quaternion())
+    pipeline = with_road(lambda *question: StampedTransform(0, mount))
+    pipeline.on_odometry(odometry(VehicleState(5, 10, 0, math.pi / 2, 20, 0.5)), 5)
+    message = scan(5, "laser", (10, 0))
+    message.time_increment = 0.1 / 180  # so the beam straight ahead is 0.1 s late
+    pipeline.on_sensor("scan", message, 5)
+    pipeline.step(5)
+    (post,) = pipeline.frames["scan"].objects
+    assert (post.x, post.y) == pytest.approx((10 - 0.05 * 12.8 - 0.03, 12.8 + 2), abs=0.1)
 
 
 def test_a_scan_that_names_no_frame_is_in_the_vehicles():
     pipeline, message = with_road(), odometry(VehicleState(5, 10, 0, 0, 0))
     message.child_frame_id = ""
     pipeline.on_odometry(message, 5)
-    pipeline.on_scan(scan(5, "", (10, 4)), 5)
+    pipeline.on_sensor("scan", scan(5, "", (10, 4)), 5)
     pipeline.step(5)
-    assert [(round(item.x), round(item.y)) for item in pipeline.detections.objects] == [(20, 4)]
+    assert [(round(item.x), round(item.y)) for item in pipeline.frames["scan"].objects] == [(20, 4)]
 
 
 def test_a_scan_that_measures_nothing_is_named():
     pipeline, empty = with_road(), scan(5, "base_link")
     empty.ranges = []
-    pipeline.on_scan(empty, 5)
+    pipeline.on_sensor("scan", empty, 5)
     assert "the scan has no valid range" in tick(pipeline, 5).status.reason
-    pipeline.on_scan(scan(5.02, "base_link"), 5.02)
+    pipeline.on_sensor("scan", scan(5.02, "base_link"), 5.02)
     assert tick(pipeline, 5.02).status.mode == "driving"
 
 
 def test_a_bug_in_reading_an_input_stops_the_vehicle_and_is_logged_once(monkeypatch, caplog):
     pipeline = with_road()
-    pipeline.on_scan(scan(5, "base_link"), 5)
+    pipeline.on_sensor("scan", scan(5, "base_link"), 5)
     with monkeypatch.context() as patch:
-        patch.setattr("spline_follower.runtime.pipeline.read_scan", lambda *given, **named: None.tyop)
+        patch.setattr("spline_follower.runtime.scans.read_scan", lambda *given, **named: None.tyop)
         for time in (5, 5.02):
             status = tick(pipeline, time).status
             assert (status.mode, "a bug" in status.reason, "tyop" in status.reason) == ("fault", True, True)
@@ -238,8 +266,9 @@ def test_a_bug_in_reading_an_input_stops_the_vehicle_and_is_logged_once(monkeypa
 
 
 def test_one_of_two_detectors_falling_silent_is_a_fault():
-    _, command = run_both(with_road(), 1.7, scan_until=5.5)
+    command = run_both(with_road(), 1.7, scan_until=5.5)
     assert (command.status.mode, "objects.timeout" in command.status.reason) == ("fault", True)
+    assert "scan" in command.status.reason
 
 
 def test_a_halt_brakes_in_full_with_the_wheels_held_and_the_next_tick_drives_on():
@@ -263,11 +292,11 @@ def test_no_message_raises_or_puts_a_non_finite_value_on_a_topic(numbers, frame,
     seen.objects[0].pose = Message(position=vector(*numbers[9:12]), orientation=quaternion(*numbers[12:16]))
     pipeline.on_odometry(message, 0)
     pipeline.on_odometry(message, 0)
-    pipeline.on_objects(seen, 0)
+    pipeline.on_sensor("objects", seen, 0)
     if with_scan:
         sweep = scan(5.1, frame, (9, 0))
         sweep.angle_min, sweep.angle_increment, sweep.ranges = *numbers[16:18], [*sweep.ranges, numbers[18]]
-        pipeline.on_scan(sweep, 0)
+        pipeline.on_sensor("scan", sweep, 0)
     command, sent, learned = pipeline.step(5.1), Message(), Message()
     pipeline.placement.odometry_alternates(2.7)
     conversion.fill_drive(sent, command)

@@ -14,6 +14,7 @@ from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_lights import Lights
 from spline_follower.ros.adapters.carla_route import drivable_route
 from spline_follower.runtime.conversion import fill_drive, fill_pedals
+from spline_follower.runtime.sensors import GROUND_TRUTH
 from spline_follower.sim.run import Run
 
 TOWN = drawn(160, (90, 12), 70, (-90, 8), 120)
@@ -41,7 +42,7 @@ class Loop:
         bridge = self.bridge = Bridge(self.road, self.actors, carla_double, **self.chassis)
         self.info, self.world, self.run = bridge.vehicle_info(), bridge.world, Run(bridge.world)
         measured = carla_scene.measured_vehicle(self.info, bridge.objects(with_ego=True).objects[-1])
-        settings = {**measured, **carla_control.SETTINGS[self.interface], **self.settings}
+        settings = {**GROUND_TRUTH, **measured, **carla_control.SETTINGS[self.interface], **self.settings}
         self.follower = Follower(load_parameters("carla", settings=settings))
         self.route = self.road  # CARLA's planner never reverses, so such a road comes from a file
         if not self.road.is_manoeuvre:

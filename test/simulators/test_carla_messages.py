@@ -12,6 +12,7 @@ from spline_follower import Road
 from spline_follower.io.actors import Actor
 from spline_follower.ros.adapters import carla_control, carla_scene
 from spline_follower.ros.adapters.carla_control import PairedCommand
+from spline_follower.ros.adapters.carla_lights import Lights
 from spline_follower.ros.adapters.carla_route import drivable_route
 
 BEND = drawn(30, (200, 60), 30)
@@ -49,6 +50,16 @@ def test_objects_are_tagged_and_the_ego_is_left_out():
     assert (car.tag, walker.tag, truck.tag) == ("Car", "Walker", "Car")
     assert car[2:9] == pytest.approx(bridge.world.actors[0].box[2:9])
     assert min(walker.length, walker.width) > 0
+
+
+def test_a_light_is_unknown_until_it_is_reported_and_one_that_goes_dark_is_released():
+    bridge, lights = Bridge(Road([(0, 0), (200, 0)]), [Actor(50, "RedLight", width=3.5)], carla_double), Lights()
+    lights.on_info(bridge.light_info())
+    status, shown = bridge.light_status(), [{line.tag for line in lights.ahead_of(0, 0)}]
+    for status.traffic_lights[0].state in (0, 3):
+        lights.on_status(status)
+        shown.append({line.tag for line in lights.ahead_of(0, 0)})
+    assert shown == [{"UnknownLight"}, {"RedLight"}, {"GreenLight"}]
 
 
 def test_the_vehicle_is_measured_from_what_the_bridge_reports():

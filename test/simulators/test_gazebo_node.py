@@ -71,3 +71,9 @@ def test_commands_silence_models_and_the_end(ros):
     adapter.send_signal(signal.SIGTERM)
     ros.wait_for(lambda: adapter.poll() is not None and last() == Twist(), "a stop at the end")
     assert adapter.returncode == 0
+
+
+def test_a_world_whose_models_all_report_is_sent_as_clear_while_none_does(ros):
+    ros.start("adapters.gazebo", {"all_models_report": True})
+    objects = ros.listen(DetectedObjectArray, "objects")
+    assert list(ros.wait_for(lambda: objects, "objects")[0].objects) == []

@@ -42,7 +42,9 @@ def test_the_manual_names_every_option():
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_takes_the_parameter_options(verb):
-    arguments = build_parser().parse_args([verb, "x", "--preset", "f1tenth", "--config", "c", "--set", "a=1", "--json"])
+    arguments = build_parser([verb]).parse_args(
+        [verb, "x", "--preset", "f1tenth", "--config", "c", "--set", "a=1", "--json"]
+    )
     assert (arguments.preset, arguments.config, arguments.set, arguments.json) == ("f1tenth", Path("c"), ["a=1"], True)
 
 

@@ -228,7 +228,7 @@ def test_a_scan_is_used_if_it_is_named_or_the_bag_is_not_the_followers(opening, 
 
 
 def test_a_fault_in_the_graph_replays_and_a_detector_that_was_not_recorded_is_named(opening, tmp_path):
-    wiring = Wiring(fault="Stopped because /odom has a second publisher.", scan_topic="/scan")
+    wiring = Wiring(fault="Stopped because /odom has a second publisher.", topics={"scan": "/scan"})
     change = message(messages.SETTINGS, data=Settings(Parameters(), wiring=wiring).to_json(2))
     records = [*opening[:200], Record(SETTINGS, messages.SETTINGS, opening[100].received, change)]
     outcome = replayed(write_bag(tmp_path / "bag", records)).outcome

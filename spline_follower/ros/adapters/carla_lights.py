@@ -11,7 +11,8 @@ from ...runtime.frames import yaw_of
 from ...values import DetectedObject
 from ...values.tracks import Signal
 
-SIGNALS = {0: Signal.RED, 1: Signal.AMBER, 2: Signal.GREEN, 4: Signal.SIGN}  # 3 is off, and 4 unknown
+# 3 is off, which must release a light that was red; 4 is unknown.
+SIGNALS = {0: Signal.RED, 1: Signal.AMBER, 2: Signal.GREEN, 3: Signal.GREEN, 4: Signal.SIGN}
 REACH = 150.0  # m
 BEHIND = 5.0  # m by which the middle of our car may have passed a line that is still sent
 BODY_WIDTH = 1.8  # m; a light governs each vehicle that would overlap its volume
@@ -52,7 +53,8 @@ class Lights:
         found = []
         for number, line in enumerate(self._lines):
             way = (line.middle - complex(x, y)) / line.direction
-            if abs(way) < REACH and way.real > -BEHIND and (signal := SIGNALS.get(self._states.get(line.light, 4))):
+            if abs(way) < REACH and way.real > -BEHIND:
+                signal = SIGNALS.get(self._states.get(line.light, -1), Signal.UNKNOWN)
                 pose = line.middle.real, line.middle.imag, cmath.phase(line.direction)
                 found.append(DetectedObject(FIRST_ID - number, signal.value, *pose, width=line.width))
         return found

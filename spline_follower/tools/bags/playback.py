@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -21,10 +21,10 @@ from ...io.trace import Trace
 from ...parameters import Parameters
 from ...road.spline import Road
 from ...runtime import conversion
-from ...runtime.object_types import CONVERTERS
 from ...runtime.pipeline import Pipeline
+from ...runtime.sensors import SENSOR_TYPES, SENSORS
 from ...runtime.settings import Wiring
-from ...values import Detections, Mode, VehicleState
+from ...values import DetectedObject, Mode, VehicleState
 from ...wording import counted
 from ..marks import Mark
 from ..outcome import Column, Outcome
@@ -77,7 +77,7 @@ def replay_bag(
     if start >= end:
         raise ValueError(f"the end ({end:g} s) must come after the start ({start:g} s)")
     with open_bag(path) as bag:
-        found = find_topics(bag, topics or {}, CONVERTERS, road_needed=roads is None)
+        found = find_topics(bag, topics or {}, SENSOR_TYPES, road_needed=roads is None)
         length = (bag.end - bag.start) / SECOND
         if start > length:
             raise BagError(f"{bag.path} is {length:.1f} s long, so it cannot be replayed from {start:g} s")
@@ -152,11 +152,11 @@ class _Log:
             self.curvatures.append(road.pose(station)[3] if road and station is not None else 0.0)
             if road and not (self.roads and self.roads[-1] is road):
                 self.roads.append(road)
-            if pipeline.detections and not self.ticks % _STOP_LINE_TICKS:
-                self._note_stop_lines(pipeline.detections, follower.parameters.vehicle.wheelbase)
+            if not self.ticks % _STOP_LINE_TICKS:
+                self._note_stop_lines(pipeline.objects, follower.parameters.vehicle.wheelbase)
 
-    def _note_stop_lines(self, detections: Detections, cell: float) -> None:
-        for each in detections.objects:
+    def _note_stop_lines(self, objects: Iterable[DetectedObject], cell: float) -> None:
+        for each in objects:
             kind = kind_of(each.tag)
             if kind in ("light", "stop") and math.isfinite(each.x + each.y) and len(self.stop_lines) < _MAX_STOP_LINES:
                 self.stop_lines[kind, round(each.x / cell), round(each.y / cell)] = Mark(kind, each.x, each.y)
@@ -172,7 +172,10 @@ class _Log:
 def _tick_source(bag: Bag, topics: Topics, inputs: Receivers, rate_is_set: bool) -> RecordedTicks | SteadyTicks:
     """The recorded commands set the ticks if they are the follower's, or come as its own would."""
     pipeline = inputs.pipeline
-    receivers = {name: inputs.receiver(name, bag.types[name], bag.decoder(name)) for name in topics.inputs}
+    sensors = {topic: name for name, topic in topics.sensors.items()}
+    receivers = {
+        name: inputs.receiver(name, bag.types[name], bag.decoder(name), sensors.get(name)) for name in topics.inputs
+    }
     is_ours = topics.settings is not None and bag.types[topics.settings] == messages.SETTINGS
     if topics.drive and ((is_ours and not rate_is_set) or _keeps_time(bag, topics, pipeline.settings.parameters)):
         return RecordedTicks(bag, topics, receivers)
@@ -219,13 +222,17 @@ def _steering_shown(state: VehicleState | None, parameters: Parameters) -> float
 
 
 def _notes(bag: Bag, topics: Topics, wiring: Wiring, road_given: bool) -> list[str]:
-    used = [topics.odom, *topics.roads, topics.objects, topics.scan, topics.drive, topics.settings]
+    used = [topics.odom, *topics.roads, *topics.sensors.values(), topics.drive, topics.settings]
     notes = [OPEN_LOOP if topics.drive else _NO_COMMANDS, f"Read {', '.join(filter(None, used))}."]
-    for theirs, ours in ((wiring.objects_topic, topics.objects), (wiring.scan_topic, topics.scan)):
-        if theirs and not ours:
-            notes.append(f"The recorded follower listened to {theirs}, but the bag has no message on it.")
-    if not (topics.scan or wiring.scan_topic) and (scans := bag.topics(messages.SCAN)):
-        notes.append(f"The recorded follower was not given {scans[0]}; name it with --scan-topic to use it.")
+    for name in SENSORS:
+        if name in topics.sensors:
+            continue
+        if name in wiring.topics:
+            notes.append(f"The recorded follower listened to {wiring.topics[name]}, but no message on it is replayed.")
+        elif SENSORS[name].watches and (
+            unread := [each for each in bag.topics(*SENSOR_TYPES[name]) if each not in used]
+        ):
+            notes.append(f"{unread[0]} is not replayed; name it with --{name}-topic to use it.")
     if not topics.roads and not road_given:
         notes.append("The bag has no road, so the follower only waits; give one with --road (the bag itself will do).")
     return notes

@@ -10,7 +10,6 @@ from ...parameters import DECLARATIONS, Parameters
 from ...road.spline import Road
 from ...runtime.conversion import timed
 from ...runtime.known_roads import BuiltRoad, RoadRequest, check_count, read_path, read_road
-from ...runtime.object_types import CONVERTERS
 from ...runtime.pipeline import Pipeline
 from ...runtime.settings import Settings
 from .odometry_health import OdometryHealth
@@ -36,17 +35,16 @@ class Receivers:
         self._overrides, self._node = overrides, node
         self._last_settings: dict[str, Any] = {}
 
-    def receiver(self, topic: str, kind: str, decode: Decode) -> Receiver:
-        """What to call with each message of a topic."""
+    def receiver(self, topic: str, kind: str, decode: Decode, sensor: str | None = None) -> Receiver:
+        """What to call with each message of a topic. `sensor` is the name of the one that sends it, if any."""
+        if sensor:
+            return lambda data, now: self.pipeline.on_sensor(sensor, decode(data), now, kind)
         if kind == messages.TRANSFORMS:
             return lambda data, now: self.transforms.add(decode, data, topic.endswith("tf_static"))
         if kind == messages.PATH:
             return lambda data, now: self._on_road_request(read_path(data))
-        if kind in CONVERTERS:
-            return lambda data, now: self.pipeline.on_objects(decode(data), now, kind)
         receive = {
             messages.ODOMETRY: self._on_odometry,
-            messages.SCAN: self.pipeline.on_scan,
             messages.ROAD: lambda message, now: self._on_road_request(read_road(message)),
             messages.SETTINGS: self._on_settings,
             messages.PARAMETER_EVENT: self._on_parameter_event,

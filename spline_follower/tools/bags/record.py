@@ -1,5 +1,6 @@
 """Records a simulated drive as a bag that replays to the very same commands."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +19,7 @@ from ...parameters import Parameters
 from ...road.spline import Road
 from ...runtime import conversion
 from ...runtime.known_roads import check_count
+from ...runtime.sensors import with_ground_truth
 from ...runtime.settings import Settings
 from ...values import Command, Detections, VehicleState
 from .receivers import Receivers
@@ -32,6 +34,7 @@ _TOPICS = {
     "/objects": messages.OBJECTS,
     "/drive": messages.DRIVE,
 }
+_SENSORS = {"/objects": "objects"}
 _START = 100.0  # s on the bag's clock; a stamp of 0 would mean that none was set
 _BAG_FILES = {".mcap", ".db3", ".zstd", ".db3-wal", ".db3-shm"}
 
@@ -103,7 +106,7 @@ class Recorder:
             self._blanks[topic] = blank(self._store, kind)
             if kind != messages.DRIVE:
                 decode = partial(self._store.deserialize_cdr, typename=kind)
-                self._receivers[topic] = receivers.receiver(topic, kind, decode)
+                self._receivers[topic] = receivers.receiver(topic, kind, decode, _SENSORS.get(topic))
         self._blanks["/odom"].child_frame_id = "base_link"
         self._objects: list[Any] = []
         self._settings = Settings(parameters)
@@ -128,7 +131,10 @@ class Recorder:
     def step(self, now: float, state: VehicleState | None, detections: Detections | None = None) -> Command:
         tick = _nanoseconds(now)
         if self._settings_due:
-            self._blanks[_SETTINGS].data = self._settings.to_json(**{SIMULATED: True})
+            settings = self._settings
+            if detections and detections.range == math.inf:  # which the message cannot say
+                settings = settings._replace(parameters=with_ground_truth(settings.parameters))
+            self._blanks[_SETTINGS].data = settings.to_json(**{SIMULATED: True})
             self._send(_SETTINGS, tick)
         if self._roads_due:
             for name, road in self._roads.items():

@@ -9,6 +9,7 @@ from ...io.bag import Bag
 from ...io.bag_messages import leading_stamp
 from ...io.bag_topics import Topics, parse_settings
 from ...runtime.conversion import NEVER, seconds, stamp_nanoseconds
+from ...runtime.sensors import SENSORS
 from .receivers import Receiver
 from .ticks import SECOND, Tick
 
@@ -62,16 +63,16 @@ class RecordedTicks:
         assert topics.drive
         self.faithful = False  # the follower has been given just what the node was, from before the first odometry on
         self._bag, self._topics, self._receivers, self._drive = bag, topics, receivers, topics.drive
-        self._queues = {name: _Queue() for name in ("settings", "other", "road", "odometry", "objects", "scan")}
-        self._inputs = {topics.odom: "odometry", topics.objects: "objects", topics.scan: "scan"}
+        self._queues = {name: _Queue() for name in ("settings", "other", "road", "odometry", *topics.sensors)}
+        self._inputs = {topics.odom: "odometry"} | {topic: name for name, topic in topics.sensors.items()}
         self._inputs |= dict.fromkeys(topics.roads, "road")
         if topics.settings and bag.types[topics.settings] == messages.SETTINGS:
             self._inputs[topics.settings] = "settings"
-        decoded = topics.drive, topics.settings, topics.tick_inputs, topics.tick_scan
+        decoded = topics.drive, topics.settings, topics.tick_inputs, *topics.tick_sensors.values()
         self._decoders = {topic: bag.decoder(topic) for topic in decoded if topic}
         # By the tick's stamp, which a halt between ticks repeats.
         self._keys: dict[int, deque[dict[str, int]]] = defaultdict(deque)
-        self._scan_keys: dict[int, int] = {}
+        self._sensor_keys: dict[str, dict[int, int]] = {topic: {} for topic in topics.tick_sensors.values()}
         self._last_tick = 0
         # A node that waits for its recorder passes over odometry which the bag holds.
         first = bag.first(topics.tick_inputs, 1) if topics.tick_inputs else []
@@ -86,8 +87,8 @@ class RecordedTicks:
                 due.append(Tick(leading_stamp(data), received, self._decoders[topic](data).drive))
             elif topic == self._topics.tick_inputs:
                 self._keys[leading_stamp(data)].append(self._keys_in(topic, data))
-            elif topic == self._topics.tick_scan:
-                self._scan_keys[leading_stamp(data)] = stamp_nanoseconds(self._decoders[topic](data).time_ref)
+            elif topic in self._sensor_keys:
+                self._sensor_keys[topic][leading_stamp(data)] = stamp_nanoseconds(self._decoders[topic](data).time_ref)
             else:
                 self._enqueue(topic, received, data)
         while due:
@@ -99,8 +100,8 @@ class RecordedTicks:
 
     def _keys_in(self, topic: str, data: bytes) -> dict[str, int]:
         used = self._decoders[topic](data)
-        stamps = {name: stamp_nanoseconds(getattr(used, name)) for name in ("road", "odometry", "objects")}
-        return {"settings": used.settings, **stamps}
+        names = [name for name in ("road", "odometry", *SENSORS) if hasattr(used, name)]
+        return {"settings": used.settings, **{name: stamp_nanoseconds(getattr(used, name)) for name in names}}
 
     def _enqueue(self, topic: str, received: int, data: bytes) -> None:
         name = self._inputs.get(topic, "other")
@@ -131,8 +132,10 @@ class RecordedTicks:
                 found &= queue.deliver_named(keys[name], tick.received, now)
             elif self._is_listened_to(name):
                 queue.deliver_arrived(tick.received, now)
-        if self._topics.scan and not self._topics.tick_scan:
-            found = False
+        if keys and any(keys.get(name, NEVER) >= 0 for name in SENSORS.keys() - self._topics.sensors.keys()):
+            found = False  # the node used a sensor that the bag lacks
+        if keys and self._topics.sensors.keys() - keys.keys():
+            found = False  # the bag does not say which of a sensor's messages were used
         self._has_odometry = self._has_odometry or (keys is not None and keys["odometry"] >= 0)
         self.faithful = (keys is not None and not self._has_odometry) or (self.faithful and found)
         return [tick]
@@ -143,6 +146,6 @@ class RecordedTicks:
         keys = self._keys[stamp].popleft()
         if not self._keys[stamp]:
             del self._keys[stamp]
-        if self._topics.tick_scan:
-            keys["scan"] = self._scan_keys.pop(stamp, NEVER)
+        for name, topic in self._topics.tick_sensors.items():
+            keys[name] = self._sensor_keys[topic].pop(stamp, NEVER)
         return keys

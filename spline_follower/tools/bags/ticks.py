@@ -42,7 +42,7 @@ class SteadyTicks:
                     self._next = stamp
                 yield from self._until(stamp, received)
                 self._offset = stamp - received
-            elif topic in (topics.objects, topics.scan):  # they keep the clock going while odometry is silent
+            elif topic in topics.sensors.values():  # they keep the clock going while odometry is silent
                 yield from self._until(min(leading_stamp(data), received + self._offset), received)
             if decode and topic == topics.drive:
                 self._recorded = decode(data).drive

@@ -100,7 +100,8 @@ def _lane(lanelet: _Lanelet, spacing: float, limit: float) -> Lane:
     points = _at_shares(lanelet.centre, shares) if lanelet.centre else _centred((left + right) / 2, lanelet)
     across, headings = left - right, _headings(points)
     widths = np.abs(across[:, 1] * np.cos(headings) - across[:, 0] * np.sin(headings))
-    return Lane(f"lanelet {lanelet.relation.id}", points, widths, np.full(len(points), limit), has_corners=True)
+    name, limits = f"lanelet {lanelet.relation.id}", np.full(len(points), limit)
+    return Lane(name, points, widths, limits, has_corners=True, turn=rules.turn_direction(lanelet.relation))
 
 
 def _centred(points: Array, lanelet: _Lanelet) -> Array:

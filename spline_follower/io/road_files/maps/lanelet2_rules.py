@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 
 from ....road.approach import REACH, Approach, segments_of
 from ....road.errors import RoadError
-from ....road.lane_map import Kind, LaneMap
+from ....road.lane_map import Kind, LaneMap, Turn
 from ..options import SPEED_UNITS
 from .osm import Osm, Relation, Way
 
@@ -37,6 +38,12 @@ def is_for_cars(lanelet: Relation) -> bool:
 
 def is_one_way(lanelet: Relation) -> bool:
     return _for_a_car(lanelet.tags, "one_way") not in ("no", "false", "0")
+
+
+def turn_direction(lanelet: Relation) -> Turn | None:
+    """Autoware's tag. On a two-way lanelet it could hold for only one of the ways."""
+    tag = lanelet.tags.get("turn_direction") if is_one_way(lanelet) else None
+    return next((turn for turn in get_args(Turn) if turn == tag), None)
 
 
 def may_cross(line: Way, to_left: bool) -> bool:
