@@ -49,8 +49,8 @@ class Conflict(NamedTuple):
     speed: float  # along the line, signed; exactly 0 for one that stands
     deceleration: float  # a magnitude: as much braking as noise cannot explain, and 0 unless `speed` is positive
     enters_at: float  # the time from which it is in our way
-    probability: float  # that it exists and will be in our lane
-    risk: float  # the probability of a contact that only we can avoid
+    risk: float  # the probability of a contact that only we can avoid, if it exists
+    confirmed: bool  # it surely does
 
     def at(self, time: float) -> tuple[float, float]:
         """Its station and speed at another time. Braking is taken to go on; speeding up is not relied on."""
@@ -83,7 +83,7 @@ class _Encounters(NamedTuple):
     speed: Array  # along the line
     deceleration: Array
     enters_in: Array
-    probability: Array
+    probability: Array  # that it exists and will be in our lane
     risk: Array
 
 
@@ -112,8 +112,8 @@ def find_conflicts(tracks: Table, path: SweptPath, level: Level, now: float, rea
             speed=met.speed.item(row),
             deceleration=met.deceleration.item(row),
             enters_at=now + met.enters_in.item(row),
-            probability=met.probability.item(row),
             risk=met.risk.item(row),
+            confirmed=tracks["existence"].item(row) > CERTAIN,
         )
 
     likely, is_bump = met.probability > UNLIKELY, boxes["kind"] == Kind.BUMP
@@ -193,13 +193,15 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
     rooms = np.array((room + closing * SPARE_TIME * time_scale + parameters.following.stop_gap, room))
     stays = 1 - tracks["continuity"] * (passes_through & (gap > rooms))
 
-    probability, risk = tracks["existence"] * stays * np.maximum(now_inside, entering)
+    in_lane, risk = stays * np.maximum(now_inside, entering)
+    # What comes toward us can stop too, and what was lost as it came alongside has most likely just left the view.
+    risk *= np.where(oncoming, KEEPS_CROSSING, 1.0) * ~(tracks["missed"] & (gap < 0))
     return _Encounters(
         gap=gap,
         speed=speed,
         deceleration=deceleration,
-        enters_in=np.maximum(clearance, 0.0) / np.maximum(inward, 1e-6) - age,
-        probability=probability,
+        enters_in=np.maximum(-depths[1], 0.0) / np.maximum(approach + gaining, 1e-6) * (approach > 0) - age,
+        probability=tracks["existence"] * in_lane,
         risk=risk,
     )
 
@@ -241,7 +243,10 @@ def _undominated(conflicts: list[Conflict]) -> tuple[Conflict, ...]:
     kept: list[Conflict] = []
     for conflict in conflicts:
         if conflict.deceleration or not any(
-            near.speed < conflict.speed + SLOWER and near.risk > conflict.risk - 1e-3 for near in kept
+            near.speed < conflict.speed + SLOWER
+            and near.risk > conflict.risk - 1e-3
+            and near.confirmed >= conflict.confirmed
+            for near in kept
         ):
             kept.append(conflict)
     return tuple(kept)

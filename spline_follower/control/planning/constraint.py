@@ -37,7 +37,9 @@ class Constraint(NamedTuple):
     acceleration: float = 0.0  # how `speed` changes: a limit that varies along the road, or a lead that brakes
     margin: float = math.inf  # m by which it may be met late with no danger
     contact: float = math.inf  # m by which it may be met late with no collision
+    begins_in: float = 0.0  # s; until then it may be overrun, as something is that has yet to enter our lane
     risk: float = 1.0  # the probability of that danger; the lower it is, the longer hard braking waits
+    confirmed: bool = True  # if not, it may be a ghost: the danger draws firm braking at once, but no more
     rate: float = math.inf  # 1/s; a speed over `speed` comes down no faster than this
     max_deceleration: float = math.inf  # the most braking that it deserves
 
@@ -127,6 +129,11 @@ class Approach:
         room += (place_speed - shed / 2) * (shed / lead_braking if shed else wait) - speed * wait
         place_speed, final = place_speed - shed, final - shed
         closing = speed - place_speed
+        if (left := constraint.begins_in - wait) > self._notice and place_speed > 0 and 2 * room < closing * left:
+            # We draw level with it first, and must have fallen behind again by then; if need be, by stopping.
+            falling = lead_braking + 2 * (closing * left - room) / left**2
+            ahead = room + place_speed * min(left, place_speed / (2 * lead_braking + 1e-9))
+            return max(falling, 0.0) if falling * left < speed else speed * speed / (2 * max(ahead, 1e-3))
         room = max(room, self._notice * closing, 1e-3)
         if lead_braking and 2 * room * lead_braking >= closing * place_speed:
             return speed * speed / (2 * room + place_speed * place_speed / lead_braking)  # it stops before we match it

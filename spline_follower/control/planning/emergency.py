@@ -51,12 +51,16 @@ def find_emergency(
         else:
             need = constraint.risk * min(least(constraint), vehicle.max_deceleration)
         if need > threshold:
-            dangers.append((required(constraint, speed, room), constraint))
+            dangers.append((constraint.confirmed, required(constraint, speed, room), constraint))
     if not dangers:
         return None
 
-    deceleration, constraint = max(dangers, key=lambda danger: danger[0])
+    confirmed, deceleration, constraint = max(dangers, key=lambda danger: danger[:2])
     subject, solid = constraint.cause.subject or constraint.cause.name, constraint.contact < math.inf
+    if not confirmed:
+        return Emergency(
+            limit=constraint.cause.name, reason=f"Braking for {subject} that has just appeared.", deceleration=firm
+        )
     if solid:
         deceleration += EXCESS * max(deceleration - firm, 0.0)
     else:

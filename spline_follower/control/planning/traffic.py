@@ -37,6 +37,7 @@ def speed_bump(scene: Scene) -> Iterator[Constraint]:
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
             margin=BUMP_MARGIN * settling,
             risk=bump.risk,
+            confirmed=bump.confirmed,
         )
 
 
@@ -70,7 +71,9 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
             margin=STOP_GAP_MARGIN * (rules.stop_gap - inside) + standoff,
             contact=rules.stop_gap - inside + standoff,
+            begins_in=track.enters_at - scene.time,
             risk=track.risk,
+            confirmed=track.confirmed,
         )
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
         # The bands give the limit, and the danger decides how fast we come down to it.

@@ -26,7 +26,8 @@ NEW_MODES = np.array([0.5, 0.25, 0.25])
 NEW_MOVING_MODES = np.array([0.05, 0.7, 0.25])  # of one that is reported to move
 VEHICLE_SIZE = 2.0  # m
 TAILS = 8  # degrees of freedom of the Student's t that the innovations are taken to follow
-OUTLIER = 16.0  # variances of an innovation in position; a larger one is scaled down to this
+OUTLIER = 16.0  # variances of an innovation in position, beyond which it is a jump
+MANOEUVRE = 5.0  # m/s^2 that may have led to one
 
 FILTER = [("modes", float, 3), ("states", complex, (3, 3)), ("covariances", float, (3, 3, 3))]  # by mode first
 
@@ -45,7 +46,7 @@ def start(tracks: Table, position: Points, velocity: Points, variance: Array, mo
     """A new object's velocity is unknown. The modes differ in how fast it may be, and small things are seldom fast."""
     modes = np.where(moves[:, None], NEW_MOVING_MODES, NEW_MODES)
     modes[:, MANOEUVRING] *= np.clip(tracks["box"]["length"] / (VEHICLE_SIZE * scale), 0.4, 1.0) ** 2
-    tracks["modes"] = modes
+    tracks["modes"] = modes / modes.sum(axis=1, keepdims=True)
     states, covariances = tracks["states"], tracks["covariances"]
     states[:, :, POSITION], states[:, STEADY:, VELOCITY] = position[:, None], velocity[:, None]
     covariances[:, :, POSITION, POSITION] = variance[:, None]
@@ -60,7 +61,8 @@ def predict(tracks: Table, dt: float, scale: float) -> None:
     joint = tracks["modes"][:, None, :] * switching.T  # by the mode that it has next, and then by the last
     speeds = abs(tracks["states"][:, :, VELOCITY])
     joint[:, STANDING] *= 1e-30 + (speeds < STOPPING_SPEED * time_scale)
-    tracks["modes"] = modes = joint.sum(axis=2)
+    modes = joint.sum(axis=2)
+    tracks["modes"] = modes / modes.sum(axis=1, keepdims=True)
     states, covariances = _mixed(joint / modes[:, :, None], tracks["states"], tracks["covariances"])
 
     moving = [[1, dt, dt * dt / 2], [0, 1, dt], [0, 0, 1]]
@@ -83,8 +85,11 @@ def correct(tracks: Table, quantity: int, measured: Points, variance: Array) -> 
     expected, squared = cross[:, :, quantity] + variance[:, None], abs(innovation) ** 2
     modes = tracks["modes"] * (1 + squared / (TAILS * expected)) ** -(TAILS / 2 + 1) / expected
     tracks["modes"] = modes / modes.sum(axis=1, keepdims=True)
-    if quantity == POSITION:
-        expected = np.maximum(expected, squared / OUTLIER)
+    if quantity == POSITION and (jumped := (squared > OUTLIER * expected).all(axis=1)).any():
+        # No mode explains it. Either the box has jumped, or the velocity is wrong: the next frame will tell.
+        covariances[jumped, :, POSITION, POSITION] += 10 * squared[jumped]
+        covariances[jumped, MANOEUVRING, VELOCITY, VELOCITY] += 2 * MANOEUVRE * np.sqrt(squared[jumped, MANOEUVRING])
+        expected = cross[:, :, quantity] + variance[:, None]
     gains = cross / expected[:, :, None]
     states += gains * innovation[:, :, None]
     covariances -= gains[..., None] * cross[:, :, None, :]

@@ -20,8 +20,9 @@ from .association import associate
 # Lengths and times are those for a car.
 NEW_EXISTENCE = 0.6  # of an object that one frame has shown, if the detector gives no score
 SCORES = 0.002, 0.9  # the least and the most that a score counts as
+SLOW_FRAMES = 0.35  # s between frames, from which each is believed by itself
 MAX_EVIDENCE = 4.0  # that one match adds
-MISS = 0.7  # log-odds that the first miss takes; the nth in a row takes n² times that
+MISS = 0.1  # log-odds that the first miss takes; the nth in a row takes n² times that
 DISPROVED = 0.2  # the existence below which a track that is missed is deleted
 CERTAIN = 0.95
 ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
@@ -54,6 +55,7 @@ class SensorObjects:
     def __init__(self, parameters: Parameters) -> None:
         self.rows = np.empty(0, ROW)
         self.time = -math.inf  # for which they hold
+        self._is_slow = False
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> None:
@@ -71,6 +73,7 @@ class SensorObjects:
     def update(self, frame: Frame, heading: float) -> None:
         """Predict, associate, correct, and start a track for each object that is new."""
         rows, boxes, dt, self.time = self.rows, _lengthwise(frame.boxes), frame.time - self.time, frame.time
+        self._is_slow = SLOW_FRAMES < dt < math.inf
         if len(rows):
             rows = rows[self._is_kept(rows, frame, heading)]
         if not len(rows):
@@ -118,8 +121,8 @@ class SensorObjects:
             position, velocity = boxes["position"], boxes["velocity"]
             noise.start(rows, position, velocity, abs(position - frame.viewpoint), self._scale)
             moves = abs(velocity) ** 2 > SIGNIFICANT**2 * rows["noise"][:, 1]
-            # A wall has no later frame in which to prove itself, so its own score must do.
-            unscored = np.where(boxes["kind"] == Kind.WALL, CERTAIN, NEW_EXISTENCE)
+            # A wall has no later frame in which to prove itself, and a slow sensor's cannot be waited for.
+            unscored = np.where((boxes["kind"] == Kind.WALL) | self._is_slow, CERTAIN, NEW_EXISTENCE)
             rows["box"], rows["log_odds"], rows["hits"] = boxes, _score_log_odds(boxes, unscored), 1
             imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
             rows["first_time"] = rows["last_time"] = frame.time
