@@ -14,6 +14,7 @@ TRACK = np.dtype(
         ("box", BOX),  # filtered. Its velocity is exactly 0 if it more likely stands than not
         ("time", float),  # for which it holds
         ("acceleration", complex),
+        ("earlier_acceleration", complex),  # as it was known before its last detection
         ("existence", float),  # a probability
         ("continuity", float),  # the probability that its velocity is one object's, not the way from one to another
         ("established", bool),  # it has been seen for long enough to be carried through gaps

@@ -20,9 +20,10 @@ from ...values.frames import Kind, Table
 # Lengths, speeds and times are for a car, and shrink with a smaller vehicle.
 HORIZON = 4.0  # s for which a motion across the line is foreseen
 ONCOMING_HORIZON = 1.0  # s, for oncoming traffic that only drifts; it most likely keeps to its own lane
-LANE_CHANGE = 1.3  # of our width; a lane change from farther off may well end in the next lane
+LANE_WIDTH, WIDEST = 1.9, 1.85  # times our width, up to that many metres
 KEEPS_CROSSING, KEEPS_MERGING = 0.6, 0.8  # the probability that it does not yield
-SWERVE_TIME = 0.5  # s for which a swerve toward the line is taken to go on
+MERGING_SPEED, UNSEEN_SPEED = 1.0, 12.0  # m/s toward the line, and of our closing, from which it has its whole share
+SWERVE_TIME, SWERVE_SPEED = 0.5, 1.5  # s for which a swerve toward the line is taken to go on, and m/s at most
 YIELDING = 4.0  # m/s^2 with which it can brake its way across the line
 REACTION_TIME = 0.5  # s before it does, unless it already slows; and before we do
 SPARE_TIME, SPARE_BRAKING = 0.5, 5.0  # s and m/s^2 that are left to stop for something that should have crossed
@@ -48,6 +49,7 @@ class Conflict(NamedTuple):
     length: float  # along the line
     speed: float  # along the line, signed; exactly 0 for one that stands
     deceleration: float  # a magnitude: as much braking as noise cannot explain, and 0 unless `speed` is positive
+    lasting_deceleration: float  # as much of that as more than one frame has shown
     enters_at: float  # the time from which it is in our way
     risk: float  # the probability of a contact that only we can avoid, if it exists
     confirmed: bool  # it surely does
@@ -82,6 +84,7 @@ class _Encounters(NamedTuple):
     gap: Array  # from our bumper to its near end, now
     speed: Array  # along the line
     deceleration: Array
+    lasting_deceleration: Array
     enters_in: Array
     probability: Array  # that it exists and will be in our lane
     risk: Array
@@ -111,6 +114,7 @@ def find_conflicts(tracks: Table, path: SweptPath, level: Level, now: float, rea
             length=2 * beside.half_length.item(row),
             speed=met.speed.item(row),
             deceleration=met.deceleration.item(row),
+            lasting_deceleration=met.lasting_deceleration.item(row),
             enters_at=now + met.enters_in.item(row),
             risk=met.risk.item(row),
             confirmed=tracks["existence"].item(row) > CERTAIN,
@@ -149,9 +153,9 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
     inward = toward * velocity.imag * (crosses | (abs(velocity.imag) > noise))
     doubt = BRAKING_DOUBT * tracks["acceleration_deviation"]
     swerve = toward * (acceleration.imag - beside.curvature * speed**2)  # what follows a bend does not swerve
-    # The next frame would tell if it brakes harder. So when that lacks the object, the doubt is added instead.
-    braking = -acceleration.real - doubt
-    deceleration = np.minimum(braking + 1.5 * doubt * tracks["missed"], MAX_BRAKING) * ((braking > 0) & (speed > 0))
+    # While an object is missed its doubt grows, which is no reason to think that it has stopped braking.
+    deceleration = np.clip(-acceleration.real - doubt * ~tracks["missed"], 0.0, MAX_BRAKING) * (speed > 0)
+    earlier = np.maximum(-(tracks["earlier_acceleration"] / direction).real, 0.0)
 
     gap = beside.distance + speed * age - beside.half_length - vehicle.nose
     closing = np.maximum(path.speed - speed, 1e-3)
@@ -159,12 +163,16 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
     oncoming = speed < 0
     passes_through = crosses | (oncoming & (inward != 0))
     horizon = np.where(oncoming & (inward < -speed / 2), ONCOMING_HORIZON, HORIZON) * time_scale
-    lasts = (np.minimum(passed_in, horizon) + age) * (passes_through | (clearance < LANE_CHANGE * vehicle.width))
+    # A lane change that has not passed the middle of the next lane may well end there, unless it is only beginning.
+    lanes = abs(beside.offset) / (LANE_WIDTH * min(vehicle.width, WIDEST))
+    may_come = passes_through | (lanes < np.where(swerve > doubt, 1.3, 1.0)) | (clearance < vehicle.width / 2)
+    lasts = (np.minimum(passed_in, horizon) + age) * may_come
 
     # How far toward the line it gets under each behaviour.
     approach, slowing = np.maximum(inward, 0.0), np.maximum(-swerve - doubt, 1e-6)
     gaining = np.maximum(swerve - doubt, 0.0) * SWERVE_TIME * time_scale * (approach > 0)
-    keeping = _travel(approach + gaining, slowing, lasts)
+    merging = np.maximum(approach, np.minimum(approach + gaining, SWERVE_SPEED * time_scale))
+    keeping = _travel(merging, slowing, lasts)
     sure, reaction = np.maximum(approach - noise, 0.0), REACTION_TIME * time_scale * (swerve > doubt)
     yielding = np.minimum(sure * reaction + sure * sure / (2 * YIELDING), keeping)
 
@@ -184,7 +192,9 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
     can_yield = passes_through & (tracks["box"]["length"] > vehicle.wheelbase)
     share = np.where(passes_through, KEEPS_CROSSING, KEEPS_MERGING)
     keeps = share * if_it_keeps
-    keeps[1] *= ~can_yield
+    # Neighbours wander in their lanes. One is likely to come over if it moves briskly, or if we come up fast behind it.
+    intent = np.minimum(np.maximum(approach / MERGING_SPEED, closing / UNSEEN_SPEED) / time_scale, 1.0) ** 2
+    keeps[1] *= np.where(passes_through, ~can_yield, intent)
     entering = np.maximum(keeps + (1 - share) * if_it_yields, if_it_yields) * tracks["continuity"]
 
     way_out = np.where(inward > 0, clearance + vehicle.width + 2 * beside.half_width + margin, margin - clearance)
@@ -195,12 +205,14 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
 
     in_lane, risk = stays * np.maximum(now_inside, entering)
     # What comes toward us can stop too, and what was lost as it came alongside has most likely just left the view.
-    risk *= np.where(oncoming, KEEPS_CROSSING, 1.0) * ~(tracks["missed"] & (gap < 0))
+    on_its_side = (inward <= 0) & (abs(beside.offset) > (vehicle.width + tracks["box"]["width"]) / 2)
+    risk *= np.where(oncoming, KEEPS_CROSSING * ~on_its_side, 1.0) * ~(tracks["missed"] & (gap < 0))
     return _Encounters(
         gap=gap,
         speed=speed,
         deceleration=deceleration,
-        enters_in=np.maximum(-depths[1], 0.0) / np.maximum(approach + gaining, 1e-6) * (approach > 0) - age,
+        lasting_deceleration=np.where(tracks["missed"], deceleration, np.minimum(deceleration, earlier)),
+        enters_in=np.maximum(-depths[1], 0.0) / np.maximum(merging, 1e-6) * (approach > 0) - age,
         probability=tracks["existence"] * in_lane,
         risk=risk,
     )

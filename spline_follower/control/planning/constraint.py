@@ -39,7 +39,7 @@ class Constraint(NamedTuple):
     contact: float = math.inf  # m by which it may be met late with no collision
     begins_in: float = 0.0  # s; until then it may be overrun, as something is that has yet to enter our lane
     risk: float = 1.0  # the probability of that danger; the lower it is, the longer hard braking waits
-    confirmed: bool = True  # if not, it may be a ghost: the danger draws firm braking at once, but no more
+    confirmed: bool = True  # if not, it may be a ghost: the danger draws comfortable braking at once, but no more
     rate: float = math.inf  # 1/s; a speed over `speed` comes down no faster than this
     max_deceleration: float = math.inf  # the most braking that it deserves
 

@@ -57,15 +57,15 @@ def find_emergency(
 
     confirmed, deceleration, constraint = max(dangers, key=lambda danger: danger[:2])
     subject, solid = constraint.cause.subject or constraint.cause.name, constraint.contact < math.inf
+    too_late = required(constraint, speed, constraint.distance + constraint.contact) > scene.parameters.hardest_braking
     if not confirmed:
-        return Emergency(
-            limit=constraint.cause.name, reason=f"Braking for {subject} that has just appeared.", deceleration=firm
-        )
+        reason = f"Braking, but cannot stop in time for {subject}." if too_late else f"Braking for {subject} at once."
+        return Emergency(limit=constraint.cause.name, reason=reason, deceleration=scene.braking.comfortable)
     if solid:
         deceleration += EXCESS * max(deceleration - firm, 0.0)
     else:
         deceleration -= max(motion.model.drag, 0.0)  # which the brake is not eased for
-    if required(constraint, speed, constraint.distance + constraint.contact) > scene.parameters.hardest_braking:
+    if too_late:
         reason = f"Braking in full, but cannot stop in time for {subject}."
     else:
         reason = f"Braking hard for {subject}, because comfortable braking will not do."

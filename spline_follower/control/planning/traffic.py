@@ -33,7 +33,7 @@ def speed_bump(scene: Scene) -> Iterator[Constraint]:
             Cause("speed_bump", sentence, subject="a speed bump"),
             slow,
             distance=scene.gap_to(bump.station) + vehicle.front_overhang - settling,
-            length=settling + vehicle.wheelbase * (1 + BUMP_CLEARED) + bump.length,
+            length=settling + vehicle.wheelbase * (1 + BUMP_CLEARED) + bump.length + scene.travel,
             deceleration=gentle_deceleration(scene.cruise, slow, scan, TRAFFIC_BRAKING * scene.braking.comfortable),
             margin=BUMP_MARGIN * settling,
             risk=bump.risk,
@@ -61,7 +61,7 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         if scene.progress.road.is_manoeuvre and lead_speed >= 0 and _is_beyond_the_leg(spare + rules.stop_gap, scene):
             continue
         inside = max(-spare, 0.0)  # what is already lost of the stop gap cannot be won back by braking
-        yield Constraint(
+        stop_gap = Constraint(
             cause,
             max(lead_speed, 0.0),
             distance=spare + inside - standoff,
@@ -73,8 +73,11 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
             contact=rules.stop_gap - inside + standoff,
             begins_in=track.enters_at - scene.time,
             risk=track.risk,
-            confirmed=track.confirmed,
+            confirmed=track.confirmed and track.lasting_deceleration == track.deceleration,
         )
+        yield stop_gap
+        if track.confirmed and not stop_gap.confirmed:
+            yield stop_gap._replace(acceleration=-track.lasting_deceleration * (lead_speed > 0), confirmed=True)
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
         # The bands give the limit, and the danger decides how fast we come down to it.
         urgency = max(CLOSING_URGENCY * (scene.speed - lead_speed) + track.deceleration, 0.0)

@@ -27,6 +27,7 @@ DISPROVED = 0.2  # the existence below which a track that is missed is deleted
 CERTAIN = 0.95
 ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
 CHAINED = 2.5  # log-odds by which a velocity that comes from the positions is less sure than the object itself
+SKID = 5.0  # m/s across its length; a new vehicle that seems faster is two that were taken for one
 SIZE_NOISE = 0.4  # m by which length and width together may change, with the same part of the object in view
 SMOOTHING = 0.4  # s, the time constant of size and heading, and of the mismatch of the reported velocity
 SIGNIFICANT = 3.0  # standard deviations by which a new object's reported velocity must stand out of the noise
@@ -37,6 +38,7 @@ ROW = np.dtype(
         ("box", BOX),  # the last that was reported, with its size and heading smoothed
         *imm.FILTER,
         *noise.NOISE,
+        ("earlier_acceleration", complex),
         ("log_odds", float),
         ("hits", np.int64),
         ("misses", np.int64),  # frames in a row
@@ -98,8 +100,12 @@ class SensorObjects:
         tracks["box"], tracks["time"] = rows["box"], self.time
         box["position"], box["velocity"] = motion.position, motion.velocity * moves
         tracks["acceleration"] = motion.acceleration * moves
+        tracks["earlier_acceleration"] = rows["earlier_acceleration"]
         tracks["existence"] = expit(rows["log_odds"])
-        tracks["continuity"] = np.maximum(expit(rows["log_odds"] - CHAINED) * motion.moving, rows["reports_velocity"])
+        sideways = abs((box["velocity"] * np.exp(-1j * box["yaw"])).imag) > SKID * self._vehicle.time_scale
+        plausible = ~(sideways & (box["length"] > self._vehicle.wheelbase))
+        continuity = expit(rows["log_odds"] - CHAINED) * motion.moving * (plausible | rows["established"])
+        tracks["continuity"] = np.maximum(continuity, rows["reports_velocity"])
         tracks["established"], tracks["missed"] = rows["established"], rows["misses"] > 0
         tracks["position_deviation"] = np.where(reported, np.sqrt(rows["noise"][:, 0]), motion.deviations[:, 0])
         tracks["velocity_deviation"] = np.where(reported, np.sqrt(rows["noise"][:, 1]), motion.deviations[:, 1]) * moves
@@ -137,6 +143,7 @@ class SensorObjects:
         weight = np.maximum(1 / rows["hits"], interval / (interval + SMOOTHING * time_scale))  # a mean, and then a lag
         believed = noise.measure(rows, boxes["position"], boxes["velocity"], interval, weight, self._scale)
 
+        rows["earlier_acceleration"] = (rows["modes"] * rows["states"][:, :, imm.ACCELERATION]).sum(axis=1)
         longer, wider = boxes["length"] - known["length"], boxes["width"] - known["width"]
         resized = abs(longer) + abs(wider)
         shifted = np.where(resized > SIZE_NOISE * self._scale, (resized / 2) ** 2, 0.0)
