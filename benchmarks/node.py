@@ -84,7 +84,7 @@ class Harness:
         for stamps in self.stamps.values():
             stamps.clear()
         self.spin(seconds)
-        if self.status.mode != "driving":
+        if self.status.mode != "driving" or self.world.vehicle.speed < 1:
             raise RuntimeError(f"the follower was not driving: {self.status.reason}")
         return np.diff(self.stamps["ours"]), np.diff(self.stamps["empty"])
 

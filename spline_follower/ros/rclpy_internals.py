@@ -32,10 +32,10 @@ class PollingNode(Node):
         self._polled = tuple(each for each in self._polled if each is not subscription)
 
 
-def poll(subscription: Subscription) -> Iterator[Any]:
-    """The messages that have come since the last call."""
+def poll(subscription: Subscription, raw: bool = False) -> Iterator[Any]:
+    """The messages that have come since the last call; if `raw`, as bytes."""
     with subscription.handle:
-        while taken := subscription.handle.take_message(subscription.msg_type, False):
+        while taken := subscription.handle.take_message(subscription.msg_type, raw):
             yield taken[0]
 
 

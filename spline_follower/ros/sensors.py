@@ -1,12 +1,16 @@
 """The subscriptions to odometry and to each sensor. Each tick takes what has come."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
 
+from ..io.bag_messages import ODOMETRY
+from ..runtime import raw_messages
 from ..runtime.pipeline import Pipeline
 from ..runtime.sensors import SENSOR_TYPES
 from .node import NEWEST
@@ -20,6 +24,22 @@ def message_class(type_name: str) -> Any:
         return getattr(import_module(f"{package}.msg"), name, None)
     except ModuleNotFoundError:
         return None
+
+
+def decoded(type_name: str, taken: Iterable[bytes]) -> Iterator[Any]:
+    """What rclpy cannot read either is dropped, as DDS would have done, and the time-outs notice the silence."""
+    for data in taken:
+        try:
+            yield raw_messages.decode(type_name, data)
+        except ValueError:
+            with suppress(RuntimeError):
+                yield deserialize_message(data, message_class(type_name))
+
+
+def _new_messages(subscription: Any, type_name: str) -> Iterator[Any]:
+    if type_name in raw_messages.DECODERS:
+        return decoded(type_name, poll(subscription, raw=True))
+    return poll(subscription)
 
 
 class DetectorSubscription:
@@ -47,7 +67,7 @@ class DetectorSubscription:
             self._subscription = self._node.create_polled(self.msg_type, self._topic, self.qos_profile)
 
     def poll(self) -> Iterable[Any]:
-        return poll(self._subscription) if self._subscription else ()
+        return _new_messages(self._subscription, self.type_name) if self._subscription else ()
 
 
 class Sensors:
@@ -57,7 +77,7 @@ class Sensors:
         self.detectors = {name: DetectorSubscription(node, name, types) for name, types in SENSOR_TYPES.items()}
 
     def deliver(self, now: float, with_odometry: bool) -> None:
-        for message in poll(self.odometry):
+        for message in _new_messages(self.odometry, ODOMETRY):
             if with_odometry:
                 self._pipeline.on_odometry(message, now)
         for name, detector in self.detectors.items():

@@ -76,5 +76,5 @@ def inverse(matrix: Array) -> Array:
 
 def short_arc(distance: float, turn: float) -> Array:
     """The pose after a short drive forward, in the frame where it began."""
-    rotation = Rotation.from_rotvec((0.0, 0.0, turn)).as_matrix() if abs(turn) < math.pi else np.full((3, 3), math.nan)
-    return transform(rotation, (distance, distance * turn / 2, 0.0))
+    cos, sin = (math.cos(turn), math.sin(turn)) if abs(turn) < math.pi else (math.nan, math.nan)
+    return np.array([(cos, -sin, 0, distance), (sin, cos, 0, distance * turn / 2), (0, 0, 1, 0), (0, 0, 0, 1)])
