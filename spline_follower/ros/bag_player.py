@@ -33,8 +33,8 @@ def plan_playing(
         raise ValueError(f"rate must be above 0 and under 1000, not {rate:g}")
     with open_bag(Path(path).expanduser()) as bag:
         found = find_topics(bag, named, SENSOR_TYPES, road_needed=with_road)
-        sensors = {topic: name for name, topic in found.sensors.items()}
-        roles = {found.odom: "odom", **sensors, found.drive: "recorded/drive"}
+        sensors: dict[str | None, str] = {topic: name for name, topic in found.sensors.items()}
+        roles: dict[str | None, str] = {found.odom: "odom", **sensors, found.drive: "recorded/drive"}
         roles |= {name: "path" if bag.types[name] == messages.PATH else "road" for name in found.roads if with_road}
         inside = f"/{namespace.strip('/')}".rstrip("/")
         topics = {name: f"{inside}/{role}" for name, role in roles.items() if name}

@@ -58,6 +58,19 @@ def test_a_car_is_one_box_of_its_size_and_height_in_the_roads_frame():
     assert (car.x, car.y, car.length, car.width, car.height) == pytest.approx((46, 15, 1.8, 4.5, 1.5), abs=0.25)
 
 
+@pytest.mark.parametrize("x", [12, 20, 30])
+def test_a_cars_boot_and_cabin_are_one_box_but_the_posts_of_a_gate_are_not(x):
+    car = [Block(x, 0, 4.5, 1.8, 0.9, 0.2), Block(x, 0, 1.8, 1.5, 1.45, 0.9)]
+    assert [item.height > 0.9 for item in read(LIDAR.sweep(car)).objects] == [True]
+    gate = read(LIDAR.sweep([Block(x, side * 1.3, 0.3, 0.3, 1.8) for side in (-1, 1)]))
+    assert (len(gate.objects), at(gate, x)) == (2, [])
+
+
+def test_a_person_in_line_with_a_wall_behind_is_no_part_of_it():
+    (found,) = at(read(LIDAR.sweep([Block(16.3, 0, 0.2, 20, 3), person(15)])), 15)
+    assert (found.tag, found.length < 1) == ("", True)
+
+
 @pytest.mark.parametrize("clearance", [0.0, 0.3, 1.2])
 def test_a_person_beside_a_wall_is_inside_a_box_and_the_wall_is_cut_into_thin_pieces(clearance):
     y = 3.75 - clearance
