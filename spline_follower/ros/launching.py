@@ -139,10 +139,10 @@ def road_parameters(context: LaunchContext) -> dict[str, Any]:
     return values
 
 
-def _topics(context: LaunchContext) -> dict[str, str]:
-    """The topic in use for each of the follower's own names. Each unused sensor gets a different one."""
+def _topics(context: LaunchContext, executable: str) -> dict[str, str]:
+    """The topic in use for each of the follower's own names. That of an unused sensor joins no two nodes."""
     given = {usual: context.launch_configurations.get(name) or usual for name, usual in TOPICS.items()}
-    return {usual: f"{UNUSED}/{usual}" if topic == UNUSED else topic for usual, topic in given.items()}
+    return {usual: f"{UNUSED}/{executable}/{usual}" if topic == UNUSED else topic for usual, topic in given.items()}
 
 
 def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any], **options: Any) -> Node:
@@ -153,7 +153,7 @@ def node(context: LaunchContext, executable: str, parameters: Mapping[str, Any],
         executable=executable,
         namespace=given["namespace"] or None,
         parameters=[{name: _kept_as_is(value) for name, value in parameters.items()}],
-        remappings=[(usual, topic) for usual, topic in _topics(context).items() if topic != usual],
+        remappings=[(usual, topic) for usual, topic in _topics(context, executable).items() if topic != usual],
         output="screen",
         **{"on_exit": Shutdown(reason=f"{executable} has ended"), **options},
     )
@@ -200,7 +200,7 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
         actions.append(node(context, "road_publisher", road_parameters(context)))
     if given["record"]:
         ours = "status", "status/learned", "settings", "inputs", *(f"inputs/{name}" for name in SENSORS)
-        topics = [*_topics(context).values(), *(f"{PACKAGE}/{topic}" for topic in ours)]
+        topics = [*_topics(context, "follower").values(), *(f"{PACKAGE}/{topic}" for topic in ours)]
         outer = given.get("ros_namespace", "")
         space = given["namespace"] if given["namespace"].startswith("/") else f"{outer}/{given['namespace']}"
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]

@@ -66,9 +66,9 @@ def test_a_cars_boot_and_cabin_are_one_box_but_the_posts_of_a_gate_are_not(x):
     assert (len(gate.objects), at(gate, x)) == (2, [])
 
 
-def test_a_person_in_line_with_a_wall_behind_is_no_part_of_it():
-    (found,) = at(read(LIDAR.sweep([Block(16.3, 0, 0.2, 20, 3), person(15)])), 15)
-    assert (found.tag, found.length < 1) == ("", True)
+def test_people_in_line_with_a_wall_behind_are_no_part_of_it_or_of_each_other():
+    frame = read(LIDAR.sweep([Block(16.3, 0, 0.2, 20, 3), person(15, -2), person(15, 2)]))
+    assert [(item.tag, item.width < 1) for y in (-2, 2) for item in at(frame, 15, y)] == [("", True)] * 2
 
 
 @pytest.mark.parametrize("clearance", [0.0, 0.3, 1.2])
