@@ -27,6 +27,7 @@ from spline_follower.msg import FollowerStatus, PedalCommand, RoadSpline
 from spline_follower import Parameters, Road
 from spline_follower.ros.node import Executor, latched
 from spline_follower.runtime import clouds, conversion
+from spline_follower.runtime.sensors import GROUND_TRUTH
 from spline_follower.sim.world import World
 
 EMPTY = str(Path(__file__).with_name("node_empty.py"))
@@ -203,7 +204,7 @@ def roads(node: Any, spin: Callable[[float], None], start: Start) -> bool:
 
 
 def memory(node: Any, spin: Callable[[float], None], start: Start) -> bool:
-    follower = start(node_command("follower", {"use_sim_time": True}))
+    follower = start(node_command("follower", {**GROUND_TRUTH, "use_sim_time": True}))
     start(node_command("road_publisher", {"road": "demo"}))
     start(node_command("vehicle", {"real_time_factor": 0}))
     samples: list[tuple[int, float, str]] = []

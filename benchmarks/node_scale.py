@@ -14,6 +14,7 @@ from node_processes import node_command
 
 from spline_follower.ros.node import run
 from spline_follower.ros.vehicle import VehicleNode
+from spline_follower.runtime.sensors import GROUND_TRUTH
 
 CARS = 10
 LOSS = 20  # per cent, each way
@@ -43,7 +44,8 @@ def platoon() -> bool:
     with processes("node-platoon") as start:
         start(node_command("road_publisher", {"road": "demo"}))
         for number in range(1, CARS + 1):
-            start(node_command("follower", {"use_sim_time": True}, ["-r", "road:=/road"], f"car{number}"))
+            settings = {**GROUND_TRUTH, "use_sim_time": True}
+            start(node_command("follower", settings, ["-r", "road:=/road"], f"car{number}"))
         return run(Platoon, node_command("vehicle", {"vehicles": CARS, "real_time_factor": 0})) == 0
 
 

@@ -16,7 +16,8 @@ from .traffic import STEP, Traffic
 Driver = Literal["follower", "blind", "sumo"]
 
 SIGHT = 70.0  # m, all round
-PARAMETERS = Parameters.from_mapping({"speed.max_speed": 13.9})  # the 50 km/h of SUMO's cars
+# The 50 km/h of SUMO's cars, and no houses to hide anything in a bend.
+PARAMETERS = Parameters.from_mapping({"speed.max_speed": 13.9, "objects.sight_clearance": 1000})
 DEADLOCK = 300.0  # s at rest; a queue of SUMO's own can stand for several cycles
 NEAR = 15.0  # m, within which a car may be what holds us up
 
