@@ -28,8 +28,8 @@ WIDEST_OBJECT = 1.0  # rad; from close by, the inside of a bend hides the rest o
 SEAM = 0.05  # rad that a full turn may leave out, and still look every way
 NO_RETURN = 0.99  # of range_max; some sensors report a beam that hit nothing as range_max, with noise
 BEAM_SPREAD = 3.0  # beam spacings between neighbouring returns from a surface that is seen at a slant of 70°
-_YAWS = np.linspace(0, math.pi / 2, 12, endpoint=False)  # that are tried for each box
-_AXES = np.array([[np.cos(yaw), np.sin(yaw)] for yaw in (*_YAWS, *(_YAWS + math.pi / 2))])
+SPIKE = 0.04  # wheelbases by which a lone return must lie before both its neighbours, beside the spread of the beams
+CORNER_PREFERENCE = 0.97  # of its perimeter counts for a box that lies along the faces of a corner
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -75,7 +75,7 @@ def read_scan(
         points = points * np.exp(1j * yaw_rate * late) + complex(*velocity) * late
     points += complex(*origin[:2])
     increment, vehicle = abs(angle_increment), parameters.vehicle
-    objects = _objects(points, ranges[beams], beams * increment, increment, vehicle.wheelbase) if len(beams) else []
+    objects = _objects(points, ranges[beams], beams, increment, vehicle.wheelbase) if len(beams) else []
 
     def reach(direction: complex) -> float | None:
         """Beyond the bumper that way, wherever on the vehicle the sensor is; 0 if no beam points there."""
@@ -89,10 +89,31 @@ def read_scan(
     return Detections(time=time, objects=objects, range=reach(ahead), rear_range=reach(-ahead))
 
 
-def _objects(points: Points, ranges: Array, angles: Array, increment: float, wheelbase: float) -> list[DetectedObject]:
-    """The returns are in the order of their beams."""
-    spacing, smallest = ranges * increment, SMALLEST_OBJECT * wheelbase
-    apart = (angles - np.roll(angles, 1) + increment / 2) % math.tau > 2 * increment
+def _objects(points: Points, ranges: Array, beams: Indices, increment: float, wheelbase: float) -> list[DetectedObject]:
+    """The returns are in the order of their beams. A raindrop neither joins nor splits what lies behind it."""
+    behind = np.full(beams[-1] + 3, math.inf)
+    behind[beams + 1] = ranges
+    spacing = ranges * increment
+    depth = np.minimum(behind[beams], behind[beams + 2]) - ranges
+    lone = (depth > SPIKE * wheelbase + BEAM_SPREAD * spacing) & (spacing < SMALLEST_OBJECT * wheelbase)
+    specks = [
+        DetectedObject(0, "", point.real, point.imag, score=score)
+        for point, score in zip(points[lone].tolist(), _score(spacing[lone], wheelbase).tolist(), strict=True)
+    ]
+    if lone.all():
+        return specks
+    apart = np.diff((beams - lone.cumsum())[~lone], prepend=0) > 1
+    apart[0] = (beams[0] - beams[-1]) * increment + math.tau > 2.5 * increment
+    return _clusters(points[~lone], ranges[~lone], apart, increment, wheelbase) + specks
+
+
+def _score(width: Array, wheelbase: float) -> Array:
+    return SPECK_SCORE * (width / (SMALLEST_OBJECT * wheelbase)) ** 2
+
+
+def _clusters(points: Points, ranges: Array, apart: Mask, increment: float, wheelbase: float) -> list[DetectedObject]:
+    """`apart` marks the returns whose beam is no neighbour of the one before."""
+    spacing = ranges * increment
     begins = apart | (np.abs(points - np.roll(points, 1)) > CLUSTER_GAP * wheelbase + BEAM_SPREAD * spacing)
     if not begins[0]:  # a cluster lies across the seam of a full turn
         order = np.roll(np.arange(len(points)), -int(begins.argmax()))
@@ -103,13 +124,11 @@ def _objects(points: Points, ranges: Array, angles: Array, increment: float, whe
     last, following = after - 1, after % len(points)
 
     # Where the neighbouring beam returns from nearer by, the end of a cluster may be hidden.
-    speck = after - first <= SPECK
-    hidden = _hides(first - 1, first, points, ranges, spacing) & ~np.roll(speck & (spacing[first] < smallest), 1)
-    hidden |= _hides(following, last, points, ranges, spacing) & ~np.roll(speck & (spacing[first] < smallest), -1)
+    hidden = _hides(first - 1, first, points, ranges, spacing) | _hides(following, last, points, ranges, spacing)
     size = np.maximum.reduceat(np.abs(points - np.repeat(points[first], after - first)), first)
     long = (size > LARGEST_OBJECT * wheelbase) | ((last - first) * increment > WIDEST_OBJECT)
     stray = (first == last) & hidden  # the edge of something
-    scores = np.where(speck, SPECK_SCORE * ((after - first) * spacing[first] / smallest) ** 2, 1.0)
+    scores = np.where(after - first <= SPECK, _score((after - first) * spacing[first], wheelbase), 1.0)
 
     cluster = np.cumsum(begins) - 1
     cells = np.floor(np.array((points.real, points.imag)) / (WALL_PIECE * wheelbase))
@@ -134,16 +153,21 @@ def _hides(neighbour: Indices, end: Indices, points: Points, ranges: Array, spac
 def _fit_boxes(points: Points, first: Indices) -> Array:
     """x, y, yaw, length and width of the box round each run of points.
 
-    It is the box of least perimeter, which lies along both faces of a corner; that of least area may lie across it.
+    It lies along the run's chord, or along the longer face of its corner, whichever gives less perimeter.
     """
     counts = np.diff(first, append=len(points))
-    chords = points[first + counts - 1] - points[first]
-    yaws = np.angle(chords) + _YAWS[:, None]  # the first lies exactly along a straight wall
-    local = (points - points[first].repeat(counts)) * np.exp(-1j * yaws[0]).repeat(counts)
-    projected = _AXES @ np.array((local.real, local.imag))
-    low, high = (extreme.reduceat(projected, first, axis=1) for extreme in (np.minimum, np.maximum))
-    sizes, middles = (values.reshape(2, len(_YAWS), -1) for values in (high - low, (high + low) / 2))
-    best, runs = sizes.sum(axis=0).argmin(axis=0), np.arange(len(first))
-    (along, across), yaw = middles[:, best, runs], yaws[best, runs]
+    local = points - points[first].repeat(counts)
+    chords = local[first + counts - 1]
+    aside = np.abs((local * chords.conj().repeat(counts)).imag)
+    is_corner = aside == np.maximum.reduceat(aside, first).repeat(counts)
+    corners = local[np.maximum.reduceat(np.arange(len(points)) * is_corner, first)]
+    yaws = np.angle([chords, np.where(abs(corners) > abs(chords - corners), corners, chords - corners)])
+    turned = local * np.exp(-1j * yaws).repeat(counts, axis=1)
+    low, high = (
+        each.reduceat(np.array((turned.real, turned.imag)), first, axis=2) for each in (np.minimum, np.maximum)
+    )
+    perimeters = (high - low).sum(axis=0)
+    best, runs = (CORNER_PREFERENCE * perimeters[1] < perimeters[0]).astype(int), np.arange(len(first))
+    (along, across), yaw = (high + low)[:, best, runs] / 2, yaws[best, runs]
     centres = points[first] + (along + 1j * across) * np.exp(1j * yaw)
-    return np.column_stack((centres.real, centres.imag, yaw, *sizes[:, best, runs]))
+    return np.column_stack((centres.real, centres.imag, yaw, *(high - low)[:, best, runs]))

@@ -26,8 +26,8 @@ MERGING_SPEED, UNSEEN_SPEED = 1.0, 12.0  # m/s toward the line, and of our closi
 SWERVE_TIME, SWERVE_SPEED = 0.5, 1.5  # s for which a swerve toward the line is taken to go on, and m/s at most
 YIELDING = 4.0  # m/s^2 with which it can brake its way across the line
 REACTION_TIME = 0.5  # s before it does, unless it already slows; and before we do
-SPARE_TIME, SPARE_BRAKING = 0.5, 5.0  # s and m/s^2 that are left to stop for something that should have crossed
-CONTACT_MARGIN = 0.25  # of objects.lateral_margin; to pass nearer than this counts as a contact
+SPARE_BRAKING = 5.0  # m/s^2 with which we must be able to stop for something that should have crossed, at the least
+CONTACT_MARGIN = 0.5  # of objects.lateral_margin; to pass nearer than this counts as a contact
 SIGNIFICANT = 3.0  # standard deviations by which a motion must stand out of the noise
 BRAKING_DOUBT = 2.0  # standard deviations that are taken off a deceleration
 MAX_BRAKING = 10.0  # m/s^2; a steeper one is the detector's, not the object's
@@ -199,8 +199,8 @@ def _predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> _Enc
 
     way_out = np.where(inward > 0, clearance + vehicle.width + 2 * beside.half_width + margin, margin - clearance)
     leaves_in = np.maximum(way_out / np.maximum(abs(inward), 1e-6) - age, 0.0)
-    room = closing * (leaves_in + REACTION_TIME * time_scale) + path.speed**2 / (2 * SPARE_BRAKING)
-    rooms = np.array((room + closing * SPARE_TIME * time_scale + parameters.following.stop_gap, room))
+    stopping = path.speed**2 / np.array([[2 * parameters.comfortable_braking], [2 * SPARE_BRAKING]])
+    rooms = closing * leaves_in + reaction + stopping + [[parameters.following.stop_gap], [0.0]]
     stays = 1 - tracks["continuity"] * (passes_through & (gap > rooms))
 
     in_lane, risk = stays * np.maximum(now_inside, entering)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import cKDTree
+from scipy.special import logit
 
 from ...geometry import Array
 from ...road.swept_path import Indices
@@ -27,6 +28,7 @@ SAME_ID, OTHER_TAG = 2.0, -2.0
 OTHER_SIZE = -3.0  # for a box that has nothing of the track's size
 SIZE_FLOOR = 1.0  # m; sizes that are small beside this are all alike
 SAME_SIZE = 0.3  # of a mover's length; a piece of wall that differs from its box by less may be it
+SCORES = 0.002, 0.9  # the least and the most that a score counts as
 CONFIRMED = 2.0  # of two tracks that could both take a detection, this favours the one that surely exists
 
 
@@ -49,6 +51,11 @@ def associate(tracks: Table, boxes: Table, existence: Array, scale: float) -> Ma
     return Matches(tracks=rows, boxes=candidates[rows, choices], evidence=evidence[rows, choices])
 
 
+def score_log_odds(boxes: Table, unscored: Array | float) -> Array:
+    score = boxes["score"]
+    return logit(np.where(np.isnan(score), unscored, np.minimum(np.maximum(score, SCORES[0]), SCORES[1])))
+
+
 def _nearest(predicted: Table, detected: Table) -> Indices:
     if len(detected) <= CANDIDATES:
         return np.arange(len(detected))[None].repeat(len(predicted), axis=0)
@@ -69,6 +76,9 @@ def _evidence(tracks: Table, boxes: Table, candidates: Indices, scale: float) ->
     evidence = np.log(densities * (scale * scale / (math.tau * NEW_DENSITY)) + 1e-300)
     evidence += OTHER_SIZE * resized / (np.maximum(length, known["length"]) + SIZE_FLOOR * scale)
     evidence += SAME_ID * ((boxes["id"][candidates] == known["id"]) & (known["id"] != 0))
+    if (boxes["score"] < 0.5).any():  # a faint box is more likely clutter than an object that was clear
+        theirs, ours = (np.minimum(score_log_odds(each, 0.5), 0.0) for each in (boxes, known))
+        evidence += np.minimum(theirs[candidates] - ours, 0.0)
 
     kind = boxes["kind"][candidates]
     evidence += OTHER_TAG * (boxes["tag"][candidates] != known["tag"])

@@ -15,18 +15,19 @@ from ...parameters import Parameters
 from ...values.frames import BOX, Frame, Kind, Table, joined
 from ...values.tracks import TRACK
 from . import imm, noise
-from .association import associate
+from .association import associate, score_log_odds
 
 # Lengths and times are those for a car.
 NEW_EXISTENCE = 0.6  # of an object that one frame has shown, if the detector gives no score
-SCORES = 0.002, 0.9  # the least and the most that a score counts as
 SLOW_FRAMES = 0.35  # s between frames, from which each is believed by itself
 MAX_EVIDENCE = 4.0  # that one match adds
+MAX_LOG_ODDS = 12.0  # so that far-fetched matches can wear any track down
 MISS = 0.1  # log-odds that the first miss takes; the nth in a row takes n² times that
 DISPROVED = 0.2  # the existence below which a track that is missed is deleted
 CERTAIN = 0.95
 ESTABLISHED_AFTER = 0.45  # s; from then on a miss is no evidence, and only `objects.timeout` ends the track
 CHAINED = 2.5  # log-odds by which a velocity that comes from the positions is less sure than the object itself
+SPECK = 0.2  # the score below which what moves is as likely a series of specks
 SKID = 5.0  # m/s across its length; a new vehicle that seems faster is two that were taken for one
 SIZE_NOISE = 0.4  # m by which length and width together may change, with the same part of the object in view
 SMOOTHING = 0.4  # s, the time constant of size and heading, and of the mismatch of the reported velocity
@@ -105,6 +106,7 @@ class SensorObjects:
         sideways = abs((box["velocity"] * np.exp(-1j * box["yaw"])).imag) > SKID * self._vehicle.time_scale
         plausible = ~(sideways & (box["length"] > self._vehicle.wheelbase))
         continuity = expit(rows["log_odds"] - CHAINED) * motion.moving * (plausible | rows["established"])
+        continuity *= np.fmin(box["score"] / SPECK, 1.0)
         tracks["continuity"] = np.maximum(continuity, rows["reports_velocity"])
         tracks["established"], tracks["missed"] = rows["established"], rows["misses"] > 0
         tracks["position_deviation"] = np.where(reported, np.sqrt(rows["noise"][:, 0]), motion.deviations[:, 0])
@@ -129,7 +131,7 @@ class SensorObjects:
             moves = abs(velocity) ** 2 > SIGNIFICANT**2 * rows["noise"][:, 1]
             # A wall has no later frame in which to prove itself, and a slow sensor's cannot be waited for.
             unscored = np.where((boxes["kind"] == Kind.WALL) | self._is_slow, CERTAIN, NEW_EXISTENCE)
-            rows["box"], rows["log_odds"], rows["hits"] = boxes, _score_log_odds(boxes, unscored), 1
+            rows["box"], rows["log_odds"], rows["hits"] = boxes, score_log_odds(boxes, unscored), 1
             imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
             rows["first_time"] = rows["last_time"] = frame.time
             rows["first_position"], rows["first_viewpoint"] = position, frame.viewpoint
@@ -152,7 +154,8 @@ class SensorObjects:
         if believed.any():
             imm.correct(rows, imm.VELOCITY, boxes["velocity"], np.where(believed, rows["noise"][:, 1], UNMEASURED))
 
-        rows["log_odds"] += np.minimum(evidence + _score_log_odds(boxes, 0.5), MAX_EVIDENCE)
+        evidence = np.minimum(evidence + score_log_odds(boxes, 0.5), MAX_EVIDENCE)
+        rows["log_odds"] = np.minimum(rows["log_odds"] + evidence, MAX_LOG_ODDS)
         rows["hits"] += 1
         rows["misses"], rows["last_time"] = 0, self.time
         lasted = self.time - rows["first_time"] > ESTABLISHED_AFTER * time_scale
@@ -160,9 +163,10 @@ class SensorObjects:
         rows["established"] |= rows["just_established"]
 
         kept = 1 - np.minimum(weight, 0.5)
-        boxes["length"] -= kept * longer
-        boxes["width"] -= kept * wider
-        boxes["yaw"] -= kept * np.sin(2 * (boxes["yaw"] - known["yaw"])) / 2  # a box turned end for end is the same
+        girth, elongation = boxes["length"] + boxes["width"] - kept * (longer + wider), _elongation(boxes)
+        elongation += kept * (_elongation(known) - elongation)
+        boxes["length"], boxes["width"] = (girth + abs(elongation)) / 2, abs(girth - abs(elongation)) / 2
+        boxes["yaw"] = np.where(elongation == 0, boxes["yaw"], np.angle(elongation) / 2)
         boxes["tag"] = np.where(boxes["kind"] == Kind.WALL, known["tag"], boxes["tag"])
         boxes["kind"] = known["kind"]
         rows["box"] = boxes
@@ -173,13 +177,13 @@ def _missed(rows: Table) -> Table:
     if not len(rows):
         return rows
     rows["misses"] += 1
-    rows["log_odds"] -= MISS * rows["misses"] ** 2 * ~rows["established"]
+    rows["log_odds"] -= MISS * rows["misses"] ** 2 * (~rows["established"] | (rows["box"]["score"] < 0.5))
     return rows[rows["log_odds"] > logit(DISPROVED)]
 
 
-def _score_log_odds(boxes: Table, unscored: Array | float) -> Array:
-    score = boxes["score"]
-    return logit(np.where(np.isnan(score), unscored, np.minimum(np.maximum(score, SCORES[0]), SCORES[1])))
+def _elongation(boxes: Table) -> Table:
+    """Length less width, at twice the yaw. So a box turned end for end is the same, and a speck has no direction."""
+    return (boxes["length"] - boxes["width"]) * np.exp(2j * boxes["yaw"])
 
 
 def _lengthwise(boxes: Table) -> Table:
