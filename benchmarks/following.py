@@ -33,7 +33,7 @@ def follow(lead_speeds: NDArray[np.float64]) -> NDArray[np.float64]:
         if tick % FRAME == 0:
             seen = max(tick - FRAME, 0)
             lead = DetectedObject(1, rules.tag, tails[seen] + 2.25, 0.0, vx=lead_speeds[seen], length=4.5, width=1.8)
-            detections = Detections(seen * DT, [lead])
+            detections = Detections(seen * DT, [lead], range=math.inf)
         state = VehicleState(tick * DT, vehicle.x, vehicle.y, vehicle.yaw, vehicle.speed, vehicle.yaw_rate)
         command = follower.step(tick * DT, state, detections)
         vehicle.drive(command.steering_angle, command.speed, command.acceleration)

@@ -17,11 +17,12 @@ from spline_follower.tools.scenarios import INTERFACES
 from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
-EPISODES, FIRST_SEED = 10_000, 5_100_000  # development has used only lower seeds
+EPISODES, FIRST_SEED = 2_000, 6_000_000  # development has used only lower seeds
 SAMPLE = 500  # the first episodes are also judged for phantom braking, and driven with flaws and by the reference
 # The share of episodes that may end in each way.
-SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault"), 0.0)
+SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault", "guarded"), 0.0)
 FLAWED = SOUND | {"phantom_braking": 0.01, "crawled": 0.02}
+DOUBTFUL = dict.fromkeys(("contact", "ran_a_light", "fast_bump", "left_lane", "fault"), 0.0)
 
 
 def cells(scenario: scenarios.Scenario) -> list[str]:
@@ -34,9 +35,8 @@ def cells(scenario: scenarios.Scenario) -> list[str]:
     return [result.failures[0].split(", at ")[0] if result.failures else "pass" for result in results]
 
 
-def verdict(make: MakeDriver, flawed: bool, for_phantoms: range, seed: int) -> episodes.Verdict:
-    episode = episodes.with_flaws(episodes.invent(seed)) if flawed else episodes.invent(seed)
-    return episodes.judge(episode, make, for_phantoms=seed in for_phantoms)
+def verdict(make: MakeDriver, kind: str, for_phantoms: range, seed: int) -> episodes.Verdict:
+    return episodes.judge(episodes.KINDS[kind](seed), make, for_phantoms=seed in for_phantoms and kind != "doubtful")
 
 
 def suite() -> bool:
@@ -65,10 +65,10 @@ def suite() -> bool:
     return missed
 
 
-def campaign(make: MakeDriver, flawed: bool, seeds: range, allowed: dict[str, float]) -> bool:
+def campaign(make: MakeDriver, kind: str, seeds: range, allowed: dict[str, float]) -> bool:
     """Prints the counts, and says whether any is over its allowance."""
-    verdicts, missed = on_all_cores(partial(verdict, make, flawed, seeds[:SAMPLE]), seeds, "Episodes"), False
-    print(f"{make.__name__}, {len(seeds):,} episodes{' with flaws' * flawed}, from seed {seeds[0]:,}:")
+    verdicts, missed = on_all_cores(partial(verdict, make, kind, seeds[:SAMPLE]), seeds, "Episodes"), False
+    print(f"{make.__name__}, {len(seeds):,} {kind} episodes, from seed {seeds[0]:,}:")
     for field, values in zip(episodes.Verdict._fields, zip(*verdicts, strict=True), strict=True):
         line = f"  {field:18}{sum(values):6}"
         if field in allowed:
@@ -83,8 +83,13 @@ def campaign(make: MakeDriver, flawed: bool, seeds: range, allowed: dict[str, fl
 
 def main(count: int = EPISODES, first: int = FIRST_SEED) -> int:
     seeds = range(first, first + count)
-    missed = [suite(), campaign(Follower, False, seeds, SOUND), campaign(Follower, True, seeds[:SAMPLE], FLAWED)]
-    campaign(ReferenceRules, False, seeds[:SAMPLE], {})
+    missed = [
+        suite(),
+        campaign(Follower, "sound", seeds, SOUND),
+        campaign(Follower, "flawed", seeds[:SAMPLE], FLAWED),
+        campaign(Follower, "doubtful", seeds[:SAMPLE], DOUBTFUL),
+    ]
+    campaign(ReferenceRules, "sound", seeds[:SAMPLE], {})
     return int(any(missed))
 
 

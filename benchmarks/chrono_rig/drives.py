@@ -74,7 +74,8 @@ def _run(
     emergency = moved_at = 0.0
     for time in np.arange(0, LONGEST_DRIVE, period).tolist():
         state = plant.odometry(time)
-        command = follower.step(time, state, Detections(time, [o for o in objects if o.x - state.x < DETECTOR_RANGE]))
+        seen = [item for item in objects if item.x - state.x < DETECTOR_RANGE]
+        command = follower.step(time, state, Detections(time, seen, range=DETECTOR_RANGE))
         emergency += period * (command.status.mode == "emergency")
         if abs(state.speed) > AT_REST:
             states.append(state)

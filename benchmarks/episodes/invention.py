@@ -70,7 +70,7 @@ def _road(rng: random.Random, length: float) -> Road:
     return scene_from_mapping({"roads": [{"segments": segments}]}, "episode").roads[0]
 
 
-def _at_gap(gap: float, length: float = 4.5) -> float:
+def at_gap(gap: float, length: float = 4.5) -> float:
     return START + 3.6 + gap + length / 2
 
 
@@ -86,14 +86,14 @@ def _tag(rng: random.Random) -> str:
 def _standing(rng: random.Random, speed: float) -> Actor:
     length, width = rng.choice(((4.5, 1.8), (10.0, 2.5), (0.5, 0.5)))
     within = _sighted(rng, speed)
-    station, offset = _at_gap(within + rng.uniform(0.5, 3) * speed, length), rng.uniform(-1, 1)
+    station, offset = at_gap(within + rng.uniform(0.5, 3) * speed, length), rng.uniform(-1, 1)
     return Actor(station, _tag(rng), offset, length=length, width=width, seen_within=within)
 
 
 def _braking_lead(rng: random.Random, speed: float) -> Actor:
     braking = Move(at=rng.uniform(0.5, 5), speed=rng.choice((0, 0, speed / 3)), acceleration=rng.uniform(2, 9.5))
     gap = (8 + 1.2 * speed) * rng.uniform(0.3, 1.5)
-    return Actor(_at_gap(gap), _tag(rng), rng.uniform(-0.4, 0.4), speed * rng.uniform(0.8, 1.1), script=(braking,))
+    return Actor(at_gap(gap), _tag(rng), rng.uniform(-0.4, 0.4), speed * rng.uniform(0.8, 1.1), script=(braking,))
 
 
 def _cut_in(rng: random.Random, speed: float) -> Actor:
@@ -106,13 +106,13 @@ def _cut_in(rng: random.Random, speed: float) -> Actor:
         speed=rng.choice((None, None, theirs / 3)),
         acceleration=rng.uniform(1, 6),
     )
-    station = _at_gap(within + (speed - theirs) * rng.uniform(0.5, 3))
+    station = at_gap(within + (speed - theirs) * rng.uniform(0.5, 3))
     return Actor(station, _tag(rng), rng.choice((-LANE, LANE)), theirs, script=(entry,))
 
 
 def _bump(rng: random.Random, speed: float) -> Actor:
     within = _sighted(rng, speed)
-    station = _at_gap(within + rng.uniform(0.5, 3) * speed)
+    station = at_gap(within + rng.uniform(0.5, 3) * speed)
     return Actor(station, rng.choice(("SpeedBump", "speedbump")), length=0.6, width=LANE, seen_within=within)
 
 

@@ -28,7 +28,6 @@ HARD_BRAKING_TIME = 0.4  # and the s of it that they may cost with a flawed one,
 CRAWLING = 0.85  # of the way that is covered without them
 CLEAR_BRAKING = 4.0  # m/s^2 of a lead, which must be told from noise
 SIGMAS = 3.0
-FAR_AWAY = Actor(station=0.0, offset=10_000.0)
 
 
 class Verdict(NamedTuple):
@@ -40,6 +39,8 @@ class Verdict(NamedTuple):
     fast_bump: bool  # though seen in time
     left_lane: bool
     fault: bool
+    ran_a_light: bool
+    guarded: bool  # the guard acted, though nothing was ever in the way
 
 
 class _Played(NamedTuple):
@@ -81,17 +82,16 @@ def judge(episode: Episode, make: MakeDriver = Follower, *, for_phantoms: bool =
         fast_bump=fast_bump,
         left_lane=run.max_error > LANE_ROOM,
         fault=any(event.mode == "fault" for event in run.trace.events),
+        ran_a_light=bool(run.offences),
+        guarded=not episode.hazards and any(event.limit == "guard" for event in run.trace.events),
     )
 
 
 def _slowed(episode: Episode, run: Run, make: MakeDriver) -> bool:
-    """Whether the run is at any time slower than with the bystanders far from the road.
-
-    The detector must still report them there, since they show which of its frames are dropouts.
-    """
+    """Whether the run is at any time slower than without the bystanders."""
     if not episode.bystanders:
         return False
-    ours, alone = run.trace["speed"], _play(episode, [*episode.hazards, FAR_AWAY], make).run.trace["speed"]
+    ours, alone = run.trace["speed"], _play(episode, episode.hazards, make).run.trace["speed"]
     ticks = min(len(ours), len(alone))
     return bool(np.max(alone[:ticks] - ours[:ticks]) > SLOWER)
 

@@ -36,6 +36,7 @@ class Conditions:
     detection_period: Positive = 0.1
     detection_age: NonNegative = 0.1
     detection_range: NonNegative | None = None  # m ahead of the bumper
+    states_range: bool = True  # in its frames
     detection_noise: NonNegative = 0.0  # m; velocities get half as many m/s
     size_noise: NonNegative = 0.0  # m
     heading_noise: NonNegative = 0.0  # degrees

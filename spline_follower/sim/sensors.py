@@ -109,7 +109,8 @@ class Detector:
         shown = [] if dropped else [box for box in boxes if not self._misses(box)]
         objects = [self._on_the_map(self._measured(box), vehicle) for box in shown]
         reach = math.inf if conditions.detection_range is None else conditions.detection_range
-        frame = Frame(Detections(time, objects, range=reach, rear_range=reach), frozenset(box.id for box in shown))
+        stated = reach if conditions.states_range else None
+        frame = Frame(Detections(time, objects, range=stated, rear_range=stated), frozenset(box.id for box in shown))
         self._link = self._link or DelayLine(conditions.detection_age, frame)
         self._link.send(time, frame)
 

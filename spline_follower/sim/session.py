@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..io.actors import kind_of
 from ..io.validation import Finite, Positive
 from ..parameters import Parameters
 from ..values import Command, DetectedObject, Detections, VehicleState
@@ -25,6 +26,7 @@ class Event:
     lasting: float = 0.0  # s, for those up to `person`
     odometry: Literal["stale", "nan"] | None = None
     detections: Literal["stale", "nan"] | None = None
+    lights: Literal["hidden", "red", "green"] | None = None  # what the detector makes of every light
     wind: Finite = 0.0  # m/s^2 to the left
     nudge: Finite = 0.0  # m/s^2 to the left that a hand on the wheel adds to the road's bend
     held: bool = False  # someone holds the brake
@@ -88,8 +90,18 @@ class Session:
         broken, frame = {event.detections for event in self._active}, self.world.detections()
         if "stale" not in broken and frame is not self._frame:
             unsound = [DetectedObject(0, "NPCVehicle", math.nan, 0.0)] if "nan" in broken else []
-            self._detections = frame._replace(time=frame.time + self._clock, objects=[*frame.objects, *unsound])
+            self._detections = frame._replace(time=frame.time + self._clock, objects=[*self._misread(frame), *unsound])
         self._frame = frame
+
+    def _misread(self, frame: Detections) -> Sequence[DetectedObject]:
+        errors = {event.lights for event in self._active} - {None}
+        if not errors:
+            return frame.objects
+        others = [item for item in frame.objects if kind_of(item.tag) != "light"]
+        if "hidden" in errors:
+            return others
+        tag = "RedLight" if "red" in errors else "GreenLight"
+        return others + [item._replace(tag=tag) for item in frame.objects if kind_of(item.tag) == "light"]
 
     def _act(self, command: Command) -> None:
         world, vehicle = self.world, self.world.vehicle

@@ -1,15 +1,11 @@
-"""The tick as a whole: what it does with a bug of ours, and with a new speed rule."""
+"""The tick as a whole: what it does with a bug of ours."""
 
 import logging
 
 from control_helpers import at, following
 
 from spline_follower import DetectedObject, Detections
-from spline_follower.control.planning import planner, rules
-from spline_follower.control.planning.constraint import Cause, Constraint
 from spline_follower.control.tracking import Tracker
-from spline_follower.io.trace import Trace
-from spline_follower.tools import cli
 
 
 def test_a_bug_stops_the_vehicle_is_logged_once_with_its_traceback_and_is_not_blamed_on_the_data(monkeypatch, caplog):
@@ -28,22 +24,3 @@ def test_a_bug_stops_the_vehicle_is_logged_once_with_its_traceback_and_is_not_bl
 
 def test_times_since_1970_are_times():
     assert following().step(1.8e9, at(1.8e9)).status.mode == "driving"
-
-
-def school_zone(scene):
-    yield Constraint(Cause("school_zone", "Slowed by a school."), 3.0, scene.distance_to(60.0), 2.0)
-
-
-def test_a_new_rule_appears_by_itself_in_the_status_the_trace_and_the_report(monkeypatch, tmp_path):
-    monkeypatch.setattr(planner, "RULES", [*rules.RULES, school_zone])
-    state, trace = at(x=70.0, speed=3.0), Trace()
-    command = following().step(0.0, state)
-    assert (command.status.limit, command.status.reason) == ("school_zone", "Slowed by a school.")
-    assert command.status.limits["school_zone"] == 3
-    trace.add(0.0, state, command)
-    assert trace["limits.school_zone"].tolist() == [3]
-
-    road, report = tmp_path / "road.csv", tmp_path / "report.html"
-    road.write_text("x,y\n0,0\n70,0\n")
-    assert cli.main(["drive", str(road), "--report", str(report)]) == 0
-    assert "school_zone" in report.read_text()

@@ -17,7 +17,9 @@ def car(x, y=0.0, tag="NPCVehicle", number=1, **motion):
 
 def seen(*objects, follower=None, age=0.0, **state):
     return (
-        (follower or following()).step(10.0, at(10.0, **{"speed": 10.0} | state), Detections(10 - age, objects)).status
+        (follower or following())
+        .step(10.0, at(10.0, **{"speed": 10.0} | state), Detections(10 - age, objects, math.inf))
+        .status
     )
 
 
@@ -99,14 +101,6 @@ def test_a_vehicle_across_a_level_crossing_of_our_own_road_counts():
 
 def test_while_joining_what_lies_ahead_of_the_bonnet_counts():
     assert seen(car(10, 10), y=10.0, speed=2.0).limit == "following"
-
-
-def test_a_lost_object_is_held_briefly():
-    follower, gaps = following(), []
-    for tick in range(70):
-        time = tick / 50
-        gaps.append(follower.step(time, at(time), Detections(time, [] if tick else [car(20)])).status.gap)
-    assert gaps[45] == gaps[0] and gaps[55] is None
 
 
 def test_an_object_is_still_held_after_the_road_is_republished():

@@ -1,11 +1,13 @@
 """Each parameter of the speed side moves what it should, the way it should. Steering's are in its own tests."""
 
+import math
+
 import numpy as np
 import pytest
 from control_helpers import at, driven, following, line
 from drawing import drawn
 
-from spline_follower import DetectedObject, Detections
+from spline_follower import DetectedObject, Detections, Road
 from spline_follower.io.actors import Actor
 from spline_follower.parameters import DECLARATIONS
 from spline_follower.values.lateral import SteeringValues
@@ -54,7 +56,10 @@ def throttle_after_losing_speed(settings):
 def sees(field, tag="NPCVehicle", x=20.0, y=0.0, speed=10.0, length=4.5, **more):
     def measure(settings):
         objects = [DetectedObject(1, tag, x, y, length=length, width=1.8, **more)]
-        command = following(**settings).step(0.0, at(speed=speed)._replace(z=0.0), Detections(0.0, objects))
+        follower = following(**settings)
+        for time in (0.0, 0.02):  # the second frame confirms it
+            state = at(time, speed * (time - 0.02), speed=speed)._replace(z=0.0)
+            command = follower.step(time, state, Detections(time, objects, range=math.inf))
         return field(command)
 
     return measure
@@ -72,6 +77,15 @@ def after_silence(field):
 def farthest_astray(settings):
     run = driven(drawn(10, (90, 30)), (), {"speed.max_speed": 5} | settings, 12, chassis={"steering_gain": 0})
     return abs(run.errors[np.argmax(run.trace.labels("mode") == "fault")])
+
+
+def reversing_limit(settings):
+    follower = following(Road([(0, 0), (-100, 0)], yaws=[0.001, 0.001]), **settings)
+    return [follower.step(time, at(time), Detections(time)) for time in (0.0, 0.1)][-1].status.limits.detector_range
+
+
+def sight_limit(settings):
+    return following(BEND, **settings).step(0.0, at(0.0, *BEND.pose(105)[:3]), Detections(0.0)).status.limits.sight
 
 
 to_bend, to_bump = approach(BEND, (), "curve"), approach(STRAIGHT, [Actor(100, "SpeedBump", length=0.6)], "speed_bump")
@@ -108,6 +122,15 @@ EFFECTS = [
     ("objects.ignored_tags", ["Leaf"], [], sees(lambda c: c.status.gap is not None, "leaf")),
     ("objects.timeout", 0.3, 1, after_silence([at(0.45)])),
     ("objects.range", 30, 60, lambda s: following(**s).step(0.0, at(), Detections(0.0)).status.limits.detector_range),
+    ("objects.rear_range", 10, 40, reversing_limit),
+    ("objects.sight_clearance", 2, 6, sight_limit),
+    ("objects.required", True, False, lambda s: following(**s).step(0.0, at()).status.mode == "driving"),
+    (
+        "objects.pass_unreported_lights",
+        False,
+        True,
+        sees(lambda c: c.status.limit != "stop_line", "UnknownLight", speed=0, x=6),
+    ),
     ("vehicle.height", 2, 6, sees(lambda c: c.status.gap is not None, "Sign", z=5.5, height=1.0)),
     ("vehicle.throttle_gain", 2, 0.5, lambda s: following(**s | {"control.rate": 5}).step(0.0, at()).throttle),
     ("vehicle.brake_gain", 2, 1, sees(lambda c: c.brake, x=22)),
@@ -135,6 +158,6 @@ def test_the_parameter_has_its_effect(name, one, other, measure):
 
 def test_no_parameter_is_left_out():
     elsewhere = {"debug.log_commands", "vehicle.steering_step", *(f"vehicle.{name}" for name in SteeringValues._fields)}
-    elsewhere |= {"speed.max_reverse_speed", "debug.view_frame"}
+    elsewhere |= {"speed.max_reverse_speed", "debug.view_frame", "speed.rules", "objects.nan_is_clear"}
     ours = {name for name in DECLARATIONS if not name.startswith(("steering.", "follow_path."))} - elsewhere
     assert {effect[0] for effect in EFFECTS} == ours

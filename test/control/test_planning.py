@@ -12,10 +12,8 @@ from spline_follower.control.planning import traffic
 from spline_follower.control.planning.braking import comfortable_jerk, spare_grip
 from spline_follower.control.planning.constraint import Approach, Cause, Constraint
 from spline_follower.control.planning.road_speeds import curvature_ahead
-from spline_follower.control.planning.scene import Scene
 from spline_follower.geometry import angle_between
-from spline_follower.values.plan import Braking
-from spline_follower.values.tracks import Track
+from spline_follower.io.actors import Actor
 
 DEFAULTS = Parameters()
 APPROACH = Approach(DEFAULTS)
@@ -165,9 +163,21 @@ def test_a_lap_keeps_inside_the_limits_and_uses_them():
     assert accelerations[speeds[1:] > 1].min() == pytest.approx(-3, rel=0.1)
 
 
-def test_a_doubtful_object_earns_only_gentle_slowing():
-    track = Track(1, "", 0.0, 20.0, 1.0, 0.0, 0.0, probability=0.5)
-    scene = Scene(*[None] * len(Scene._fields))._replace(braking=Braking(2, 3, 3.3, 2))
-    constraint = traffic._as_likely_as(track, Constraint(CAUSE, 0.0, 5.0, 2.0, margin=1.0), scene)
-    assert APPROACH.allowed(constraint, 20.0, 1.8)[1] == -1.5
-    assert constraint.margin == math.inf
+def test_an_object_that_one_frame_has_shown_draws_comfortable_braking_at_once_and_the_second_all():
+    follower, car = following(), DetectedObject(1, "NPCVehicle", 30, 0, length=4.5, width=1.8)
+    first, second = (follower.step(t, at(t, 20 * t, speed=20), Detections(t, [car], range=math.inf)) for t in (0, 0.1))
+    assert (first.acceleration, second.acceleration) == pytest.approx((-3, -8), abs=0.3)
+
+
+def test_a_slope_takes_from_the_braking_that_is_counted_on():
+    level, downhill = (following(**{"vehicle.drag": drag}) for drag in (0.0, -1.0))
+    limits = [each.step(0.0, at(), Detections(0.0, range=100.0)).status.limits for each in (level, downhill)]
+    assert limits[1].detector_range == pytest.approx(limits[0].detector_range * math.sqrt(1 - 1 / (8 / 3)), rel=0.03)
+
+
+@pytest.mark.parametrize("interface", ["pedals", "speed", "acceleration"])
+def test_a_cautious_friction_does_not_limit_an_emergency(interface):
+    settings = {"speed.max_speed": 20, "curvature.lateral_friction": 0.3}
+    late = Actor(65, seen_within=40)
+    run = driven(line(), [late], settings, 6, start_speed=20, interface=interface, chassis={"friction": 0.9})
+    assert not run.contact and np.diff(run.trace["speed"]).min() * 50 < -7

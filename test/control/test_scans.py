@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from drawing import drawn
+from scanner import ANGLES, outline, traced, walls
 from scipy.spatial.transform import Rotation
 
 from spline_follower import Follower, Road, VehicleState
@@ -15,51 +16,32 @@ from spline_follower.sim.conditions import Conditions
 from spline_follower.sim.world import World
 
 PARAMETERS = load_parameters("f1tenth", settings={"speed.max_speed": 4})
-ANGLES = np.linspace(-2.35, 2.35, 1080)
 TRACK = drawn(6, (90, 2), 2, (-120, 2.5), 12)
-
-
-def outline(x, y, yaw, length, width):
-    """The starts and ends of a box's sides, as complex numbers."""
-    corners = (
-        complex(x, y)
-        + np.exp(1j * yaw) * (np.array([1, -1, -1, 1]) * length + np.array([1j, 1j, -1j, -1j]) * width) / 2
-    )
-    return np.array([corners, np.roll(corners, 1)])
-
-
-def walls(road, aside):
-    poses = np.array([road.pose(station) for station in np.arange(0, road.length, 0.3)])
-    lines = [poses[:, 0] + 1j * poses[:, 1] + side * np.exp(1j * poses[:, 2]) for side in (1j * aside, -1j * aside)]
-    return np.hstack([[line[:-1], line[1:]] for line in lines])
-
-
-def traced(sides, origin=0j, angles=ANGLES):
-    start, end = (sides - origin)[:, :, None] * np.exp(-1j * angles)  # with each beam along the real axis
-    side, beam = np.nonzero(start.imag * end.imag < 0)
-    start, end = start[side, beam], end[side, beam]
-    hits, ranges = (start.real * end.imag - end.real * start.imag) / (end - start).imag, np.full(len(angles), np.inf)
-    np.minimum.at(ranges, beam[hits > 0], hits[hits > 0])
-    return ranges
 
 
 def read(ranges, time=0.0, origin=0j, yaw=0.0, roll=0.0, angles=ANGLES, **changes):
     fields = {"angle_min": angles[0], "angle_increment": angles[1] - angles[0], "range_min": 0.06, "range_max": 10.0}
     pose = {"origin": (origin.real, origin.imag, 0.1), "rotation": Rotation.from_euler("xz", (roll, yaw)).as_matrix()}
-    return read_scan(time, ranges, **(fields | pose | changes), parameters=PARAMETERS)
+    return read_scan(time, ranges, **(fields | pose | {"parameters": PARAMETERS} | changes))
 
 
-def driven(actors, seconds, lidar=True):
+def driven(actors, seconds, lidar=True, drops=0):
     """Between walls 0.2 m from each side, with a scan of 1 cm noise on every other tick."""
     world, follower = World([TRACK], actors, PARAMETERS, Conditions(start_station=0.5)), Follower(PARAMETERS)
     follower.set_roads([TRACK])
-    rng, fixed, detections, modes = np.random.default_rng(0), walls(TRACK, 0.35), None, set()
+    rng, fixed, detections, modes = (
+        np.random.default_rng(0),
+        walls(TRACK, np.arange(0, TRACK.length, 0.3), 0.35),
+        None,
+        set(),
+    )
     for tick in range(round(seconds * 50)):
         if lidar and tick % 2 == 0:
             car, boxes = world.truth(), [actor.box for actor in world.actors]
             origin = complex(car.x, car.y) + 0.27 * np.exp(1j * car.yaw)
             sides = np.hstack([fixed, *(outline(box.x, box.y, box.yaw, box.length, box.width) for box in boxes)])
             ranges = traced(sides, origin, car.yaw + ANGLES) + rng.normal(0, 0.01, len(ANGLES))
+            ranges[rng.integers(0, len(ANGLES), drops)] = rng.uniform(0.2, 1.5, drops)
             detections = read(ranges, world.time, origin, car.yaw)
         command = follower.step(world.time, world.odometry(), detections)
         modes.add(command.status.mode)
@@ -88,7 +70,7 @@ def test_it_follows_a_moving_car():
 
 def test_a_car_seen_from_its_corner_gets_its_own_box():
     (car,) = read(traced(outline(2, 1, 0, 0.55, 0.3))).objects
-    assert car.tag == "" and (car.x, car.y, car.yaw, car.length, car.width) == pytest.approx(
+    assert car.tag == "" and (car.x, car.y, math.sin(car.yaw), car.length, car.width) == pytest.approx(
         (2, 1, 0, 0.55, 0.3), abs=0.03
     )
 
@@ -105,10 +87,35 @@ def test_an_object_across_the_seam_of_a_full_turn_is_one_object():
     assert (cone.x, cone.y) == pytest.approx((0.9, 0), abs=0.02)
 
 
-def test_beams_that_hit_nothing_and_a_speck_of_dust_are_a_clear_road():
-    ranges = np.resize([np.inf, np.nan, 0.0, 9.99, 10.0, 11.0], 1080)
+def test_beams_that_hit_nothing_are_a_clear_road_as_far_as_the_scanner_looks():
+    scan = read(np.resize([np.inf, np.nan, 0.0, 9.99, 10.0, 11.0], 1080))
+    assert (scan.objects, scan.range, scan.rear_range) == ([], pytest.approx(9.55), 0)
+
+
+def test_a_raindrop_gets_a_low_score_and_leaves_what_is_behind_it_whole():
+    ranges = traced(outline(2, 0, 0, 0.55, 0.3))
     ranges[540] = 1.0
-    assert read(ranges) == (0.0, [], pytest.approx(9.55))
+    car, drop = read(ranges).objects
+    assert (car.score, max(car.length, car.width)) == (None, pytest.approx(0.3, abs=0.02)) and drop.score < 0.05
+
+
+def test_rain_does_not_slow_it():
+    (wet, modes), (dry, _) = driven([], 4, drops=5), driven([], 4, lidar=False)
+    assert modes == {"driving"} and wet.distance > 0.97 * dry.distance
+
+
+def test_nan_is_a_clear_road_only_if_a_parameter_says_so():
+    scan = read(np.full(1080, np.nan), parameters=PARAMETERS.updated({"objects.nan_is_clear": True}))
+    assert (scan.time, scan.objects) == (0.0, [])
+
+
+def test_a_sweep_is_corrected_for_our_own_motion():
+    post, period, velocity = outline(1, 2, 0, 0.1, 0.1), 0.1 / 1080, 5.0
+    ranges = [traced(post, velocity * period * beam + 0j, ANGLES[beam : beam + 1])[0] for beam in range(1080)]
+    (smeared,), (corrected,) = (
+        read(ranges, time_increment=each, velocity=(velocity, 0)).objects for each in (0, period)
+    )
+    assert corrected.x == pytest.approx(1, abs=0.04) and smeared.x < 0.7
 
 
 def test_what_is_too_close_to_measure_is_an_object():
@@ -121,6 +128,8 @@ def test_what_is_too_close_to_measure_is_an_object():
     [
         read([]),
         read(np.full(1080, np.nan)),
+        read(np.zeros(1080)),
+        read(np.zeros(1080), range_min=0.0),
         read(np.ones(1080), angle_increment=0.0),
         read(np.ones(1080), range_max=0.0),
         read(np.ones(1080), origin=complex(math.nan, 0)),

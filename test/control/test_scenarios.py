@@ -16,6 +16,8 @@ from spline_follower.sim.world import Conditions
 from spline_follower.tools.cli import main
 from spline_follower.tools.workers import on_all_cores
 
+ONCE_FAILED = {"sound": (3000822, 4003610, 4004877), "flawed": (49,)}
+
 
 def scenarios(capsys, *words):
     code = main(["scenarios", "--json", *map(str, words)])
@@ -149,6 +151,18 @@ def test_random_episodes_with_flaws():
     assert sum(verdict.phantom_braking or verdict.crawled for verdict in verdicts) <= 1
 
 
+@pytest.mark.parametrize("seed", range(15))
+def test_doubt_never_means_go(seed):
+    verdict = episodes.judge(episodes.doubtful(seed), for_phantoms=False)
+    assert not (verdict.contact or verdict.ran_a_light or verdict.fast_bump or verdict.fault)
+
+
+@pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind, seeds in ONCE_FAILED.items() for seed in seeds])
+def test_episodes_that_once_failed(kind, seed):
+    verdict = episodes.judge(episodes.KINDS[kind](seed))
+    assert not (verdict.avoidable_contact or verdict.phantom_braking or verdict.fast_bump or verdict.left_lane)
+
+
 class _Blind(Follower):
     def step(self, now, state, detections=None):
         return super().step(now, state)
@@ -161,6 +175,8 @@ def _timid(parameters):
 def test_the_episodes_catch_a_blind_follower_and_a_timid_one():
     blind, timid = ([episodes.judge(episodes.invent(seed), make) for seed in range(12)] for make in (_Blind, _timid))
     assert any(verdict.avoidable_contact for verdict in blind) and any(verdict.fast_bump for verdict in blind)
+    doubts = [episodes.judge(episodes.doubtful(seed), _Blind, for_phantoms=False) for seed in (0, 1, 3, 4)]
+    assert all(verdict.contact or verdict.ran_a_light for verdict in doubts)
     assert any(verdict.phantom_braking for verdict in timid)
     assert any(
         episodes.judge(episodes.with_flaws(episodes.invent(seed)), _Blind).avoidable_contact for seed in range(12)

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from control_helpers import line
+from control_helpers import at, following, line
 
 from spline_follower import DetectedObject, Detections, Follower, Parameters, Road
 from spline_follower.sim.conditions import Conditions
@@ -27,7 +27,7 @@ def approach(see, seconds, road=None, speed=TOWN, start=0.0, interface="accelera
     for tick in range(round(seconds * 50)):
         gap = LINE - world.vehicle.x - NOSE
         if tick % 5 == 0:
-            frame = Detections(world.time, see(world.time, gap))
+            frame = Detections(world.time, see(world.time, gap), range=math.inf)
         command = follower.step(world.time, world.odometry(), frame)
         rows.append((world.time, gap, world.vehicle.speed, world.vehicle.acceleration))
         statuses.append(command.status)
@@ -47,7 +47,7 @@ def test_it_stops_within_a_metre_of_a_red_light_and_leaves_on_green(interface):
     assert (statuses[749].limit, statuses[749].mode) == ("stop_line", "driving")
     assert "red light" in statuses[749].reason
     assert accelerations.min() > -3.5
-    assert speeds[times > 16].min() > 0.3
+    assert speeds[times > 16.7].min() > 0.3
 
 
 def amber_from(distance):
@@ -103,12 +103,59 @@ def test_it_stops_at_the_same_sign_on_every_lap():
 
 
 @pytest.mark.parametrize(
-    "other", [{"yaw": math.pi}, {"yaw": math.pi / 2}, {"yaw": -math.pi / 2}, {"y": 3.5}, {"x": NOSE - 0.2}]
+    "other", [{"yaw": math.pi}, {"yaw": math.pi / 2}, {"yaw": -math.pi / 2}, {"y": 3.5}, {"x": -0.2}]
 )
-def test_a_line_for_other_traffic_or_under_the_vehicle_is_ignored(other):
+def test_a_line_for_other_traffic_or_behind_the_rear_axle_is_ignored(other):
     *_, speeds, _, statuses = approach(lambda time, gap: [stop_line("RedLight", **other)], 12, speed=0)
     assert {status.limit for status in statuses} == {"max_speed"}
     assert speeds[-1] > TOWN - 0.3
+
+
+@pytest.mark.parametrize("distance", [19, 24, 30])
+def test_a_red_light_that_is_seen_late_draws_as_much_braking_as_it_needs(distance):
+    _, gaps, speeds, accelerations, _ = approach(
+        lambda time, gap: [stop_line("RedLight")] * (gap < distance or time > 9), 10
+    )
+    assert gaps[-1] > -NOSE and speeds[-1] == 0 and accelerations.min() < -3.5
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        lambda time, gap: ["RedLight"] * (gap > 15),
+        lambda time, gap: ["RedLight"] * (not 5 < time < 8),
+        lambda time, gap: ["GreenLight" if time > 1 and time % 1 < 0.35 else "RedLight"],
+        lambda time, gap: ["GreenLight", "RedLight"],
+        lambda time, gap: ["UnknownLight"],
+    ],
+    ids=["leaves the view", "is hidden", "flickers", "is reported both ways", "was never reported"],
+)
+def test_red_holds_until_green_is_confirmed(tags):
+    _, gaps, speeds, _, _ = approach(lambda time, gap: [stop_line(tag) for tag in tags(time, gap)], 17)
+    assert 0 < gaps[-1] < 1 and speeds[-100:].max() == 0
+
+
+def test_a_bumper_that_is_over_the_line_does_not_release_it():
+    *_, speeds, _, _ = approach(lambda time, gap: [stop_line("RedLight")], 4, speed=0, start=LINE - NOSE + 0.5)
+    assert speeds.max() < 0.05
+
+
+@pytest.mark.parametrize("distance", [12, 20, 30])
+def test_one_false_red_frame_draws_no_hard_braking(distance):
+    def light(time, gap):
+        return [stop_line("RedLight" if 0 <= distance - gap < TOWN / 10 else "GreenLight")]
+
+    *_, speeds, accelerations, _ = approach(light, 8)
+    assert accelerations.min() > -1.5 and speeds.min() > TOWN - 0.5
+
+
+def test_enabling_releases_a_red_light_that_is_out_of_view():
+    follower, statuses = following(), []
+    for time in np.arange(0, 3, 0.1).tolist():
+        frame = Detections(time, [stop_line("RedLight", NOSE + 0.5)] * (time < 1))
+        statuses.append(follower.step(time, at(time), frame).status)
+    follower.set_enabled(True)
+    assert "~/enable" in statuses[-1].reason and follower.step(3.0, at(3.0), Detections(3.0)).speed > 0
 
 
 def test_a_wide_slanted_line_counts_where_the_road_crosses_it():

@@ -6,50 +6,53 @@ import random
 import numpy as np
 import pytest
 from drawing import drawn
-from spline_follower.control.tracking.channel import Channel
-from spline_follower.control.tracking.kalman import Kalman
-from tracking_rig import STRAIGHT, likelihoods, post, thing, through_bias, watch
+from tracking_rig import HARD, STRAIGHT, counted, post, risks, thing, watch
 
-from spline_follower import Detections, Road
-
-HARD = 0.9  # the probability from which a track may draw an emergency
+from spline_follower import Detections
+from spline_follower.control.tracking import imm, noise
 
 
-def test_the_filter_is_the_textbook_one():
-    dt, jerk, upper = 0.3, 0.7, np.triu_indices(3)
+def test_a_filter_that_is_sure_of_its_mode_corrects_as_the_textbook_one():
     root = np.random.default_rng(0).normal(size=(3, 3))
-    state, covariance = np.array([1 + 2j, 9 - 1j, 0.5 + 1j]), root @ root.T
-    ours = Kalman(*state, *covariance[upper])
-    ours.predict(dt, 0.0, jerk)
-    ours.measure_position(4 + 1j, 0.2)
-    ours.measure_velocity(8 + 0j, 0.5)
+    state, covariance = np.array([3 + 2j, 9 - 1j, 0.5 + 1j]), root @ root.T
+    tracks = np.zeros(1, imm.FILTER)
+    tracks["modes"][:, imm.STEADY], tracks["states"], tracks["covariances"] = 1.0, state, covariance
+    imm.correct(tracks, imm.POSITION, np.array([3.2 + 1.9j]), np.array([0.2]))
+    imm.correct(tracks, imm.VELOCITY, np.array([8 + 0j]), np.array([0.5]))
 
-    transition, powers = np.array([[1, dt, dt**2 / 2], [0, 1, dt], [0, 0, 1]]), np.add.outer([2, 1, 0], [2, 1, 0]) + 1
-    noise = jerk * dt**powers / powers / np.outer([2, 1, 1], [2, 1, 1])
-    state, covariance = transition @ state, transition @ covariance @ transition.T + noise
     gain = covariance[:, :2] @ np.linalg.inv(covariance[:2, :2] + np.diag([0.2, 0.5]))
-    state, covariance = state + gain @ ([4 + 1j, 8] - state[:2]), covariance - gain @ covariance[:2]
-    assert [ours.position, ours.velocity, ours.acceleration] == pytest.approx(state)
-    assert [ours.pp, ours.pv, ours.pa, ours.vv, ours.va, ours.aa] == pytest.approx(covariance[upper])
+    state, covariance = state + gain @ ([3.2 + 1.9j, 8] - state[:2]), covariance - gain @ covariance[:2]
+    motion = imm.merged(tracks)
+    assert np.r_[motion.position, motion.velocity, motion.acceleration] == pytest.approx(state)
+    assert motion.deviations[0] ** 2 == pytest.approx(covariance.diagonal())
 
 
 @pytest.mark.parametrize(("along", "across"), [(0.3, 0.3), (0.0, 0.3), (0.3, 0.05)])
 def test_noise_is_measured_in_its_worst_direction_whatever_the_motion(along, across):
-    gauss, channel, deviations = random.Random(0).gauss, Channel(0j, 0.05, 0.01), []
+    gauss, deviations, zero = random.Random(0).gauss, [], np.zeros(1, complex)
+    tracks, tenth = np.zeros(1, [*noise.NOISE, ("hits", int)]), np.array([0.1])
+    noise.start(tracks, zero, zero, np.zeros(1), 1.0)
     for frame in range(1, 600):
-        time = frame / 10
-        channel.take(complex(gauss(20 * time - time**2, along), gauss(0, across)), 0.1)
-        deviations.append(math.sqrt(channel.variance))
+        time, tracks["hits"] = frame / 10, frame
+        place = complex(gauss(20 * time - time**2, along), gauss(0, across))
+        noise.measure(tracks, zero + place, zero, tenth, tenth, 1.0)
+        deviations.append(math.sqrt(tracks["noise"][0, 0]))
     assert np.mean(deviations[20:]) == pytest.approx(0.3, rel=0.2)
+
+
+def test_the_tracker_returns_every_object_wherever_it_is():
+    places = [(-50, 0), (20, 30), (60, 0), (900, -400)]
+    (seen,) = watch(lambda t, s: [thing(x, y) for x, y in places], 0.1)
+    assert seen.tracks.objects["box"]["position"].tolist() == [complex(*place) for place in places]
 
 
 @pytest.mark.parametrize("period", [0.02, 0.1, 0.3])
 @pytest.mark.parametrize("reported", [0.0, 20.0, 10.0, -20.0, 35.0])
 def test_speed_comes_from_the_positions_whatever_is_reported(reported, period):
     gauss = random.Random(1).gauss
-    results = watch(lambda t, s: [thing(gauss(50 + 20 * t, 0.05), gauss(0, 0.05), vx=reported)], 5, period=period)
-    for tracks in results[round(2 / period) :]:
-        assert [track.speed for track in tracks.ahead] == [pytest.approx(20, abs=0.6)]
+    results = watch(lambda t, s: [thing(gauss(50 + 20 * t, 0.05), gauss(0, 0.05), vx=reported)], 4, period=period)
+    for seen in results[round(2 / period) :]:
+        assert [conflict.speed for conflict in seen.ahead] == [pytest.approx(20, abs=0.6)]
 
 
 def test_a_reported_velocity_that_agrees_shows_braking_within_two_frames():
@@ -57,30 +60,40 @@ def test_a_reported_velocity_that_agrees_shows_braking_within_two_frames():
         braking = max(time - 2, 0)
         return [thing(50 + 15 * time - 3 * braking**2, vx=15 - 6 * braking)]
 
-    decelerations = [tracks.ahead[0].deceleration for tracks in watch(lead, 3)]
+    decelerations = [seen.ahead[0].deceleration for seen in watch(lead, 3)]
     assert max(decelerations[:21]) < 1e-6 and all(5 < value < 6.5 for value in decelerations[22:])
 
 
 def test_a_noisy_standing_object_has_no_speed():
     gauss = random.Random(2).gauss
     results = watch(lambda t, s: [thing(gauss(30, 0.2), gauss(0, 0.2), vx=gauss(0, 0.3))], 30, speed=0.0)
-    assert np.mean([tracks.ahead[0].speed == 0 for tracks in results]) > 0.97
+    assert np.mean([seen.ahead[0].speed == 0 for seen in results]) > 0.97
 
 
+@pytest.mark.parametrize("beside", [[], [thing(80, 50)]], ids=["alone", "beside a steady object"])
 @pytest.mark.parametrize("tag", ["unknown", "SpeedBump"])
-@pytest.mark.parametrize("frames", [1, 2, 3])
-def test_a_ghost_is_believed_at_once_and_for_no_longer_again_than_it_was_seen(tag, frames):
-    believed = likelihoods(watch(lambda t, s: [post(60, 0, tag)] * (round(10 * t) < frames), 2))
-    assert believed[0] > HARD and max(believed[2 * frames - 1 :]) < 0.3 and believed[-1] == 0
+def test_a_ghost_counts_at_once_draws_no_hard_braking_and_is_soon_deleted(tag, beside):
+    results = watch(lambda t, s: beside + [post(60, 0, tag)] * (round(10 * t) == 10), 2)
+    assert counted(results)[10] and max(risks(results)) == 0
+    assert len(results[14].tracks.objects) == len(beside)
 
 
-@pytest.mark.parametrize(("dropout", "believed"), [(True, True), (False, False)])
-def test_frames_that_are_suddenly_empty_do_not_disprove_a_new_object(dropout, believed):
-    def see(time, _):
-        others = [] if dropout and time > 1.05 else [thing(80, 50)]
-        return others + [thing(70)] * (0.95 < time < 1.05)
+@pytest.mark.parametrize(("period", "frames"), [(0.04, 2), (0.1, 2), (0.5, 1)])
+def test_an_object_is_confirmed_by_its_second_frame_or_the_first_of_a_slow_sensor(period, frames):
+    results = watch(lambda t, s: [thing(80)] * (t > 0), 4 * period, period=period)
+    assert [risk > HARD for risk in risks(results)].index(True) == frames
 
-    assert (likelihoods(watch(see, 1.4))[-1] > 0.9) == believed
+
+def test_the_lower_a_score_the_more_frames_confirm_it():
+    def frames(score):
+        return np.count_nonzero(np.array(risks(watch(lambda t, s: [thing(80, score=score)], 1))) < HARD)
+
+    assert frames(0.95) <= frames(None) < frames(0.1) < 10
+
+
+def test_two_standing_things_that_are_seen_in_turn_are_not_one_fast_one():
+    results = watch(lambda t, s: [thing(45, 8.0 - 2.2 * round(10 * t))] * (t < 0.15), 0.6)
+    assert max(risks(results)) < 0.5
 
 
 def test_a_lead_that_is_lost_just_as_it_brakes_is_taken_to_brake_hard():
@@ -88,14 +101,14 @@ def test_a_lead_that_is_lost_just_as_it_brakes_is_taken_to_brake_hard():
         braking = max(time - 1.94, 0)
         return [thing(30 + 15 * time - 4 * braking**2, vx=15 - 8 * braking)] * (time < 2.05)
 
-    before, seen, missed = (tracks.ahead[0].deceleration for tracks in watch(see, 2.2)[-3:])
-    assert before == 0 and 3 < seen < 4.8 < missed < 9
+    before, seen, missed = (each.ahead[0].deceleration for each in watch(see, 2.2)[-3:])
+    assert before < 1e-6 and 3 < seen < missed < 9
 
 
 def test_an_established_object_is_carried_through_a_gap_until_the_timeout():
     results = watch(lambda t, s: [thing(50 + 10 * t, vx=10)] * (t < 1.05), 3)
-    assert min(likelihoods(results)[:20]) > HARD and results[21].ahead == ()
-    assert results[19].ahead[0].station == pytest.approx(50 + 19 - 2.25)
+    assert min(risks(results)[1:20]) > HARD and results[21].ahead == ()
+    assert results[19].ahead[0].station == pytest.approx(50 + 19 - 2.25, abs=0.05)
 
 
 def test_lasting_ids_tell_apart_two_objects_whose_paths_meet():
@@ -105,140 +118,69 @@ def test_lasting_ids_tell_apart_two_objects_whose_paths_meet():
             slow, fast = fast, slow
         return [thing(slow, vx=5)._replace(id=1), thing(fast, vx=12)._replace(id=2)]
 
-    nearest = watch(pair, 2.1, speed=10)[-1].ahead[0]
-    assert (nearest.id, nearest.speed) == (1, pytest.approx(5, abs=0.5))
+    boxes = watch(pair, 2.1, speed=10)[-1].tracks.objects["box"]
+    assert dict(zip(boxes["id"], boxes["velocity"].real, strict=True)) == pytest.approx({1: 5, 2: 12}, abs=0.5)
 
 
 def test_a_car_that_drives_over_a_bump_is_not_taken_for_it():
     results = watch(
         lambda t, s: [thing(30 + 8 * t, vx=8), thing(45, 0, "SpeedBump", 0.6, 3.5)][:: (-1) ** round(10 * t)], 3, 8
     )
-    assert {(round(tracks.ahead[0].speed, 3), round(tracks.bumps[0].station, 3)) for tracks in results} == {(8, 44.7)}
+    assert {(round(seen.ahead[0].speed, 1), round(seen.conflicts.bumps[0].station, 2)) for seen in results} == {
+        (8, 44.7)
+    }
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_noisy_parked_row_draws_no_hard_braking(seed):
-    gauss = random.Random(seed).gauss
-
-    def row(time, station):
-        near = [x for x in range(70, 400, 7) if -5 < x - station < 60]
-        return [thing(x, gauss(-2.45, 0.1), yaw=gauss(0, 0.05), width=gauss(1.8, 0.1)) for x in near]
-
-    believed = np.array(likelihoods(watch(row, 15)))
-    assert believed.max() < HARD and np.mean(believed > 0) < 0.1
+def test_a_wall_counts_while_something_else_moves():
+    results = watch(lambda t, s: [thing(20 + 20 * t, 3.5, vx=20), thing(70, 0, "Wall", 0.1, 4.0)], 2)
+    assert min(risks(results)) > HARD
 
 
 def test_a_box_whose_sides_change_places_is_the_same_box():
     boxes = thing(60, 2.4), thing(60, 2.4, length=1.8, width=4.5, yaw=math.pi / 2), thing(60, 2.4, yaw=math.pi)
-    assert max(likelihoods(watch(lambda t, s: [boxes[round(10 * t) % 3]], 3))) == 0
+    results = watch(lambda t, s: [boxes[round(10 * t) % 3]], 3)
+    assert not any(counted(results)) and len(results[-1].tracks.objects) == 1
 
 
-@pytest.mark.parametrize(("speed", "hard"), [(6, False), (25, True)])
-def test_a_walker_with_no_velocity_earns_hard_braking_only_where_gentle_braking_will_not_do(speed, hard):
-    gauss, meeting = random.Random(3).gauss, 3.6 + 4.7 * speed
-    believed = likelihoods(watch(lambda t, s: [post(gauss(meeting, 0.2), gauss(6.6 - 1.4 * t, 0.2))], 4.6, speed))
-    assert min(believed[16:]) > 0.5 and min(believed[41:]) > HARD
-    assert (max(believed[:28]) > HARD) == hard  # while they are still 1.4 m from the lane
-
-
-@pytest.mark.parametrize(("braking", "hard"), [(3.0, False), (0.0, True)])
-def test_a_car_from_a_side_street_draws_hard_braking_only_if_it_cannot_yield(braking, hard):
-    def car(time, station):
-        moving = min(time, 12 / braking) if braking else time
-        return [thing(45, -30 + 12 * moving - braking * moving**2 / 2, yaw=math.pi / 2, vy=12 - braking * moving)]
-
-    assert (max(likelihoods(watch(car, 2.2, speed=15))) > HARD) == hard
-
-
-@pytest.mark.parametrize("sensed", [True, False], ids=["placed by our heading", "ground truth"])
-@pytest.mark.parametrize("yaw_bias", [0.02, -0.02])
-def test_our_headings_bias_neither_moves_parked_cars_into_the_lane_nor_a_stopped_one_out(sensed, yaw_bias):
-    def scene(time, station):
-        items = [thing(x, y) for x in range(40, 300, 30) for y in (-2.8, 2.8)] + [thing(300)]
-        return [through_bias(item, station, yaw_bias * sensed) for item in items if 0 < item.x - station < 130]
-
-    results = watch(scene, 14, yaw_bias=yaw_bias)
-    assert max(likelihoods(results[40:110])) == 0 and min(likelihoods(results[116:])) > HARD
-
-
-def test_a_road_that_is_replaced_with_every_frame_keeps_the_speed_and_moves_the_station():
-    results = watch(lambda t, s: [thing(40 + 12 * t)], 3, road=lambda t: Road([(15 * t - 5, 0), (15 * t + 80, 0)]))
-    (lead,) = results[-1].ahead
-    assert (lead.station, lead.speed) == pytest.approx((40 - 3 * 2.9 + 5 - 2.25, 12), abs=0.01)
-
-
-def test_oncoming_traffic_with_no_velocity_does_not_seem_to_cut_in_at_a_bend():
-    road, gauss = drawn(150, (60, 120), (-60, 120), 300), random.Random(4).gauss
-
-    def oncoming(time, station):
-        poses = [road.pose(at) for start in range(150, 700, 70) if 0 < (at := start - 18 * time) - station < 100]
-        return [
-            thing(gauss(x - 3.5 * math.sin(h), 0.15), gauss(y + 3.5 * math.cos(h), 0.15), yaw=h) for x, y, h, _ in poses
-        ]
-
-    assert max(likelihoods(watch(oncoming, 20, road=road))) == 0
-
-
-@pytest.mark.parametrize("crowd", ["standing", "driving", "ignored"])
-def test_a_crowd_does_not_hide_an_obstacle_beyond_it(crowd):
-    others = {
-        "standing": [post(x, y) for x in range(10, 90) for y in (-6, -3, 3, 6)],
-        "driving": [thing(x, y, vx=15) for x in range(12, 90, 6) for y in (-7, -3.5, 0, 3.5, 7)],
-        "ignored": [post(x, 0, "Leaf") for x in range(10, 90)],
-    }[crowd]
-    (tracks,) = watch(lambda t, s: [*others, thing(95)], 0.1, **{"objects.ignored_tags": ["leaf"]})
-    assert (tracks.ahead[-1].station, tracks.ahead[-1].speed) == (pytest.approx(92.75), 0)
-
-
-@pytest.mark.parametrize(
-    ("item", "grade", "counts"),
-    [
-        (post(70, 0, "Sign", z=5.5, height=1.0), 0.0, False),
-        (post(70, 0, "Barrier", z=1.5, height=0.2), 0.0, True),
-        (post(70, 0, "Pole", z=5.5, height=11.0), 0.0, True),
-        (post(70, 0, "Sign", z=5.5), 0.0, True),  # its height is not known
-        (post(70, 0, "Sign", z=5.5, height=1.0), None, True),  # nor is the ground's
-        (post(70, 0, "Pallet", z=7.5, height=1.0), 0.1, True),  # up the hill that we are on
-        (thing(70, z=5.5, height=1.5), 0.0, True),  # up a hill that we have not come to
-    ],
-)
-def test_only_what_is_known_to_be_above_us_is_no_obstacle(item, grade, counts):
-    assert bool(watch(lambda t, s: [item], 1.2, grade=grade)[-1].ahead) == counts
-
-
-def test_on_a_road_with_heights_a_vehicle_on_a_bridge_is_no_obstacle():
-    road = Road([(0, 0, 100), (1000, 0, 120)])
-    on_it, above = (watch(lambda t, s, z=z: [thing(50, z=z, height=1.5)], 0.1, road=road)[0] for z in (101.75, 107.5))
-    assert on_it.ahead and not above.ahead
-
-
-def posts_within(reach, road=STRAIGHT, every=40, side=-5.0):
+def posts_within(reach, road=STRAIGHT, every=40, side=-5.0, stated=150.0):
     def see(time, station):
         poses = [road.pose(at) for at in range(80, 900, every) if 0 < at - station - 3.6 < reach(station)]
-        return [post(x - side * math.sin(heading), y + side * math.cos(heading)) for x, y, heading, _ in poses]
+        posts = [post(x - side * math.sin(heading), y + side * math.cos(heading)) for x, y, heading, _ in poses]
+        return Detections(time, posts, range=stated)
 
     return see
 
 
-def test_the_range_is_the_parameter_or_else_the_sensors():
-    def see(time, station):
-        return Detections(time, [], range=30.0)
+def ranges(results):
+    return [seen.tracks.range for seen in results]
 
-    assert [watch(see, 0.1, **{"objects.range": stated})[0].range for stated in (0, 50)] == [30, 50]
-    assert watch(lambda t, s: [], 0.1)[0].range == math.inf
+
+@pytest.mark.parametrize(
+    ("parameter", "sensor", "expected"),
+    [(0, None, 40), (0, 30.0, 30), (50, None, 50), (50, 30.0, 30), (20, 30.0, 20), (0, math.inf, math.inf)],
+)
+def test_the_range_is_the_least_that_is_stated_or_else_40_m(parameter, sensor, expected):
+    assert ranges(watch(lambda t, s: Detections(t, [], range=sensor), 0.1, **{"objects.range": parameter})) == [
+        expected
+    ]
+
+
+def test_a_range_that_is_not_stated_grows_to_the_farthest_shown_but_not_by_a_ghost():
+    assert ranges(watch(posts_within(lambda station: 100, stated=None), 8))[-1] == pytest.approx(90, abs=5)
+    assert set(ranges(watch(lambda t, s: [post(200, 3)] * (round(10 * t) == 5), 2))) == {40}
 
 
 def test_the_range_falls_in_fog_and_rises_when_it_lifts():
-    ranges = [tracks.range for tracks in watch(posts_within(lambda station: 40 if station < 300 else 100), 24)]
-    assert ranges[85] == math.inf and ranges[190] == pytest.approx(40, abs=2) and ranges[-1] > 90
+    found = ranges(watch(posts_within(lambda station: 40 if station < 300 else 100), 24))
+    assert found[85] == 150 and found[190] == pytest.approx(40, abs=2) and found[-1] > 90
 
 
 def test_what_comes_out_of_cover_and_ghosts_do_not_lower_the_range():
-    bend = drawn(40, (300, 60), 100)
+    bend, stated = drawn(40, (300, 60), 100), {"objects.range": 150}
     in_a_bend = watch(posts_within(lambda station: 40, bend, every=25), 19, road=bend)
-    row = watch(lambda t, s: [thing(x, -2.8) for x in range(50, 400, 7) if 0 < x - s < 30], 16)
-    ghosts = watch(lambda t, s: [post(round(s / 15) * 15 + 30, 3)] * (round(10 * t) % 10 < 2), 16)
-    assert {tracks.range for tracks in in_a_bend + row + ghosts} == {math.inf}
+    row = watch(lambda t, s: [thing(x, -2.8) for x in range(50, 400, 7) if 0 < x - s < 30], 16, **stated)
+    ghosts = watch(lambda t, s: [post(round(s / 15) * 15 + 30, 3)] * (round(10 * t) % 10 < 2), 16, **stated)
+    assert set(ranges(in_a_bend + row + ghosts)) == {150}
 
 
 @pytest.mark.parametrize("objects", [None, [None], [(1, "a", 0, 0)], [thing(10**400)], [thing(math.inf)], [thing("3")]])

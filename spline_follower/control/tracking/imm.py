@@ -71,9 +71,8 @@ def predict(tracks: Table, dt: float, scale: float) -> None:
     noise = (JERK_DENSITIES * (dt / time_scale))[:, None, None] * (step[:, None] * step)
     noise[:, POSITION, POSITION] += BOX_DRIFT * scale**1.5 * dt
     predicted = (transitions @ states[..., None])[..., 0]
-    predicted[(predicted[:, :, VELOCITY] * states[:, :, VELOCITY].conj()).real < 0, VELOCITY:] = (
-        0  # braking ends at rest
-    )
+    turned_back = (predicted[:, :, VELOCITY] * states[:, :, VELOCITY].conj()).real < 0
+    predicted[turned_back, VELOCITY:] = 0  # braking ends at rest
     tracks["states"] = predicted
     tracks["covariances"] = transitions @ covariances @ transitions.transpose(0, 2, 1) + noise
 

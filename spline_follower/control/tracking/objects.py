@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from ...geometry import Array
 from ...parameters import Parameters
-from ...values.frames import BOX, Frame, Kind, Table, joined
+from ...values.frames import BOX, Frame, Kind, Table, joined, where
 from ...values.tracks import TRACK
 from . import imm, noise
 from .association import associate, score_log_odds
@@ -52,11 +52,12 @@ ROW = np.dtype(
     ],
     align=True,
 )
+NO_ROWS = np.empty(0, ROW)
 
 
 class SensorObjects:
     def __init__(self, parameters: Parameters) -> None:
-        self.rows = np.empty(0, ROW)
+        self.rows = NO_ROWS
         self.time = -math.inf  # for which they hold
         self._is_slow = False
         self.configure(parameters)
@@ -78,7 +79,7 @@ class SensorObjects:
         rows, boxes, dt, self.time = self.rows, _lengthwise(frame.boxes), frame.time - self.time, frame.time
         self._is_slow = SLOW_FRAMES < dt < math.inf
         if len(rows):
-            rows = rows[self._is_kept(rows, frame, heading)]
+            rows = where(rows, self._is_kept(rows, frame, heading))
         if not len(rows):
             self.rows = self._started(boxes, frame)
             return
@@ -87,7 +88,7 @@ class SensorObjects:
         missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
         missed[matches.tracks] = new[matches.boxes] = False
         seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
-        self.rows = joined(seen, _missed(rows[missed]), self._started(boxes[new], frame))
+        self.rows = joined(seen, _missed(where(rows, missed)), self._started(where(boxes, new), frame))
 
     def tracks(self) -> Table:
         rows, tracks = self.rows, np.zeros(len(self.rows), TRACK)
@@ -124,7 +125,7 @@ class SensorObjects:
         return ((frame.time - rows["last_time"] < self._timeout) & (kind != Kind.WALL)) | uncrossed
 
     def _started(self, boxes: Table, frame: Frame) -> Table:
-        rows = np.zeros(len(boxes), ROW)
+        rows = np.zeros(len(boxes), ROW) if len(boxes) else NO_ROWS
         if len(rows):
             position, velocity = boxes["position"], boxes["velocity"]
             noise.start(rows, position, velocity, abs(position - frame.viewpoint), self._scale)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...parameters import Parameters
 from ...values.estimate import Estimate, along_travel
-from ...values.frames import Frame, Frames, Table, joined
+from ...values.frames import Frame, Frames, Table, joined, where
 from ...values.tracks import TRACK, Tracks
 from .alignment import Alignment
 from .objects import SensorObjects
@@ -88,11 +88,9 @@ class Tracker:
 
         if not 0 <= dt <= timeout:
             sensor.watching_since = frame.time
-        seen, yaw = (
-            rows[rows["established"] & (rows["misses"] == 0)],
-            along_travel(estimate.state, estimate.reverse).yaw,
-        )
+        seen = where(rows, rows["established"] & (rows["misses"] == 0))
+        yaw = along_travel(estimate.state, estimate.reverse).yaw
         alignment.learn(seen, frame.viewpoint, bias, min(dt, timeout), min(vehicle.scale, 1.0))
-        for row in seen[seen["just_established"] & (seen["first_time"] > sensor.watching_since + timeout)]:
+        for row in where(seen, seen["just_established"] & (seen["first_time"] > sensor.watching_since + timeout)):
             sensor.visibility.note_appearance(row, rows, frame, yaw + bias, vehicle)
         sensor.visibility.note_frame(frame, seen, yaw, vehicle)
