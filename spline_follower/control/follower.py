@@ -21,7 +21,7 @@ from .estimation import Estimator
 from .guard import Guard
 from .lateral import LateralController
 from .longitudinal import LongitudinalController
-from .planning import Planner, Router, Rule, RuleError
+from .planning import LinePlanner, Planner, Router, Rule, RuleError
 from .sensing import Sensed, Sensing
 from .supervisor import Supervisor
 from .tracking import Tracker
@@ -44,6 +44,7 @@ class Follower:
         self._lateral, self._longitudinal = LateralController(parameters), LongitudinalController(parameters)
         self._sensing, self._guard = Sensing(parameters), Guard(parameters)
         self._router, self._route = Router(parameters), Route()
+        self._line = LinePlanner(parameters)
         self._reverse = False  # the stages after the estimator then drive a mirrored vehicle forward
         self._sent: Sent | None = None
         self._road: Road | None = None
@@ -63,7 +64,7 @@ class Follower:
     def set_parameters(self, parameters: Parameters) -> None:
         """Applies on the next tick."""
         self._parameters = parameters
-        for part in (self._estimator, self._router, self._tracker):
+        for part in (self._estimator, self._router, self._line, self._tracker):
             part.configure(parameters)
         for stage in (self._sensing, self._planner, self._guard, self._supervisor, self._lateral, self._longitudinal):
             stage.configure(parameters.mirrored if self._reverse else parameters)
@@ -124,13 +125,14 @@ class Follower:
         if route.reverse != estimate.reverse:
             estimate = self._estimator.in_the_other_gear(estimate)
             self._change_gear()
+        line = self._line.update(estimate, route)
         frames = self._sensing.update(detections, estimate)
         tracks = self._tracker.update(frames, estimate)
         plan = self._planner.plan(estimate, route, tracks, frames)
         if braking := self._guard.check(frames, estimate, route):
             plan = self._overruled(plan, braking)
         decision = self._supervisor.decide(estimate, route, frames, plan.speeds, fault)
-        steering = self._lateral.steer(estimate, plan)
+        steering = self._lateral.steer(estimate, line)
         effort = self._longitudinal.follow(estimate, plan.speeds, decision.mode, steering)
 
         if self._reverse:
@@ -140,7 +142,14 @@ class Follower:
         if not math.isfinite(steering.angle + effort.speed + effort.pedal):
             raise FloatingPointError("the command is not finite")
         angle, acceleration = _as_on_the_wire(steering.angle, effort.acceleration)
-        self._sent = Sent(now, steering, angle, effort, acceleration, decision.mode)
+        self._sent = Sent(
+            time=now,
+            steering=steering,
+            applied_angle=angle,
+            effort=effort,
+            applied_acceleration=acceleration,
+            mode=decision.mode,
+        )
         progress, status = route.progress, self._status(route, plan, decision, steering, effort)
         self._road = progress.whole or progress.road if progress else None
         if progress and progress.road.start:
@@ -194,17 +203,36 @@ class Follower:
         steering = SteeringCommand(angle=clamp(last.steering.angle, -lock, lock) if last else 0.0)
         braking = self._parameters.hardest_braking
         effort = Effort(
-            DriveState.STOPPING, Reference(0.0, -braking), 0.0, -braking, -braking / vehicle.max_deceleration
+            state=DriveState.STOPPING,
+            reference=Reference(speed=0.0, acceleration=-braking),
+            speed=0.0,
+            acceleration=-braking,
+            pedal=-braking / vehicle.max_deceleration,
         )
         self._sent = last and last._replace(effort=effort, applied_acceleration=-braking, mode=Mode.FAULT)
-        status = Status(Mode.FAULT, reason, "stop", Limits({"stop": 0.0}), 0.0, self._learned)
+        status = Status(
+            mode=Mode.FAULT,
+            reason=reason,
+            limit="stop",
+            limits=Limits({"stop": 0.0}),
+            target_speed=0.0,
+            learned=self._learned,
+        )
         return self._command(steering, effort, status)
 
     def _command(self, steering: SteeringCommand, effort: Effort, status: Status) -> Command:
         pedal = 0.0 if effort.coasting else effort.pedal
         speed = -effort.speed if self._reverse and effort.speed else effort.speed
         throttle, brake = (pedal, 0.0) if pedal > 0 else (0.0, abs(pedal))
-        return Command(steering.angle, speed, effort.acceleration, throttle, brake, status, self._reverse)
+        return Command(
+            steering_angle=steering.angle,
+            speed=speed,
+            acceleration=effort.acceleration,
+            throttle=throttle,
+            brake=brake,
+            status=status,
+            reverse=self._reverse,
+        )
 
 
 def _shifted(status: Status, start: float) -> Status:

@@ -51,7 +51,9 @@ class Supervisor:
         if 0.0 <= estimate.time - self._emergency_at < EMERGENCY_SHOWN:
             return self._emergency
         reason = self._driving_reason(estimate, plan)
-        return Decision(Mode.DRIVING, reasons.with_blindness(reason) if frames.blind else reason, plan.limit)
+        return Decision(
+            mode=Mode.DRIVING, reason=reasons.with_blindness(reason) if frames.blind else reason, limit=plan.limit
+        )
 
     def _stop(self, estimate: Estimate, route: Route, frames: Frames, fault: str) -> tuple[str, str] | None:
         """The mode and reason of a stop, the most basic cause first; None to drive."""

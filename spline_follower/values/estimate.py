@@ -43,6 +43,7 @@ class Estimate(NamedTuple):
     time: float  # of this tick
     dt: float  # since the last one
     restarted: bool  # on this tick the clock, the pose or the gear has jumped, so no remembered place or time holds
+    is_new: bool  # the steering's filters have stepped on this tick, so `lateral` is new
     sent: Sent | None  # by the last tick; None on the first, and after the clock has jumped back
     state: VehicleState | None  # the last good sample at the rear axle; once that is stale, a dead reckoning
     lateral: LateralEstimate

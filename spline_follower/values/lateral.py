@@ -1,5 +1,6 @@
 """The vehicle's lateral model and motion, and the steering command."""
 
+import math
 from typing import NamedTuple
 
 from .single_track import Model, Motion
@@ -40,7 +41,23 @@ class LateralEstimate(NamedTuple):
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
     timing_deviation: float  # s, the standard deviation of the time that the steering and the tyres take
     response_deviation: float  # that of how sharply it turns for a command, as a share
-    prediction: Prediction | None  # None until there is odometry; the same object until the next is made
+    prediction: Prediction | None  # None until there is odometry
+
+
+class Smoothing(NamedTuple):
+    """How widely a road is smoothed into the line that the steering follows."""
+
+    time: float = 0.0  # s of travel that the steering and the tyres need
+    least: float = 0.0  # m, at rest
+    widening: float = 0.0  # m that are added where the steering's rate or lock would not do
+    early: float = 0.0  # s of travel, the least while the steering's response is unknown
+
+    def needed(self, speed: float) -> float:
+        """The width in metres, for a steering that is known."""
+        return math.hypot(speed * self.time, self.least) + self.widening
+
+    def width(self, speed: float) -> float:
+        return max(self.needed(speed), speed * self.early)
 
 
 class SteeringCommand(NamedTuple):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..road.spline import Road
+from .lateral import Smoothing
 from .public import Limits
 
 
@@ -11,6 +12,8 @@ class Line(NamedTuple):
 
     road: Road
     station: float  # of the estimate's state on it
+    is_new: bool = False  # the road is another than on the last tick
+    smoothing: Smoothing = Smoothing()
 
 
 class Braking(NamedTuple):
@@ -50,7 +53,6 @@ class SpeedPlan(NamedTuple):
 
 
 class Plan(NamedTuple):
-    line: Line | None  # None while there is no odometry or no road
     speeds: SpeedPlan
     gap: float | None = None  # to the nearest thing in the lane, at the last sample
     lead_id: int | None = None

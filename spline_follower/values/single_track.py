@@ -29,6 +29,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry import clamp
+from ..parameters import Vehicle
 
 Real = Any  # a float, or an array of them
 
@@ -61,7 +62,20 @@ class Axle(NamedTuple):
     saturation: Real
 
     def compliance_at(self, slip: Real) -> Real:
-        return np.sqrt(self.compliance**2 + self.saturation * slip**2) + RIGID
+        return (self.compliance**2 + self.saturation * slip**2) ** 0.5 + RIGID
+
+
+class Response(NamedTuple):
+    """How a vehicle answers its steering at one speed."""
+
+    speed: float
+    front: Axle
+    rear: Axle
+    lag: float  # s, of the steering
+    settling: float  # s that the tyres take to build up their force
+    effective_wheelbase: float  # the aim that gives a curvature of 1/m
+    wheel_rate: float  # rad/s, the fastest that the wheels turn
+    full_lock: float  # 1/m, the tightest that the vehicle turns
 
 
 class Model(NamedTuple):
@@ -83,7 +97,7 @@ class Model(NamedTuple):
 
     @property
     def lag(self) -> Real:
-        return np.exp(self.log_lag) - LAG_KNEE
+        return _exp(self.log_lag) - LAG_KNEE
 
     def aim(self, linkage: Real) -> Real:
         """Without the disturbance."""
@@ -102,10 +116,24 @@ class Model(NamedTuple):
         """
         front_load = 1 + within((self.front - self.load_transfer) * acceleration, MAX_LOAD_SHIFT)
         rear_load = 1 + within((self.rear + self.load_transfer) * acceleration, MAX_LOAD_SHIFT)
-        saturation = self.saturation / np.maximum(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
+        saturation = self.saturation / _larger(1 - self.saturation * acceleration**2, MIN_GRIP_LEFT)
         rear = self.rear / rear_load
-        front = np.maximum(self.front / front_load, rear - MAX_OVERSTEER * wheelbase / speed**2)
+        front = _larger(self.front / front_load, rear - MAX_OVERSTEER * wheelbase / speed**2)
         return Axle(front, saturation / front_load**2), Axle(rear, saturation / rear_load**2)
+
+    def response(self, vehicle: Vehicle, speed: float, acceleration: float) -> Response:
+        speed = max(speed, CRAWL)
+        front, rear = self.axles(vehicle.wheelbase, speed, acceleration)
+        return Response(
+            speed=speed,
+            front=front,
+            rear=rear,
+            lag=self.lag,
+            settling=(front.compliance + rear.compliance) * speed,
+            effective_wheelbase=vehicle.wheelbase + (front.compliance - rear.compliance) * speed**2,
+            wheel_rate=vehicle.max_steering_rate * min(self.gain, 1.0),  # the limit holds for the wheels too
+            full_lock=math.tan(min(self.gain * vehicle.max_steering_angle, 1.4)) / vehicle.wheelbase,
+        )
 
 
 def log_lag(lag: float) -> float:
@@ -117,6 +145,15 @@ def within(value: Real, bound: Real) -> Real:
     if isinstance(value, float):
         return clamp(value, -bound, bound)
     return np.minimum(np.maximum(value, -bound), bound)
+
+
+def _exp(value: Real) -> Real:
+    """A float stays one, since NumPy's scalars slow all the arithmetic that follows."""
+    return math.exp(value) if isinstance(value, float) else np.exp(value)
+
+
+def _larger(value: Real, other: Real) -> Real:
+    return max(value, other) if isinstance(value, float) else np.maximum(value, other)
 
 
 def turn_per_acceleration(wheelbase: float, speed: float) -> float:
@@ -133,7 +170,8 @@ def advance(
     is stable at any speed, however stiff the tyres. A lag's mean over the step is its input's, less the lag times its
     slope. The next stage is given that mean, so no part of a command is lost, however quickly it has changed.
     """
-    first, last = command - within(command, model.dead_zone)
+    first, last = command
+    first, last = first - within(first, model.dead_zone), last - within(last, model.dead_zone)
     lag = model.lag
     kept, early, late = _lag_weights(dt, lag)
     actuator = kept * motion.actuator + early * first + late * last
@@ -160,11 +198,11 @@ def advance(
     kept, early, late = _lag_weights(dt, rear * pace)
     slip = kept * motion.slip + early * rear * load_before
     slip_per_turn = late * rear * cornering
-    turn = (direction + slip) / np.maximum(1 - direction_per_turn - slip_per_turn, 1 - MAX_OVERSTEER)
+    turn = (direction + slip) / _larger(1 - direction_per_turn - slip_per_turn, 1 - MAX_OVERSTEER)
     slip = slip + slip_per_turn * turn
 
     settling = (front * (turn - slip - direction_before) + rear * (slip - motion.slip)) * (pace / dt)
-    mean_turn = ((aim_before + aim) / 2 - settling) / np.maximum(
+    mean_turn = ((aim_before + aim) / 2 - settling) / _larger(
         1 + (front - rear) * (pace * pace / wheelbase), 1 - MAX_OVERSTEER
     )
     travel = speed * dt
@@ -190,6 +228,6 @@ def advance(
 def _lag_weights(dt: float, lag: Real) -> tuple[Real, Real, Real]:
     """A lag's next value is a mix of its last one, and of its input at the start and at the end of the step."""
     exponent = -dt / lag
-    kept = np.exp(exponent)
+    kept = _exp(exponent)
     mean = (kept - 1) / exponent
     return kept, mean - kept, 1 - mean

@@ -1,4 +1,4 @@
-"""The estimator alone, on made-up odometry."""
+"""The estimator and the route, on made-up odometry."""
 
 import math
 import random
@@ -9,16 +9,26 @@ from control_helpers import at, line
 
 from spline_follower import Parameters, Road
 from spline_follower.control.estimation import Estimator
+from spline_follower.control.planning import Router
 from spline_follower.values.estimate import Sent
 from spline_follower.values.freshness import Watchdog
 from spline_follower.values.lateral import SteeringCommand
 from spline_follower.values.longitudinal import DriveState, Effort, Reference
+from spline_follower.values.route import Route
 
 
-def estimator_on(*roads, **settings):
-    estimator = Estimator(Parameters.from_mapping(settings))
-    estimator.set_roads(roads or [line()])
-    return estimator
+class Stages:
+    """Joined as the follower joins them. `route` is the last tick's."""
+
+    def __init__(self, *roads, **settings):
+        parameters = Parameters.from_mapping(settings)
+        self.estimator, self.router, self.route = Estimator(parameters), Router(parameters), Route()
+        self.router.set_roads(roads or [line()])
+
+    def update(self, now, odometry, sent):
+        estimate = self.estimator.update(now, odometry, sent, self.route)
+        self.route = self.router.update(estimate)
+        return estimate
 
 
 def cruising(now):
@@ -26,11 +36,11 @@ def cruising(now):
     return Sent(now - 0.02, SteeringCommand(), applied_angle=0, applied_acceleration=0, effort=effort, mode="driving")
 
 
-def estimates(sample, seconds, estimator=None):
+def estimates(sample, seconds, stages=None):
     """At 50 Hz, with `sample(time)` for odometry."""
-    estimator = estimator or estimator_on()
+    stages = stages or Stages()
     times = [tick / 50 for tick in range(round(seconds * 50))]
-    return [estimator.update(now, sample(now), cruising(now)) for now in times]
+    return [stages.update(now, sample(now), cruising(now)) for now in times]
 
 
 def cruise(time, **changes):
@@ -51,10 +61,21 @@ def test_the_watchdog_takes_only_newer_messages_and_names_silence_and_another_cl
     assert watchdog.rewind(1.0, 0.5).offer(object(), 1.0, 1.0, 0.5).accepted
 
 
+@pytest.mark.parametrize(("rate", "sway", "period"), [(50, 0.0, 0.4), (50, 0.3, 0.06), (10, 0.3, 0.1)])
+def test_the_steering_is_estimated_often_while_the_turn_changes_and_else_seldom(rate, sway, period):
+    def sample(time):
+        time = math.floor(time * rate + 1e-9) / rate
+        return cruise(time, yaw_rate=sway * math.sin(9 * time))
+
+    steps = [estimate.time for estimate in estimates(sample, 4) if estimate.is_new]
+    assert np.median(np.diff(steps)) == pytest.approx(period)
+
+
 def test_the_state_is_at_the_rear_axle():
-    estimate = estimator_on(**{"vehicle.odometry_offset": 2}).update(0.0, at(x=10, yaw=math.pi / 6), None)
+    stages = Stages(**{"vehicle.odometry_offset": 2})
+    estimate = stages.update(0.0, at(x=10, yaw=math.pi / 6), None)
     assert estimate.state[1:3] == pytest.approx((10 - math.sqrt(3), -1))
-    assert estimate.progress.remaining == pytest.approx(1000 - estimate.state.x - 2)
+    assert stages.route.progress.remaining == pytest.approx(1000 - estimate.state.x - 2)
 
 
 @pytest.mark.parametrize("sample", [lambda time: cruise(min(time, 1.0)), lambda time: cruise(time - 0.7)])
@@ -65,7 +86,7 @@ def test_silent_or_late_odometry_is_reckoned_along_the_road(sample):
 
 
 def test_the_reckoning_runs_on_before_the_start_of_a_road():
-    last = estimates(lambda time: cruise(0.0), 1, estimator_on(line(30, 100)))[-1]
+    last = estimates(lambda time: cruise(0.0), 1, Stages(line(30, 100)))[-1]
     assert last.state.x == pytest.approx(9.8, abs=0.3)
 
 
@@ -74,7 +95,7 @@ def test_noise_and_single_corrections_of_the_pose_are_no_fault():
     noisy = estimates(lambda time: cruise(time, x=rng.gauss(10 * time, 0.3), y=rng.gauss(0, 0.3)), 20)
     corrected = estimates(lambda time: cruise(time, x=10 * time + 2 * (time > 0) + 2 * (time > 2)), 4)
     for estimate in noisy + corrected:
-        assert not (estimate.restarted or estimate.health.twist_contradicted or estimate.progress.strayed)
+        assert not (estimate.restarted or estimate.health.twist_contradicted or estimate.jumped_off_road)
         assert 10 <= estimate.state.speed < 11
 
 
@@ -96,18 +117,19 @@ def test_poses_that_keep_going_stale_come_too_seldom_but_one_outage_does_not():
 
 
 def test_a_jump_along_the_road_is_a_fresh_start():
-    found = estimates(lambda time: cruise(time, x=10 * time + 100 * (time >= 2)), 3)
+    stages = Stages()
+    found = estimates(lambda time: cruise(time, x=10 * time + 100 * (time >= 2)), 3, stages)
     assert [estimate.time for estimate in found if estimate.restarted] == [2]
-    assert not found[-1].jumped_off_road and found[-1].progress.place.station > 129
+    assert not found[-1].jumped_off_road and stages.route.progress.place.station > 129
 
 
 @pytest.mark.parametrize("y", [1.6, -8, 500])
 def test_a_jump_off_the_road_is_undone_until_enabled(y):
-    estimator = estimator_on()
-    last = estimates(lambda time: cruise(time, y=y * (time >= 2)), 3, estimator)[-1]
+    stages = Stages()
+    last = estimates(lambda time: cruise(time, y=y * (time >= 2)), 3, stages)[-1]
     assert last.jumped_off_road and last.state[1:3] == pytest.approx((29.8, 0))
-    estimator.set_enabled(True)
-    after = estimator.update(3.0, cruise(3.0, y=y), cruising(3.0))
+    stages.estimator.set_enabled(True)
+    after = stages.update(3.0, cruise(3.0, y=y), cruising(3.0))
     assert (after.jumped_off_road, after.restarted, after.state.y) == (False, True, y)
 
 
@@ -128,7 +150,9 @@ def test_a_pose_that_comes_back_from_an_outage_off_the_road_has_jumped():
     ],
 )
 def test_a_vehicle_must_keep_to_the_road_or_get_closer(offset, strayed, beside):
-    progress = estimates(lambda time: cruise(time, y=offset(time)), 15)[-1].progress
+    stages = Stages()
+    estimates(lambda time: cruise(time, y=offset(time)), 15, stages)
+    progress = stages.route.progress
     assert (progress.strayed, progress.beside) == (strayed, beside)
 
 
@@ -141,15 +165,15 @@ def on_circle(station, offset=0.0):
 
 def planned(speed, seconds, offset, path_offset=lambda time: 0.0):
     """The progress of a vehicle beside a circle, with a new path from the vehicle ten times a second."""
-    estimator = estimator_on(Road(np.column_stack(on_circle(np.arange(-5.0, 60))), name="path"))
+    stages = Stages(Road(np.column_stack(on_circle(np.arange(-5.0, 60))), name="path"))
     for tick in range(round(seconds * 10)):
         now, station = tick / 10, speed * tick / 10
         x, y = on_circle(station, offset)
         if tick:
             ahead = np.column_stack(on_circle(station + np.arange(1.0, 60) + 1e-6 * tick, path_offset(now)))
-            estimator.set_roads([Road(np.r_[[(x, y)], ahead], name="path")])
-        progress = estimator.update(now, at(now, x, y, station / RADIUS, speed), None).progress
-    return progress
+            stages.router.set_roads([Road(np.r_[[(x, y)], ahead], name="path")])
+        stages.update(now, at(now, x, y, station / RADIUS, speed), None)
+    return stages.route.progress
 
 
 @pytest.mark.parametrize("speed", [0.0, 2.0, 15.0])
@@ -168,8 +192,9 @@ def test_a_path_that_steps_aside_is_followed_at_once_and_makes_no_bend():
 
 
 def test_a_new_plan_that_bends_away_is_taken_as_it_is():
-    estimator = estimator_on(line(name="path"))
-    estimator.update(0.0, at(), None)
+    stages = Stages(line(name="path"))
+    stages.update(0.0, at(), None)
     turn = Road(np.column_stack(on_circle(np.arange(0.0, 100, 2))) / 5, name="path")
-    estimator.set_roads([turn])
-    assert estimator.update(0.02, at(0.02), None).progress.road is turn
+    stages.router.set_roads([turn])
+    stages.update(0.02, at(0.02), None)
+    assert stages.route.progress.road is turn

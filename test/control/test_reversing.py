@@ -170,3 +170,13 @@ def test_a_lock_that_is_not_reached_is_named():
 
     assert "full lock to the right turns the wheels by only 0.26 rad" in reasons(0.263)
     assert "full lock" not in reasons(0.42)
+
+
+@pytest.mark.parametrize("offset", [-0.05, 0.05])
+def test_a_known_steering_offset_is_taken_out_in_reverse_too(offset):
+    settings = {"vehicle.steering_offset": offset, "steering.learning": False}
+    road = Road([(0, 0), (12, 0)], yaws=[math.pi - 1e-3] * 2)
+    follower, world = rig(road, settings=settings, chassis={"steering_offset": offset})
+    commands = ticks(follower, world, 5)
+    assert commands[-1].reverse and world.place.station > 3
+    assert [command.steering_angle for command in commands[50:]] == pytest.approx([-offset] * 200, abs=0.01)

@@ -14,7 +14,7 @@ from spline_follower.control.estimation.steering.history import CAPACITY, Comman
 from spline_follower.control.lateral.blend import FIRMEST, blend, look_ahead, position_error, sharpness, softening
 from spline_follower.control.lateral.controller import through_slack
 from spline_follower.control.lateral.inverse_model import InverseModel
-from spline_follower.control.lateral.preview import line_at
+from spline_follower.road.smoothed import line_at
 from spline_follower.values.single_track import SWING_TIME, Motion, advance
 
 RULES, VEHICLE = Parameters().steering, Parameters().vehicle
@@ -146,7 +146,7 @@ def test_the_feed_forward_alone_keeps_the_modelled_car_on_the_line(speed, pivot,
     )
     inverse = InverseModel(VEHICLE, model, speed, 0.0)
     for tick in range(round(road.length / speed / dt) - 250):
-        request = inverse.perfect_car(line_at(road, (tick + 0.5) * dt * speed, width, inverse.skid)[0], speed).request
+        request = inverse.reference(line_at(road, (tick + 0.5) * dt * speed, width, inverse.skid)[0], speed).request
         command = inverse.wheel_angle(request) / model.gain - model.offset
         motion = advance(motion, model, 2.7, speed, 0.0, dt, held(command))
         place = road.project(motion.x, motion.y, (tick + 1) * dt * speed)

@@ -115,9 +115,9 @@ def test_a_long_noisy_straight_changes_nothing_but_the_offset():
     trip = taught(drawn(*BENDS[:4], 3200, *BENDS), seconds=30)
     before, estimator = trip.learned, trip.follower._estimator._steering
     trip.go(60)
-    steered_by = estimator._estimate.prediction.model
+    steered_by = estimator.estimate.prediction.model
     trip.go(80)
-    assert estimator._estimate.prediction.model.gain == approx(steered_by.gain, abs=0.002)
+    assert estimator.estimate.prediction.model.gain == approx(steered_by.gain, abs=0.002)
     assert trip.learned == near(before) and trip.learned[1:] == approx(before[1:], rel=0.02)
     assert trip.go(30).max_error < 0.1
 

@@ -16,16 +16,19 @@ from .lock import LockMonitor
 from .mirror import mirrored
 from .odometry import OdometryCheck, is_sound
 from .pedals import PedalEstimator
+from .sampler import Sampler
 from .steering import SteeringEstimator
 
 MAX_TICK = 1.0  # s; a longer one is a jump of the clock
 MAX_RECKONING_STEP = 2.0  # s; the vehicle did not move while the clock jumped
-REVIEW_PERIOD = 0.099  # s for a car, between the checks that need not be made on every tick
+REVIEW_PERIOD = 0.099  # s, for a car: the health of odometry and the steering lock are judged at 10 Hz
 
 UNSOUND = "Stopped because odometry holds NaN or an impossible value; driving resumes when it is sound."
 
 
 class Estimator:
+    """Each sample of odometry is checked as it comes. The steering is estimated for each measurement."""
+
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         self._watchdog = Watchdog(name="odometry", parameter="control.odometry_timeout", unsound=UNSOUND)
@@ -34,32 +37,36 @@ class Estimator:
         self._pedals = self._forward_pedals = PedalEstimator(parameters)
         self._lock = LockMonitor(parameters)
         self._reverse = False
-        self._lateral: tuple[LateralEstimate, LateralEstimate] | None = None  # the last, and its mirror image
-        self._now = math.nan
+        self._sampler = Sampler(parameters.vehicle)
+        self._lateral = self._steering.estimate  # as the later stages see it
+        self._now, self._review_at = math.nan, -math.inf
         self._state: VehicleState | None = None
         self._reckoning = False  # `_state` is a dead reckoning
         self._restarted = False  # since the last estimate
-        self._review_at = -math.inf  # anything that must show at once brings it forward
         self._health = OdometryHealth()
         self._jumped_off_road = False
         self._undo_jump: tuple[VehicleState, VehicleState] | None = None  # from and to, until the vehicle rests
 
     def configure(self, parameters: Parameters) -> None:
-        self._parameters, self._review_at = parameters, -math.inf
+        self._parameters = parameters
+        self._sampler.configure(parameters.vehicle)
         for part in (self._odometry, self._steering, self._pedals, self._lock, self._forward_pedals):
             part.configure(parameters)
+        self._publish()
 
     def set_enabled(self, enabled: bool) -> None:
         """Enabling clears the faults that wait for a person."""
         if enabled:
             self._jumped_off_road = False
             self._steering.forget_suspicion()
+            self._publish()
 
     def restart(self) -> None:
         """The clock or the vehicle has jumped, so every place is found afresh. What was learned stays."""
-        self._undo_jump, self._restarted, self._review_at = None, True, -math.inf
-        for part in (self._steering, self._pedals, self._lock):
+        self._undo_jump, self._restarted = None, True
+        for part in (self._steering, self._pedals, self._lock, self._sampler):
             part.restart()
+        self._publish()
 
     def update(self, now: float, odometry: VehicleState | None, sent: Sent | None, route: Route) -> Estimate:
         """`sent` and `route` are the last tick's. With no usable pose, the vehicle is taken to keep to that route."""
@@ -72,27 +79,37 @@ class Estimator:
             dt = 1 / self._parameters.control.rate
 
         sample = self._take(now, odometry, route) if self._watchdog.is_new(odometry) else None
-        reverse = self._reverse
-        longitudinal = self._pedals.update(now, sample and along_travel(sample, reverse), sent)
+        reverse, reckoned_before = self._reverse, self._reckoning
         if sample is not None:
-            self._state, self._reckoning = sample, False
-        if self._state is not None and (self._reckoning or now - self._state.time > timeout):
+            self._state = sample
+        self._reckoning = self._state is not None and (
+            now - self._state.time > timeout or (reckoned_before and not sample)
+        )
+        if self._reckoning != reckoned_before:
+            self._sampler.restart()
+        command = sent.applied_angle if sent else 0.0
+        measurement = self._sampler.offer(sample, command) if sample and not self._reckoning else None
+        longitudinal = self._pedals.update(now, sample and along_travel(sample, reverse), sent)
+        if self._state and self._reckoning:
             progress = None if self._restarted else route.progress
             reckoned = _reckoned(along_travel(self._state, reverse), progress, now, longitudinal.speed)
-            self._state, self._reckoning = along_travel(reckoned, reverse), True
-        lateral = self._steering.update(now, sample, self._state, sent)
-        if now >= self._review_at:
-            self._review(now, sent, lateral)
-        if self._lateral is None or self._lateral[0] is not lateral:
-            self._lateral = lateral, mirrored(lateral) if reverse else lateral
+            self._state = along_travel(reckoned, reverse)
+            measurement = self._sampler.offer(self._state, command)
+        self._steering.record(now, sent)
+        if self._state and measurement:
+            self._steering.update(now, measurement, self._state, sent, afresh=self._reckoning or reckoned_before)
+            self._publish()
+        if self._state and now >= self._review_at:
+            self._review(now, self._state, sent, self._steering.estimate)
         restarted, self._restarted = self._restarted, False
         return Estimate(
             time=now,
             dt=dt,
             restarted=restarted,
+            is_new=measurement is not None,
             sent=sent,
             state=self._state and along_travel(self._state, reverse),
-            lateral=self._lateral[1],
+            lateral=self._lateral,
             longitudinal=longitudinal,
             fault=self._watchdog.fault(now, timeout),
             health=self._health,
@@ -103,29 +120,32 @@ class Estimator:
 
     def in_the_other_gear(self, estimate: Estimate) -> Estimate:
         """Reverse starts from what is known of the forward gear, on the opposite slope, and teaches it nothing."""
-        assert self._state and self._lateral
-        self._reverse, learned, lateral = not self._reverse, estimate.longitudinal.model, self._lateral[0]
+        assert self._state
+        self._reverse, learned = not self._reverse, estimate.longitudinal.model
         self._odometry.set_reverse(self._reverse)
         if self._reverse:
             self._pedals = PedalEstimator(self._parameters, start=learned._replace(drag=-learned.drag))
         else:
             self._pedals = self._forward_pedals
             self._pedals.restart()
-        self._lateral = lateral, mirrored(lateral) if self._reverse else lateral
+        self._publish()
         state = along_travel(self._state, self._reverse)
         return estimate._replace(
             restarted=True,
             state=state,
-            lateral=self._lateral[1],
+            lateral=self._lateral,
             longitudinal=self._pedals.update(estimate.time, state, None),
             reverse=self._reverse,
         )
+
+    def _publish(self) -> None:
+        self._lateral = mirrored(self._steering.estimate) if self._reverse else self._steering.estimate
 
     def _rewind(self, now: float) -> None:
         """The clock has jumped back. Messages from before the jump are neither used nor complained of."""
         self._watchdog = self._watchdog.rewind(now, self._parameters.control.odometry_timeout)
         self._odometry.restart()
-        self._state, self._reckoning = None, False
+        self._state, self._reckoning, self._review_at = None, False, now
         self.restart()
 
     def _take(self, now: float, odometry: VehicleState | None, route: Route) -> VehicleState | None:
@@ -139,8 +159,6 @@ class Estimator:
         sample = self._odometry.update(odometry, was_stale=resumed)
         if sample is None:
             return None
-        if resumed or self._state is None:
-            self._review_at = -math.inf
         expected = self._odometry.jumped_from
         if resumed and self._state and self._undo_jump is None:  # after an outage, the reckoning knows better
             _, aside = along_and_across(sample.x - self._state.x, sample.y - self._state.y, self._state.yaw)
@@ -163,7 +181,7 @@ class Estimator:
         self.restart()
         return state
 
-    def _review(self, now: float, sent: Sent | None, lateral: LateralEstimate) -> None:
+    def _review(self, now: float, state: VehicleState, sent: Sent | None, lateral: LateralEstimate) -> None:
         """Check the odometry and the lock."""
         self._review_at = now + REVIEW_PERIOD * self._parameters.vehicle.time_scale
         self._health = self._odometry.review(now, lateral.yaw_bias)
@@ -171,8 +189,8 @@ class Estimator:
             self._steering.doubt_yaw_bias()
         if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lock.restart()
-        elif self._state:
-            self._lock.review(now, self._state, sent.applied_angle, lateral)
+        else:
+            self._lock.review(now, state, sent.applied_angle, lateral)
 
 
 def _is_on_a_road(state: VehicleState, route: Route, tolerance: float) -> bool:

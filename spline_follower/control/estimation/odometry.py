@@ -91,14 +91,14 @@ class OdometryCheck:
         speed = self._twist.start(time, twist) if afresh else self._twist.update(time, twist, moved.real, dt)
         yaw_rate = None if sample.yaw_rate is None else float(sample.yaw_rate)
         z = None if sample.z is None or not is_number(sample.z) else sample.z
-        self._last = VehicleState(time, x, y, yaw, speed, yaw_rate, z)
+        self._last = VehicleState(time=time, x=x, y=y, yaw=yaw, speed=speed, yaw_rate=yaw_rate, z=z)
         if afresh:
             self._reviewed = self._last
         return self._last
 
     def review(self, now: float, yaw_bias: float) -> OdometryHealth:
         self._mounting = yaw_bias - clamp(yaw_bias, -MAX_SLIP_ANGLE, MAX_SLIP_ANGLE)
-        if self._last and self._reviewed and self._last is not self._reviewed:
+        if self._last and self._reviewed and self._last.time > self._reviewed.time:
             self._compare(self._reviewed, self._last)
             self._too_seldom &= self._last.time < self._steady_at
             self._reviewed = self._last

@@ -29,7 +29,6 @@ TEMPERING = 0.25  # of each step's log-likelihood counts, since the model's erro
 GAIN_SPREAD = 0.55  # of the gain; two of these, on a ratio scale, make a factor of 3
 DELAY_SPREAD = 0.7  # of the delay, and no less than for twice the shortest
 DRAG_SPREAD = 1.0  # m/s^2
-KNOWN_GAIN = 0.12  # of the gain; with a smaller deviation than this it counts as known
 MAX_GAIN_RATIO = 4.0  # between a learned gain and the given one
 MAX_DRAG = 4.0  # m/s^2
 
@@ -85,7 +84,9 @@ class PedalFilter:
         weights /= weights.sum()
         _, throttle_gain, brake_gain, drag = (weights @ self._states).tolist()
         variances = self._covariances[:, BRAKE_GAIN, BRAKE_GAIN] + (self._states[:, BRAKE_GAIN] - brake_gain) ** 2
-        model = PedalModel(throttle_gain, brake_gain, float(weights @ self.delays), drag)
+        model = PedalModel(
+            throttle_gain=throttle_gain, brake_gain=brake_gain, brake_delay=float(weights @ self.delays), drag=drag
+        )
         self._publish(model, math.sqrt(weights @ variances))
 
     def _publish(self, model: PedalModel, brake_deviation: float) -> None:
@@ -93,7 +94,6 @@ class PedalFilter:
         self.model, gain = model, model.brake_gain
         self.least_brake_gain = max(gain * math.exp(-2 * brake_deviation / gain), min(gain, self._weakest))
         self.most_brake_gain = gain + brake_deviation
-        self.knows_brakes = brake_deviation < KNOWN_GAIN * gain
 
     def _predict(self, throttle: Array, brake: Array, speed: float, dt: float) -> None:
         direction, change = math.copysign(1.0, speed), abs(speed - self._speed)

@@ -10,12 +10,10 @@ from ...parameters import Parameters, Vehicle
 from ...values import Mode, VehicleState
 from ...values.estimate import Sent
 from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel, Reference
-from .pedal_filter import FIRM_PEDAL, PedalFilter
+from .pedal_filter import PedalFilter
 
-# The filter steps at the shorter period while the model misses or is feeling the brakes, and otherwise at the longer.
-BUSY_PERIOD, CALM_PERIOD = 0.095, 0.75  # s; the longer shrinks with the vehicle
+PERIOD = 0.095  # s: the filter steps at 10 Hz, or on every sample if they come less often
 LONGEST_PERIOD = 1.3  # s; a longer gap between samples teaches nothing
-MISS = 3.0  # standard deviations of the measured speed
 MAX_SPEED_ERROR = 2.0  # m/s by which the reference may differ from a car that does not follow it
 HISTORY = 15.0  # s of commands are kept: the longest delay, and the latest odometry
 
@@ -56,7 +54,7 @@ class PedalEstimator:
         self._reckoning = False
         self._stepped: VehicleState | None = None  # the sample of the filter's last step
         self._integrals = np.zeros((len(self._filter.delays), 2))  # that had acted by then, for each delay
-        self._check_at = self._obeyed_since = -math.inf
+        self._obeyed_since = -math.inf
         self._mode = ""
         self._running = False  # until it is, the reference starts from the measured speed
 
@@ -74,14 +72,13 @@ class PedalEstimator:
         self._filter, self._stepped = PedalFilter(new, start), None
 
     def update(self, now: float, sample: VehicleState | None, sent: Sent | None) -> LongitudinalEstimate:
+        """`sample` is this tick's new odometry."""
         if sent:
             self._note(sent, now)
         if sample:
             self._anchor, self._reckoning = (sample.time, sample.speed), False
-            if sample.time >= self._check_at:
-                self._check_at = sample.time + BUSY_PERIOD
-                if self._has_news(sample, sent):
-                    self._step(sample)
+            if self._stepped is None or sample.time - self._stepped.time >= PERIOD:
+                self._step(sample)
         model, delay = self._filter.model, self._filter.model.brake_delay
         sampled, measured = self._anchor or (now, 0.0)
         age = max(now - sampled, 0.0)
@@ -96,8 +93,16 @@ class PedalEstimator:
             reference = reference._replace(speed=clamp(reference.speed, forward - error, forward + error))
         self._running = True
         travel = (measured + speed) / 2 * age + (speed + predicted) / 2 * delay
-        least, most = self._filter.least_brake_gain, self._filter.most_brake_gain
-        return LongitudinalEstimate(model, least, most, speed, now + delay, predicted, travel, reference)
+        return LongitudinalEstimate(
+            model=model,
+            least_brake_gain=self._filter.least_brake_gain,
+            most_brake_gain=self._filter.most_brake_gain,
+            speed=speed,
+            time=now + delay,
+            predicted_speed=predicted,
+            travel=travel,
+            reference=reference,
+        )
 
     def _note(self, sent: Sent, now: float) -> None:
         """Only normal driving teaches: in a stop, a vehicle that obeys the speed brakes as it likes."""
@@ -119,17 +124,6 @@ class PedalEstimator:
         braked = model.brake_gain * (brake1 - brake0)
         return math.copysign(max(abs(free) - braked, 0.0), free)
 
-    def _has_news(self, sample: VehicleState, sent: Sent | None) -> bool:
-        if (
-            (last := self._stepped) is None
-            or sent is None
-            or sample.time - last.time > CALM_PERIOD * self._vehicle.time_scale
-        ):
-            return True
-        miss = sample.speed - self._carried(last.speed, last.time, sample.time - last.time)
-        feeling = sent.applied_acceleration < -FIRM_PEDAL / 2 and not self._filter.knows_brakes
-        return feeling or abs(miss) > MISS * self._filter.noise
-
     def _step(self, sample: VehicleState) -> None:
         last, before, bank = self._stepped, self._integrals, self._filter
         self._stepped = sample
@@ -149,4 +143,4 @@ class PedalEstimator:
 
 
 def _given(vehicle: Vehicle) -> PedalModel:
-    return PedalModel(vehicle.throttle_gain, vehicle.brake_gain, vehicle.brake_delay, vehicle.drag)
+    return PedalModel(*(getattr(vehicle, name) for name in PedalModel._fields))

@@ -1,7 +1,7 @@
 """The feedback: look-ahead, sharpness, the three errors and their blend.
 
-The errors are what is left after subtracting what a perfectly placed car would see. That straightens the road: the
-look-ahead point lies dead ahead of such a car, and the road there runs its way.
+The errors are what is left after subtracting what a car in the reference state would see. That straightens the road:
+the look-ahead point lies dead ahead of such a car, and the road there runs its way.
 """
 
 import math

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from ...geometry import clamp
 from ...parameters import Vehicle
+from ...road.smoothed import LinePoint, Skid
 from ...values.single_track import SWING_TIME, Axle, Model
-from .preview import LinePoint, Skid
 
 MAX_GRIP_USED = 0.8  # share of the tyres' limit, squared, up to which the inverse follows their saturation
 MAX_SOFTENING = 4.0  # of a tyre's tangent; a softer one would make the steering leap at each change of curvature
 QUICK_LAG, MAX_OVERDRIVE = 0.3, 3.0  # s; feedback overdrives a slower steering to this lag, by at most this factor
 
 
-class PerfectCar(NamedTuple):
+class ReferenceState(NamedTuple):
     """The motion that keeps the rear axle on the line."""
 
     turn: float
@@ -26,17 +26,19 @@ class InverseModel:
     """How the vehicle answers its steering at about one speed."""
 
     def __init__(self, vehicle: Vehicle, model: Model, speed: float, acceleration: float) -> None:
-        self.model, self.speed, self.lag = model, speed, float(model.lag)
-        self.overdrive = clamp(self.lag / QUICK_LAG, 1.0, MAX_OVERDRIVE)  # the feedback meets a lag this much shorter
+        response = model.response(vehicle, speed, acceleration)
+        self.model, self.speed, self.lag = model, response.speed, response.lag
+        self.effective_wheelbase, self.wheel_rate = response.effective_wheelbase, response.wheel_rate
+        self._front, self._rear = response.front, response.rear
         self._wheelbase, self._acceleration = vehicle.wheelbase, acceleration
-        axles = model.axles(vehicle.wheelbase, speed, acceleration)
-        self._front, self._rear = front, rear = [Axle(*map(float, axle)) for axle in axles]
-        self.effective_wheelbase = vehicle.wheelbase + (front.compliance - rear.compliance) * speed**2  # aim for 1/m
-        self.settling = (front.compliance + rear.compliance) * speed  # s that the tyres take to build up their force
-        self.skid = Skid(model.pivot * vehicle.wheelbase, model.swing * vehicle.wheelbase, speed * SWING_TIME)
-        self.wheel_rate = vehicle.max_steering_rate * min(model.gain, 1.0)  # the limit holds for the wheels too
+        self.overdrive = clamp(self.lag / QUICK_LAG, 1.0, MAX_OVERDRIVE)  # the feedback meets a lag this much shorter
+        self.skid = Skid(
+            pivot=model.pivot * vehicle.wheelbase,
+            swing=model.swing * vehicle.wheelbase,
+            settling=self.speed * SWING_TIME,
+        )
 
-    def perfect_car(self, line: LinePoint, speed: float) -> PerfectCar:
+    def reference(self, line: LinePoint, speed: float) -> ReferenceState:
         """A digit after a name counts its derivatives in time."""
         wheelbase, acceleration = self._wheelbase, self._acceleration
         curvature1 = speed * line.curvature1
@@ -55,7 +57,7 @@ class InverseModel:
         front_slip, front_slip_per_load = _tyre(self._front, load + speed * turn1)
         aim = turn - slip + front_slip
         aim1 = turn1 + speed * (front_slip_per_load * (load1 + turn2) - slip_per_load * load1)
-        return PerfectCar(turn=turn, slip=slip, aim=aim, request=aim + self.lag * aim1)
+        return ReferenceState(turn=turn, slip=slip, aim=aim, request=aim + self.lag * aim1)
 
     def wheel_angle(self, aim: float) -> float:
         """The root of wheel + progression × wheel³ = aim: a close guess, and one step of Newton's method."""
@@ -70,8 +72,8 @@ class InverseModel:
     def without_lags(self, offset: float, yaw: float, turn: float, slip: float, aim: float) -> tuple[float, float]:
         """The offset and direction of a car with no lag and no slip, of which ours is a late copy.
 
-        The arguments are differences from the perfect car. Feedback on the result meets a plain kinematic car, so the
-        same gains suit any steering and any tyres.
+        The arguments are differences from the reference state. Feedback on the result meets a plain kinematic car, so
+        the same gains suit any steering and any tyres.
         """
         speed, lag, direction = self.speed, self.lag / self.overdrive, turn - slip
         front_time, rear_time = self._front.compliance * speed, self._rear.compliance * speed

@@ -14,7 +14,7 @@ from ...values.single_track import turn_per_acceleration
 
 ACCELERATION = 0.17  # m/s^2 sideways; at walking pace that is about a degree
 PERIOD, DURATION = 1.2, 2.4  # s
-KNOWN_TIMING = 0.15  # s of deviation, at which it has done its work
+PROBED_TIMING = 0.15  # s of deviation, at which it has done its work
 LEAST_SPEED = 2.0  # m/s, and less for a small vehicle; any slower, the answer is too small to measure
 
 
@@ -23,7 +23,7 @@ class Probe:
         self._elapsed = self._side = 0.0
 
     def angle(self, vehicle: Vehicle, line: Line, speed: float, timing_deviation: float, dt: float) -> float:
-        if self._elapsed > DURATION or timing_deviation < KNOWN_TIMING or speed < LEAST_SPEED * vehicle.time_scale:
+        if self._elapsed > DURATION or timing_deviation < PROBED_TIMING or speed < LEAST_SPEED * vehicle.time_scale:
             return 0.0
         self._elapsed, self._side = self._elapsed + dt, self._side or _side_of_first_bend(line)
         amplitude = self._side * ACCELERATION * turn_per_acceleration(vehicle.wheelbase, speed)

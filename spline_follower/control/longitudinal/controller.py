@@ -117,7 +117,14 @@ class LongitudinalController:
         # A vehicle that is quicker than we know needs the speed later, and so for a moment over a falling limit.
         highest = min(plan.speed - 2 * self._speed_lead * min(acceleration, 0.0), self._rules.max_speed)
         speed = trimmed_speed(reference.speed, trim, highest, vehicle)
-        return Effort(DriveState.DRIVE, reference, speed, stated, pedal, coasting)
+        return Effort(
+            state=DriveState.DRIVE,
+            reference=reference,
+            speed=speed,
+            acceleration=stated,
+            pedal=pedal,
+            coasting=coasting,
+        )
 
     def _wanted_acceleration(self, motion: LongitudinalEstimate, plan: SpeedPlan, feedback: float) -> float:
         """The plan's, within the grip. It keeps to what the throttle gives too, or the reference would run away."""
@@ -146,7 +153,7 @@ class LongitudinalController:
         stuck = abs(motion.speed) < vehicle.standstill_speed / 2
         # On the move it fades, and the learned drag takes its place.
         breakaway = self._breakaway + BREAKAWAY_RATE * estimate.dt * (1 if stuck else -1)
-        if breakaway > 0:  # none is left at half the limit
+        if breakaway > 0:  # it has faded to 0 by the time that the vehicle does half its limit
             safe = (plan.speed - 2 * max(motion.speed, 0.0)) / (motion.model.brake_delay + NOTICING_TIME)
             breakaway = min(breakaway, safe - effort)
         self._breakaway = max(breakaway, 0.0)
@@ -236,4 +243,4 @@ def _resumed(motion: LongitudinalEstimate, plan: SpeedPlan, last_state: DriveSta
 
 
 def _advanced(speed: float, acceleration: float, dt: float) -> Reference:
-    return Reference(max(speed + acceleration * dt, 0.0), acceleration)
+    return Reference(speed=max(speed + acceleration * dt, 0.0), acceleration=acceleration)

@@ -15,7 +15,7 @@ from ...values.estimate import Estimate
 from ...values.frames import Frames
 from ...values.lateral import LateralEstimate
 from ...values.longitudinal import DriveState
-from ...values.plan import Line, Plan, SpeedPlan
+from ...values.plan import Plan, SpeedPlan
 from ...values.route import Progress, Route
 from ...values.tracks import Tracks
 from .braking import available_braking, comfortable_jerk, spare_grip
@@ -60,16 +60,15 @@ class Planner:
         if estimate.restarted:
             self._decisions = Decisions()
         if (progress := route.progress) is None or (state := estimate.state) is None:
-            return Plan(line=None, speeds=self._without_a_road(estimate))
-        line = Line(progress.road, progress.place.station)
+            return Plan(speeds=self._without_a_road(estimate))
         if tracks.is_new or route.is_new or estimate.restarted:
             self._look(estimate, state, progress, tracks, frames.grade)
-        scene = self._scene(estimate, progress, tracks, line, route.shifting, frames.awaited)
+        scene = self._scene(estimate, progress, tracks, route.shifting, frames.awaited)
         speeds = self._ask_rules(estimate, scene)
         if not self._conflicts.ahead:
-            return Plan(line=line, speeds=speeds)
+            return Plan(speeds=speeds)
         lead = self._conflicts.ahead[0]
-        return Plan(line=line, speeds=speeds, gap=scene.gap_to(lead.at(state.time)[0]) + scene.travel, lead_id=lead.id)
+        return Plan(speeds=speeds, gap=scene.gap_to(lead.at(state.time)[0]) + scene.travel, lead_id=lead.id)
 
     def _look(self, estimate: Estimate, state: VehicleState, progress: Progress, tracks: Tracks, grade: float) -> None:
         parameters, reach = self._parameters, self._reach(estimate)
@@ -165,9 +164,7 @@ class Planner:
             bump_stations=tuple(bump.station for bump in scene.conflicts.bumps),
         )
 
-    def _scene(
-        self, estimate: Estimate, progress: Progress, tracks: Tracks, line: Line, shifting: bool, awaited: str
-    ) -> Scene:
+    def _scene(self, estimate: Estimate, progress: Progress, tracks: Tracks, shifting: bool, awaited: str) -> Scene:
         motion, grip = estimate.longitudinal, estimate.lateral.grip
         station = progress.place.station + motion.travel
         braking = available_braking(self._parameters, motion, grip)
@@ -189,7 +186,7 @@ class Planner:
             conflicts=self._conflicts,
             road_speeds=tables,
             in_tables=in_tables,
-            steering_limits=self._steering_limit.constraints(estimate, line),
+            steering_limits=self._steering_limit.constraints(estimate, progress),
             shifting=shifting,
             awaited=awaited,
         )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ....geometry import Array
 from ....values.single_track import Model
+from ..sampler import Measurement
 from .excitation import Excitation
 from .history import CommandHistory
 from .hypotheses import (
@@ -29,14 +30,13 @@ from .hypotheses import (
     start_of_kind,
 )
 from .kalman import KalmanFilters
-from .odometry import Measurement
 from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
 REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
-HANDICAP = 15.0  # with which a beaten challenger starts again; as far again behind, it is beaten
+HANDICAP = 15.0  # a challenger whose log-likelihood falls twice this far below the best is reset, to this far below it
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
 SUSPICION = 7.0  # the lead by which reversed steering is suspected
 MAX_EVIDENCE = 30.0  # 1/s; a gust or a hand is over before it has proven anything
@@ -64,11 +64,13 @@ class FilterBank:
         self.filters = KalmanFilters(wheelbase, response)
         self._prior = first_covariance(wheelbase)
         self._wheelbase, self.suspected_reversed = wheelbase, False
+        self.just_promoted = False  # by the last update
         self.start_from(given)
 
     def start_from(self, given: Model) -> None:
         """Take a model as the proven one, and doubt it as much as any that has not been driven."""
         self.given = self.proven = given
+        self.has_learned = False  # a challenger has replaced the given model
         self._excitation, self._calm_for, self._has_fitted = Excitation(), CALM, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
         self.filters.select(_WOKEN)
@@ -96,7 +98,7 @@ class FilterBank:
     @property
     def _established(self) -> bool:
         """The proven model has been through bends, and so is not given up easily."""
-        return self.proven is not self.given and self._excitation.time_in_bends > ESTABLISHED
+        return self.has_learned and self._excitation.time_in_bends > ESTABLISHED
 
     def _too_weak(self) -> NDArray[np.bool_]:
         states, proven = self.filters.states.T, self.proven
@@ -141,6 +143,7 @@ class FilterBank:
     ) -> None:
         """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
         scores, dt = self._scores, measurement.time - self.filters.origin.time
+        self.just_promoted = False
         best = LEARNER + int(scores[LEARNER:].argmax())
         learned = _LEARNS[: len(scores), None] * (self._excitation.shown * (enabled and weight > 0))
         bounds = self._excitation.bounds(self.filters.states, self.filters.turning(PROVEN), in_bend=weight == 1)
@@ -193,6 +196,7 @@ class FilterBank:
     def _promote(self, row: int) -> None:
         filters = self.filters
         self.proven = Model(*filters.states[row, MOTION:].tolist())
+        self.has_learned = self.just_promoted = True
         self._posterior = filters.covariances[row, MOTION:, MOTION:].copy()
         for table in (filters.states, filters.covariances, filters.process_noise.scales, self._scores):
             table[[PROVEN, LEARNER]] = table[row]
@@ -241,7 +245,7 @@ class FilterBank:
             states[row], covariances[row] = states[PROVEN], covariances[PROVEN]
         covariances[row, MOTION:] = covariances[row, :, MOTION:] = 0.0
         states[row, MOTION:], covariances[row, MOTION:, MOTION:] = self._start_of(row)
-        if row >= GIVEN and self.proven is self.given:  # what has passed for a disturbance may be the offset
+        if row >= GIVEN and not self.has_learned:  # what has passed for a disturbance may be the offset
             states[row, OFFSET] = self.proven.offset + states[row, DISTURBANCE] / self.proven.gain
             states[row, DISTURBANCE] = 0.0
         self._scores[row] = score

@@ -8,10 +8,10 @@ from ....values import Mode, VehicleState
 from ....values.estimate import Sent
 from ....values.lateral import LateralEstimate, Prediction, SteeringValues
 from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
+from ..sampler import Measurement
 from .bank import MAX_WIND, FilterBank
 from .history import CommandHistory
 from .hypotheses import PROVEN
-from .odometry import LONGEST_PERIOD, Measurement, Sampler, mean_of
 from .state import TURN, YAW, YAW_BIAS, Y
 
 PREDICTION_STEP = 0.15  # s, at most
@@ -66,12 +66,14 @@ def values_of(model: Model) -> SteeringValues:
 
 
 class SteeringEstimator:
-    _estimate: LateralEstimate
+    """`record` takes the command of every tick, and `update` each measurement."""
+
+    estimate: LateralEstimate
 
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))
-        self._history: CommandHistory | None = None
+        self._history = CommandHistory(0.0, 0.0)
         self._saturation = 0.0  # of the last estimate
         self.restart()
 
@@ -87,61 +89,49 @@ class SteeringEstimator:
                 *(new if new != was else learned for was, new, learned in zip(before, after, self._values, strict=True))
             )
             self._bank.start_from(model_of(self._values, parameters.grip))
-        self._estimate = self._report(self._estimate.prediction)
+        self.estimate = self._report(self.estimate.prediction)
 
     def restart(self) -> None:
         """The clock or the vehicle has jumped. The proven model stays."""
         self._bank.discard_unproven()
-        self._sampler: Sampler | None = None
         self._push = 0.0
         self._bend_at, self._in_bend = -math.inf, False
-        self._estimate = self._report(None)
+        self.estimate = self._report(None)
 
     def doubt_yaw_bias(self) -> None:
         self._bank.filters.doubt_yaw_bias()
 
     def forget_suspicion(self) -> None:
         self._bank.forget_suspicion()
-        self._estimate = self._report(self._estimate.prediction)
+        self.estimate = self._report(self.estimate.prediction)
 
-    def update(
-        self, now: float, sample: VehicleState | None, state: VehicleState | None, sent: Sent | None
-    ) -> LateralEstimate:
-        """`sample` is this tick's new odometry. `state` is the last, or a dead reckoning once that is stale."""
-        if self._history is None or sent is None:
-            self._history = CommandHistory(now, self._history.angle if self._history else 0.0)
+    def record(self, now: float, sent: Sent | None) -> None:
+        if sent is None:
+            self._history = CommandHistory(now, self._history.angle)
         else:
             self._history.record(sent.time, sent.applied_angle)
-        if state is None:
-            return self._estimate
 
-        sampler, history, last = self._sampler, self._history, self._estimate.prediction
-        if sampler is None or last is None or self._has_lost_track(sampler, sample, state):
-            self._place(now, state, history)
-        elif sample and (measurement := sampler.offer(sample, history.angle)):
-            self._step(measurement, history, sent)
-        elif now - last.time < 1.5 * LONGEST_PERIOD:
-            return self._estimate
-        self._estimate = self._report(self._predict(now, state, self._history))
-        return self._estimate
+    def update(
+        self, now: float, measurement: Measurement, state: VehicleState, sent: Sent | None, afresh: bool
+    ) -> None:
+        """`state` is the last sample in the measurement. `afresh` says that it does not follow from the one before."""
+        if afresh or self.estimate.prediction is None or measurement.time - self._bank.filters.origin.time > MAX_GAP:
+            self._place(now, measurement)
+        else:
+            self._step(measurement, sent)
+        self.estimate = self._report(self._predict(now, state))
 
-    def _has_lost_track(self, sampler: Sampler, sample: VehicleState | None, state: VehicleState) -> bool:
-        if sample is None:
-            return state.time > sampler.latest.time  # a dead reckoning
-        return sample.time - self._bank.filters.origin.time > MAX_GAP
-
-    def _place(self, now: float, state: VehicleState, history: CommandHistory) -> None:
-        """Take a state as it is, and learn nothing from it."""
+    def _place(self, now: float, state: Measurement) -> None:
+        """Take a measurement as it is, and learn nothing from it."""
         vehicle, model, filters = self._parameters.vehicle, self._bank.proven, self._bank.filters
         if filters.origin.time == -math.inf and state.yaw_rate and state.speed > vehicle.speed_scale:
             # What was sent before the first odometry says nothing. The turn shows how the vehicle has been steered.
             wheel = state.yaw_rate * (vehicle.wheelbase / state.speed + (model.front - model.rear) * state.speed)
             angle = within(wheel / model.gain - model.offset, vehicle.max_steering_angle)
-            history = self._history = CommandHistory(now, angle)
-        filters.place(mean_of([state]), history.angle)
-        self._sampler = Sampler(vehicle, state, history.angle)
+            self._history = CommandHistory(now, angle)
+        filters.place(state, self._history.angle)
 
-    def _step(self, measurement: Measurement, history: CommandHistory, sent: Sent | None) -> None:
+    def _step(self, measurement: Measurement, sent: Sent | None) -> None:
         parameters, vehicle, bank = self._parameters, self._parameters.vehicle, self._bank
         if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
             self._bend_at = measurement.time
@@ -152,9 +142,9 @@ class SteeringEstimator:
             weight = 0.0
         else:
             weight = 1.0 if in_bend else STRAIGHT_WEIGHT
-        proven, enabled = bank.proven, sent is not None and sent.mode != Mode.DISABLED
-        bank.update(measurement, history, weight, enabled=enabled, learning=parameters.steering.learning)
-        self._show(promoted=bank.proven is not proven, in_bend=in_bend)
+        enabled = sent is not None and sent.mode != Mode.DISABLED
+        bank.update(measurement, self._history, weight, enabled=enabled, learning=parameters.steering.learning)
+        self._show(promoted=bank.just_promoted, in_bend=in_bend)
 
     def _tyres_are_busy(self, measurement: Measurement) -> bool:
         filters, grip = self._bank.filters, self._parameters.grip
@@ -164,20 +154,20 @@ class SteeringEstimator:
     def _show(self, *, promoted: bool, in_bend: bool) -> None:
         """The response is shown only once it has been proven in a bend, or has come through one."""
         bend_ended, self._in_bend = self._in_bend and not in_bend, in_bend
-        if (promoted or bend_ended) and self._bank.proven is not self._bank.given:
+        if (promoted or bend_ended) and self._bank.has_learned:
             proven = values_of(self._bank.proven)
             on_straight = not in_bend and not bend_ended
             self._values = self._values._replace(steering_offset=proven.steering_offset) if on_straight else proven
 
-    def _predict(self, now: float, state: VehicleState, history: CommandHistory) -> Prediction:
+    def _predict(self, now: float, state: VehicleState) -> Prediction:
         """Drive the model through the commands that have been sent, and have yet to show in the odometry."""
         bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
         motion, model = bank.filters.mean(bank.weights(learning=learning))
         speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
-        unit, trim = turn_per_acceleration(wheelbase, speed), MAX_TRIM if bank.proven is bank.given else 0.0
+        unit, trim = turn_per_acceleration(wheelbase, speed), 0.0 if bank.has_learned else MAX_TRIM
         # Someone else who is steering may let go at any moment.
         disturbance = within(motion.disturbance, MAX_WIND * unit if bank.ignored else MAX_DISTURBANCE * unit + trim)
-        kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self._estimate.prediction) else 0.0
+        kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self.estimate.prediction) else 0.0
         # Offset and disturbance trade against each other as the weights move, so it is their sum that is smoothed.
         offset = model.gain * model.offset
         self._push = kept * self._push + (1 - kept) * (disturbance + offset)
@@ -188,7 +178,7 @@ class SteeringEstimator:
         dt, travel = span / parts, speed * (time - state.time)
         for part in range(parts):
             later = max(speed + acceleration * dt, min(speed, 0.0))  # braking ends at rest
-            command = history.ramp(now - span + part * dt, dt)
+            command = self._history.ramp(now - span + part * dt, dt).tolist()
             motion = advance(motion, model, wheelbase, (speed + later) / 2, acceleration, dt, command)
             speed, travel = later, travel + (speed + later) / 2 * dt
         motion = Motion(*map(float, motion))

@@ -10,9 +10,10 @@ import numpy as np
 
 from ....geometry import Array, along_and_across, angle_between
 from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acceleration
+from ..sampler import Measurement
 from .history import CommandHistory
 from .noise import MeasurementNoise, ProcessNoise, jumps
-from .odometry import Measurement, SpeedFilter, YawRateCheck
+from .rates import SpeedFilter, YawRateCheck
 from .state import DISTURBANCE, MEASURED, MOTION, REAR, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts

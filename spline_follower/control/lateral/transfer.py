@@ -1,4 +1,4 @@
-"""Moves over gradually from a road to its replacement."""
+"""Bumpless transfer: the steering moves over gradually from a road to its replacement."""
 
 import math
 
@@ -11,7 +11,7 @@ MAX_OFFSET = 1.0  # m, for a car; what a step has beyond this is not hidden from
 MAX_ANGLE = 0.05  # rad, likewise
 
 
-class Swap:
+class BumplessTransfer:
     """The offset and the angle from the road in use to the line that is still being followed."""
 
     def __init__(self, vehicle: Vehicle) -> None:

@@ -1,12 +1,12 @@
-"""The line that a perfectly placed car drives: the road, with what no steering could follow smoothed out of it."""
+"""A road as seen through a smoothing kernel, which takes out what no steering could follow."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Array
-from ...road.spline import Road
+from ..geometry import Array
+from .spline import Road
 
 SPACING = 1 / 6  # smoothing widths between two samples of the road's heading
 TAPS: Array = np.arange(-30.0, 31.0) * SPACING
@@ -55,7 +55,10 @@ def _line_kernels() -> Array:
 
 
 KERNELS = _line_kernels()
-_WIDTH_POWERS = np.array([1.0, 0.0, -1.0, -2.0, -3.0, -4.0])
+# The largest offset, rate of curvature and second derivative of it, where a step of 1 in curvature is smoothed over 1.
+STEP_OFFSET, STEP_RATE, STEP_LEAD = (
+    np.abs(KERNELS[[0, 3, 4]] @ np.maximum(TAPS[:, None] + TAPS, 0)).max(axis=1).tolist()
+)
 
 # Derivatives along TAPS, as matrices. Past the ends, the curvature is taken to stay the same.
 _SAME = np.eye(len(TAPS))
@@ -79,15 +82,16 @@ def line_at(road: Road, station: float, width: float, skid: Skid = NO_SKID) -> t
     and yaw = (1 + settling d) settled.
     """
     headings = _headings(road, station + TAPS * width)
-    offset, angle, *curvatures = (KERNELS.dot(headings) * width**_WIDTH_POWERS).tolist()
+    offset, angle, sharp, first, second, third = KERNELS.dot(headings).tolist()
+    offset *= width
     if skid.swing < NO_SWING * width:  # the yaw then turns as the line does a little ahead
-        sharp, first, second, third = curvatures
+        sharp, first, second, third = sharp / width, first / width**2, second / width**3, third / width**4
         ahead = skid.pivot
         sharp, first = sharp + ahead * (first + ahead * second), first + ahead * second
         return LinePoint(offset, angle, sharp, first, second, third), sharp
     pivot, swing, settling = (length / width for length in skid)
     settled = np.linalg.solve(_SAME + (settling - pivot) * _SLOPE - (pivot + swing) * settling * _BEND, headings)
-    curvatures = KERNELS[2:] @ (settled + settling * _SLOPE @ settled) * width ** _WIDTH_POWERS[2:]
+    curvatures = KERNELS[2:] @ (settled + settling * _SLOPE @ settled) * width ** -np.arange(1.0, 5.0)
     return LinePoint(offset, angle, *curvatures.tolist()), float(KERNELS[2] @ settled) / width
 
 
