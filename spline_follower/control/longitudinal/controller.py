@@ -81,7 +81,8 @@ class LongitudinalController:
         motion, standstill = estimate.longitudinal, self._vehicle.standstill_speed
         driving = mode in (Mode.DRIVING, Mode.EMERGENCY)
         # Once the reference has stopped, a vehicle that still rolls is held too: the feedback alone would let it creep.
-        creeping = motion.reference.speed < standstill and motion.speed < CREEPING * standstill and not plan.emergency
+        slowed = motion.speed < CREEPING * standstill or not driving
+        creeping = motion.reference.speed < standstill and slowed and not plan.emergency
         stopped = motion.predicted_speed < standstill or creeping
         if stopped and (not driving or plan.speed < NO_SPEED * standstill):
             return DriveState.HOLD
