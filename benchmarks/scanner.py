@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from spline_follower import Road
 from spline_follower.runtime.scans import read_scan
 from spline_follower.sim.world import World
 
@@ -20,7 +21,7 @@ def outline(x: float, y: float, yaw: float, length: float, width: float) -> np.n
     return np.array([corners, np.roll(corners, 1)])
 
 
-def walls(road, stations: np.ndarray, aside: float) -> np.ndarray:
+def walls(road: Road, stations: np.ndarray, aside: float) -> np.ndarray:
     x, y, heading, _ = road.shape(stations)
     lines = [x + 1j * y + side * np.exp(1j * heading) for side in (1j * aside, -1j * aside)]
     return np.hstack([[line[:-1], line[1:]] for line in lines])

@@ -166,7 +166,7 @@ def test_a_lap_keeps_inside_the_limits_and_uses_them():
 def test_an_object_that_one_frame_has_shown_draws_comfortable_braking_at_once_and_the_second_all():
     follower, car = following(), DetectedObject(1, "NPCVehicle", 30, 0, length=4.5, width=1.8)
     first, second = (follower.step(t, at(t, 20 * t, speed=20), Detections(t, [car], range=math.inf)) for t in (0, 0.1))
-    assert (first.acceleration, second.acceleration) == pytest.approx((-3, -8), abs=0.3)
+    assert (first.acceleration, second.acceleration) == pytest.approx((-2.25, -8), abs=0.3)
 
 
 def test_a_slope_takes_from_the_braking_that_is_counted_on():

@@ -51,6 +51,7 @@ class Narrows(NamedTuple):
 
     station: float  # of its near end
     speed: float  # that the clearance allows
+    within_margin: bool
 
 
 class Conflicts(NamedTuple):
@@ -113,7 +114,8 @@ def _narrows(met: Encounters, clearance: Array, passed: Table, path: SweptPath) 
     spare = np.maximum(clearance - parameters.objects.lateral_margin, 0.0)
     speeds = np.maximum(met.speed, 0) + CRAWL * vehicle.speed_scale + spare / (CLEARANCE_TIME * vehicle.time_scale)
     for row in sorted((passed & (speeds < parameters.speed.max_speed)).nonzero()[0].tolist(), key=met.gap.item):
-        yield row, Narrows(station=path.place.station + vehicle.nose + met.gap.item(row), speed=speeds.item(row))
+        station = path.place.station + vehicle.nose + met.gap.item(row)
+        yield row, Narrows(station=station, speed=speeds.item(row), within_margin=not spare[row])
 
 
 def _distinct(found: list[tuple[int, Conflict]], tracks: Table, gaps: Array, parameters: Parameters) -> list[Conflict]:

@@ -2,6 +2,7 @@
 
 import math
 
+from ...geometry import clamp
 from ...values.longitudinal import LongitudinalEstimate
 from ...values.plan import Emergency
 from .constraint import Approach, Constraint
@@ -12,6 +13,7 @@ DELAY_DOUBT = 0.1  # s, for a car
 RELEASE_BRAKING, RELEASE_MARGIN = 0.95, 0.4
 NO_DANGER = 0.1  # of firm braking; while no constraint asks for more, none is a danger
 EXCESS = 0.8  # of the need beyond firm braking is added where something may be hit, so that the need falls
+FIRST_SHARE = 0.75  # of comfortable braking comes at once for a danger that is not confirmed; it then builds up
 SURE = 0.9  # the risk from which a danger counts in full
 LAST_ROOM = 0.25  # of the way from a constraint to a contact is kept by the least braking that will do
 
@@ -60,7 +62,9 @@ def find_emergency(
     too_late = required(constraint, speed, constraint.distance + constraint.contact) > scene.parameters.hardest_braking
     if not confirmed:
         reason = f"Braking, but cannot stop in time for {subject}." if too_late else f"Braking for {subject} at once."
-        return Emergency(limit=constraint.cause.name, reason=reason, deceleration=scene.braking.comfortable)
+        building = scene.jerk / scene.parameters.control.rate - motion.reference.acceleration
+        deceleration = clamp(building, FIRST_SHARE * scene.braking.comfortable, firm)
+        return Emergency(limit=constraint.cause.name, reason=reason, deceleration=deceleration)
     if solid:
         deceleration += EXCESS * max(deceleration - firm, 0.0)
     else:

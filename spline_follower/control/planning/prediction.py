@@ -22,11 +22,12 @@ EARLY_LANES = 1.3  # lanes aside from which a lane change that is only beginning
 KEEPS_CROSSING, KEEPS_MERGING = 0.6, 0.8  # the probability that it does not yield
 MERGING_SPEED, UNSEEN_SPEED = 1.0, 12.0  # m/s toward the line, and of our closing, from which it has its whole share
 SWERVE_TIME, SWERVE_SPEED = 0.5, 1.5  # s for which a swerve toward the line is taken to go on, and m/s at most
+ONCOMING_SPEED = 1.0  # m/s; what is slower may really stand
 YIELDING = 4.0  # m/s^2 with which it can brake its way across the line
 REACTION_TIME = 0.5  # s before it does, if it is speeding up; and before we do
 GENTLE_SHARE = 0.75  # of comfortable braking is counted on to stay behind what has yet to enter
 SPARE_BRAKING = 5.0  # m/s^2 with which we must be able to stop for something that should have crossed, at the least
-CONTACT_MARGIN = 0.5  # of objects.lateral_margin; to pass nearer than this counts as a contact
+CONTACT_MARGIN = 0.5  # of objects.lateral_margin; to come to pass nearer than this counts as a contact
 SIGNIFICANT = 3.0  # standard deviations by which a velocity must stand out of the noise
 BRAKING_DOUBT = 2.0  # standard deviations that are taken off an acceleration
 MAX_BRAKING = 10.0  # m/s^2; a steeper one is the detector's, not the object's
@@ -76,16 +77,17 @@ def predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> Encou
 
     # Walls and bumps count only where we would touch them.
     margin = path.parameters.objects.lateral_margin * (tracks["box"]["kind"] == Kind.THING)
-    margins = np.array((margin, CONTACT_MARGIN * margin))
+    margins = np.array((margin, CONTACT_MARGIN * margin * (gap > 0)))
     inside = _likelihood(margins - beside.clearance, tracks["position_deviation"])
     depths = _room_to_spare(margins, motion, path, gap, closing) - beside.clearance
     enters = _enters(tracks, motion, approach, path, depths, closing)
     gone = _is_long_gone(beside, motion, path, margin, gap, closing, age) * tracks["continuity"]
     in_lane, risk = np.maximum(inside, enters) * (1 - gone)
 
-    # What comes toward us can stop too, and what was lost as it came alongside has most likely just left the view.
+    # What comes toward us can stop too. What was lost as it came alongside has most likely just left the view.
     on_its_side = abs(beside.offset) - approach.keeping > (vehicle.width + tracks["box"]["width"]) / 2
-    risk *= np.where(motion.speed < 0, KEEPS_CROSSING * ~on_its_side, 1.0) * ~(tracks["missed"] & (gap < 0))
+    oncoming = motion.speed < -ONCOMING_SPEED * vehicle.time_scale
+    risk *= np.where(oncoming, KEEPS_CROSSING * ~on_its_side, 1.0) * ~(tracks["missed"] & (gap < 0))
     way_in = np.maximum(beside.clearance - margins[1], 0.0) * (approach.speed > 0)
     return Encounters(
         gap=gap,
@@ -171,10 +173,9 @@ def _enters(
     keeps = share * _likelihood(depths + approach.keeping, later_deviation)
     despite_yielding = _likelihood(depths + approach.yielding, deviation)
     # A vehicle that can still stop short of our lane is counted on to, so it earns no hard braking. A walker is not.
-    is_small = tracks["box"]["length"] <= vehicle.wheelbase
     # Neighbours wander in their lanes. One is likely to come over if it moves briskly, or if we come up fast behind it.
     intent = np.maximum(motion.inward / MERGING_SPEED, closing / UNSEEN_SPEED) / vehicle.time_scale
-    keeps[1] *= np.where(passes_through, is_small, np.minimum(intent, 1.0) ** 2)
+    keeps[1] *= np.where(passes_through, tracks["box"]["length"] <= vehicle.wheelbase, np.minimum(intent, 1.0) ** 2)
     return np.maximum(keeps + (1 - share) * despite_yielding, despite_yielding) * tracks["continuity"]
 
 

@@ -125,10 +125,13 @@ def _obstacle(tag: str) -> Cause:
     )
 
 
-NARROWS = Cause("clearance", "Slowed to pass close to something beside the lane.")
+NARROWS = Cause("clearance", "Slowed to pass close to something beside the lane.", subject="something beside the lane")
 
 
 def clearance(scene: Scene) -> Iterator[Constraint]:
+    """A wall within the margin may be a person who stands against it, so its crawl is worth braking for at once."""
     deceleration = min(TRAFFIC_BRAKING * scene.braking.comfortable, scene.braking.planned)
-    for station, speed in scene.conflicts.narrows:
-        yield Constraint(NARROWS, speed, max(scene.gap_to(station) - speed * scene.delay, 0.0), deceleration)
+    for station, speed, within_margin in scene.conflicts.narrows:
+        distance = max(scene.gap_to(station) - speed * scene.delay, 0.0)
+        margin = scene.parameters.objects.lateral_margin if within_margin else math.inf
+        yield Constraint(NARROWS, speed, distance, deceleration, margin=margin, confirmed=False)

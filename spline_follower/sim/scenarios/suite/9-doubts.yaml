@@ -2,7 +2,7 @@
 scenarios:
   - name: an emergency, with a cautious figure for the friction
     speed: 20
-    duration: 7
+    duration: 11
     set: {curvature.lateral_friction: 0.4}
     conditions: {chassis: {friction: 0.9}}
     vehicles: [{station: 75, seen_within: 44}]
