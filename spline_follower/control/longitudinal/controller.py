@@ -239,7 +239,8 @@ class LongitudinalController:
 def _resumed(motion: LongitudinalEstimate, plan: SpeedPlan, last_state: DriveState) -> Reference:
     """The reference from which normal driving begins again."""
     if last_state is DriveState.EMERGENCY:  # the danger is over, and so is its braking
-        return Reference(speed=motion.reference.speed, acceleration=clamp(plan.acceleration, -plan.braking.firm, 0.0))
+        hardest = max(motion.reference.acceleration, -plan.braking.firm)
+        return Reference(speed=motion.reference.speed, acceleration=min(max(plan.acceleration, hardest), 0.0))
     return Reference(speed=max(motion.speed, 0.0), acceleration=0.0)  # someone else may have been driving
 
 

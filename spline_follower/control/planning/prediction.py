@@ -73,13 +73,16 @@ def predict(tracks: Table, beside: Beside, path: SweptPath, now: float) -> Encou
     gap = beside.distance + motion.speed * age - beside.half_length - vehicle.nose
     closing = np.maximum(path.speed - motion.speed, 1e-3)
     passed_in = np.maximum(gap + 2 * beside.half_length + vehicle.nose + vehicle.rear_overhang, 0.0) / closing
-    approach = _approach(tracks, beside, motion, path, passed_in, age)
+    # Braking beside something that we would have passed only keeps us there. So a margin, or a swerve that may go on,
+    # counts for what has yet to enter only while braking keeps us behind it.
+    gently, at_all = _can_stay_behind(path, gap, closing)
+    approach = _approach(tracks, beside, motion, path, passed_in, age, at_all)
 
     # Walls and bumps count only where we would touch them.
     margin = path.parameters.objects.lateral_margin * (tracks["box"]["kind"] == Kind.THING)
     margins = np.array((margin, CONTACT_MARGIN * margin * (gap > 0)))
     inside = _likelihood(margins - beside.clearance, tracks["position_deviation"])
-    depths = _room_to_spare(margins, motion, path, gap, closing) - beside.clearance
+    depths = margins * (at_all & (gently | motion.passes_through)) - beside.clearance
     enters = _enters(tracks, motion, approach, path, depths, closing)
     gone = _is_long_gone(beside, motion, path, margin, gap, closing, age) * tracks["continuity"]
     in_lane, risk = np.maximum(inside, enters) * (1 - gone)
@@ -124,7 +127,7 @@ def _motion(tracks: Table, beside: Beside) -> _Motion:
 
 
 def _approach(
-    tracks: Table, beside: Beside, motion: _Motion, path: SweptPath, passed_in: Array, age: Array
+    tracks: Table, beside: Beside, motion: _Motion, path: SweptPath, passed_in: Array, age: Array, swerves_on: Table
 ) -> _Approach:
     vehicle, time_scale = path.parameters.vehicle, path.parameters.vehicle.time_scale
     inward, aside, gaining = np.maximum(motion.inward, 0.0), abs(beside.offset), motion.swerve > 0
@@ -135,7 +138,7 @@ def _approach(
     may_come = motion.passes_through | is_near | (beside.clearance < vehicle.width / 2)
     time = (np.minimum(passed_in, horizon) + age) * may_come
 
-    gain = np.maximum(motion.swerve, 0.0) * SWERVE_TIME * time_scale * (inward > 0)
+    gain = np.maximum(motion.swerve, 0.0) * SWERVE_TIME * time_scale * (inward > 0) * swerves_on
     speed = np.maximum(inward, np.minimum(inward + gain, SWERVE_SPEED * time_scale))
     slowing = np.maximum(-motion.swerve, TINY)
     moving = np.minimum(time, speed / slowing)
@@ -150,17 +153,12 @@ def _approach(
     return _Approach(time=time, speed=speed, keeping=keeping, yielding=np.minimum(yielding, keeping))
 
 
-def _room_to_spare(margins: Array, motion: _Motion, path: SweptPath, gap: Array, closing: Array) -> Array:
-    """For what has yet to enter. Braking beside something that we would have passed only keeps us there.
-
-    So a margin counts only while comfortable braking keeps us behind what merges, and none once no braking does.
-    """
+def _can_stay_behind(path: SweptPath, gap: Array, closing: Array) -> tuple[Table, Table]:
+    """In comfort, and at all."""
     parameters = path.parameters
     reaction, braking = closing * REACTION_TIME * parameters.vehicle.time_scale, closing**2 / 2
     gentle = 2 * reaction + braking / (GENTLE_SHARE * parameters.comfortable_braking) + parameters.following.stop_gap
-    return margins * (
-        (motion.passes_through | (gap > gentle)) & (gap > reaction + braking / parameters.hardest_braking)
-    )
+    return gap > gentle, gap > reaction / 2 + braking / parameters.hardest_braking
 
 
 def _enters(

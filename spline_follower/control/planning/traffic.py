@@ -61,6 +61,7 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         if scene.progress.road.is_manoeuvre and lead_speed >= 0 and _is_beyond_the_leg(spare + rules.stop_gap, scene):
             continue
         inside = max(-spare, 0.0)  # what is already lost of the stop gap cannot be won back by braking
+        left = rules.stop_gap - inside
         stop_gap = Constraint(
             cause,
             max(lead_speed, 0.0),
@@ -69,8 +70,8 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
             deceleration=most,
             place_speed=lead_speed,
             acceleration=-track.deceleration if lead_speed > 0 else 0.0,
-            margin=STOP_GAP_MARGIN * (rules.stop_gap - inside) + standoff,
-            contact=rules.stop_gap - inside + standoff,
+            margin=min(STOP_GAP_MARGIN * left, left - scene.parameters.objects.lateral_margin) + standoff,
+            contact=left + standoff,
             begins_in=track.enters_at - scene.time,
             risk=track.risk,
             confirmed=track.confirmed and track.lasting_deceleration == track.deceleration,
