@@ -1,7 +1,7 @@
 """A slower car cuts in, over the ranges of UN Regulation 157's scenarios. `cut_in.py [EVERY_NTH_CASE]`
 
-The car starts in the next lane, 1.6 m from our side, and moves over at a steady sideways speed until it is in the
-middle of ours. Each case is also driven without ever braking, and with full braking from the moment that it begins.
+The car starts in the next lane, 1.6 m from our side, and moves over until it is in the middle of ours.
+Each case is also driven without ever braking, and with full braking from the moment that it begins.
 """
 
 import itertools
@@ -19,6 +19,7 @@ from spline_follower.tools.workers import on_all_cores
 SPEEDS = (30, 10), (50, 20), (60, 10), (60, 40), (90, 40), (110, 70), (130, 40), (130, 100)  # km/h, ours and theirs
 GAPS = 3, 7, 12, 18, 25, 35, 48, 60  # m
 SIDEWAYS = 0.3, 0.7, 1.2, 1.7  # m/s
+SWERVE = 1.5  # m/s^2 with which it gains that speed
 BESIDE, LENGTH, WIDTH = 1.6, 4.5, 1.8  # m
 DT, FRAME, LEAD_IN = 0.02, 5, 1.0  # s, ticks from frame to frame, and s for which the car is in view beforehand
 NOTICE = 0.4  # s from the start of the move to the full braking that a crash is measured against
@@ -43,14 +44,15 @@ def drive(case: Case, brake_at: float | None = None) -> Outcome:
     follower, body = Follower(parameters), parameters.vehicle
     follower.set_roads([Road([(-100, 0), (1500, 0)])])
     vehicle = Vehicle(Chassis.described_by(parameters), speed=case.ours)
-    vehicle.x, hardest = -case.ours * LEAD_IN, 0.0
+    vehicle.x, y, hardest = -case.ours * LEAD_IN, BESIDE + WIDTH, 0.0
     for tick in range(round((LEAD_IN + 3 + (BESIDE + WIDTH) / case.sideways) / DT)):
         time = tick * DT - LEAD_IN
         x = body.nose + case.gap + LENGTH / 2 + case.theirs * time
-        y = max(BESIDE + WIDTH - case.sideways * max(time, 0), 0)
-        other = DetectedObject(1, "NPCVehicle", x, y, 0, case.theirs, -case.sideways * (time > 0 < y), LENGTH, WIDTH)
+        sideways = min(SWERVE * max(time, 0), case.sideways) * (y > 0)
+        y -= sideways * DT
+        other = DetectedObject(1, "NPCVehicle", x, y, 0, case.theirs, -sideways, LENGTH, WIDTH)
         middle = vehicle.x + (body.nose - body.rear_overhang) / 2
-        if touch(other, other._replace(x=middle, y=vehicle.y)) and x > vehicle.x:  # not by running into our tail
+        if touch(other, other._replace(x=middle, y=vehicle.y)):
             return Outcome(crash=True, braked_hard=hardest > HARD)
         if tick % FRAME == 0:
             frame = Detections(time, [other], range=math.inf)

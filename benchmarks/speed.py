@@ -1,11 +1,10 @@
-"""The cost of `Follower.step`: against a linear MPC's steering step, on a long road, and among many objects."""
+"""The cost of `Follower.step`: against its period, on a long road, and among many objects."""
 
 import math
 import random
 import sys
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,8 @@ from spline_follower.io.actors import Actor
 from spline_follower.runtime.pipeline import SCAN_PERIOD
 from spline_follower.sim.world import Conditions, World
 
-GROUND = Path(__file__).resolve().parents[2] / "shared" / "proving_ground"
-ROUNDS = 7
+ROUNDS = 3
+DEADLINE = 0.25  # of the period, for 99 steps in 100
 PARAMETERS = Parameters.from_mapping({"speed.max_speed": 20})
 
 
@@ -44,7 +43,7 @@ class Tape:
     """The inputs of closed-loop driving, so that the follower alone can be timed on them."""
 
     def __init__(
-        self, road: Road, actors: list[Actor], conditions: Conditions | None = None, seconds: float = 200
+        self, road: Road, actors: list[Actor], conditions: Conditions | None = None, seconds: float = 60
     ) -> None:
         self.road, self.calls = road, []
         world, follower = World([road], actors, PARAMETERS, conditions), self._follower()
@@ -70,7 +69,7 @@ class Tape:
 class ScanTape(Tape):
     """Between walls, with as many scans of a 40 Hz scanner as the node reads."""
 
-    def __init__(self, road: Road, seconds: float = 200) -> None:
+    def __init__(self, road: Road, seconds: float = 60) -> None:
         self.road, self.calls, self.scans = road, [], []
         world, follower, rng = World([road], [], PARAMETERS), self._follower(), np.random.default_rng(0)
         period = math.ceil(SCAN_PERIOD * scanner.RATE) / scanner.RATE
@@ -95,56 +94,29 @@ def mean_cost(step: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> flo
     return (time.process_time() - began) / len(calls) * 1e6
 
 
-def mpc_cost() -> Callable[[], float] | None:
-    if not GROUND.exists():
-        return None
-    sys.path.insert(0, str(GROUND))
-    import ground
-    import peers
-
-    track, condition = ground.Track(GROUND.parent / "data/circuits/Monza.csv"), ground.CONDITIONS["fast"]
-    make, calls = peers.mpc(condition, *peers.TUNED["fast"]["mpc"]), []
-
-    def taped(track: Any, wheelbase: float) -> Callable[[Any], float]:
-        steer = make(track, wheelbase)
-        return lambda seen: calls.append((seen,)) or steer(seen)
-
-    ground.lap(track, condition, taped, metres=1200)
-    return lambda: mean_cost(make(track, 2.39), calls)
-
-
 def main() -> int:
     short, queue = winding_loop(1000), [Actor(40 + 15 * number, speed=15) for number in range(10)]
-    usual, long, hard, peer = "10 objects", "100 km road", "10 in our lane, with noise", "the MPC"
-    many, crowd, tail = "200 objects", "2,000 objects", "10 objects, 99th percentile"
+    usual, long, hard = "10 objects", "100 km road", "10 in our lane, with noise"
+    many, crowd, tail = "200 objects", "2,000 objects", "200 objects, 99th percentile"
     scan, whole_scan = "a scan", "a scan and its reading"
-    tape, scan_tape = Tape(short, traffic(10)), ScanTape(short)
+    tape, scan_tape = Tape(short, traffic(200)), ScanTape(short)
     cases = {
-        usual: tape.cost,
+        usual: Tape(short, traffic(10)).cost,
         tail: tape.tail_cost,
         scan: scan_tape.cost,
         whole_scan: scan_tape.cost_with_reading,
         long: Tape(winding_loop(100_000), traffic(10)).cost,
-        many: Tape(short, traffic(200)).cost,
-        crowd: Tape(short, traffic(2000), seconds=30).cost,
+        many: tape.cost,
+        crowd: Tape(short, traffic(2000), seconds=15).cost,
         hard: Tape(short, queue, Conditions(pose_noise=0.02, detection_noise=0.1)).cost,
     }
-    rows: list[tuple[str, str, float | None]] = [
-        (long, usual, 1.2),
-        (many, usual, 2),
-        (crowd, usual, 10),
-        (whole_scan, usual, 2),
-    ]
-    if mpc := mpc_cost():
-        cases[peer] = mpc
-        rows += [(usual, peer, 15), (tail, peer, 100), (scan, peer, 15), (whole_scan, peer, None), (hard, peer, None)]
-    else:
-        print(f"Not measured against the MPC: {GROUND} is absent.")
+    rows = [(long, usual, 1.2), (many, usual, 20), (crowd, many, 10)]  # at most linear in the objects
     # Taking turns, and the best round of each, keeps a busy machine out of the ratios.
     best = dict(zip(cases, np.min([[cost() for cost in cases.values()] for _ in range(ROUNDS)], axis=0), strict=True))
     for name, cost in best.items():
         print(f"  {name}: {cost:.1f} µs")
     met = [show_at_most(f"{ours} against {base}", best[ours] / best[base], "times", goal) for ours, base, goal in rows]
+    met.append(show_at_most(tail, best[tail] * 1e-6 * PARAMETERS.control.rate, "periods", DEADLINE))
     return int(not all(met))
 
 

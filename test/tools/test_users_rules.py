@@ -3,14 +3,16 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from tool_helpers import cli, needs_rosbags, refused
 
-from spline_follower import Parameters
+from spline_follower import Cause, Constraint, Follower, Parameters, Road, VehicleState
 from spline_follower.parameters import ParameterError
 from spline_follower.runtime.rules import load_rules
+from spline_follower.sim.run import drive
 
 MODULE = """
 from spline_follower import Cause, Constraint
@@ -62,6 +64,32 @@ def test_drive_and_sweep_obey_a_rule_only_when_it_is_named(installed, road):
     assert (free > 2.5, ruled) == (True, pytest.approx(1.5, abs=0.1))
     (run,) = cli("sweep", road, "speed.rules=walk", "--json").json["runs"]
     assert run["max_speed"] == ruled
+
+
+def test_the_manuals_school_zone_begins_and_ends_where_it_says():
+    example = (Path(__file__).parents[2] / "docs/speed.md").read_text().split("```python")[1].split("```")[0]
+    exec(example, names := {})
+    run = drive([Road([(0, 0), (200, 0)])], [], Parameters(), names["follower"])
+    speeds, stations = run.trace["speed"], run.stations
+    assert speeds[(stations > 60 - 3.6) & (stations < 110)] == pytest.approx(3, abs=0.2)
+    assert speeds[stations < 40].max() > 6 < speeds[stations > 125].max()
+    assert "Slowed by a school." in run.trace.labels("reason") and "school_zone" in run.trace.limit_names
+
+
+def test_a_stop_far_ahead_is_driven_up_to_and_held():
+    def stop(scene):
+        return Constraint(Cause("gate", "Stopping at the gate."), 0.0, scene.distance_to(60.0))
+
+    run = drive([Road([(0, 0), (200, 0)])], [], Parameters(), Follower(rules=[stop]), duration=18)
+    assert (run.stations[-1], run.trace["speed"][-1]) == pytest.approx((60, 0), abs=0.3)
+
+
+@pytest.mark.parametrize("rule", [lambda scene: 1 / 0, lambda scene: [3.0], lambda _: Constraint(Cause("a", "A."), -1)])
+def test_a_rule_that_fails_stops_the_vehicle_and_is_named(rule):
+    follower = Follower(rules=[rule])
+    follower.set_roads([Road([(0, 0), (200, 0)])])
+    command = follower.step(0.0, VehicleState(0.0, 0.0, 0.0, 0.0, 5.0))
+    assert command.brake > 0.9 and "the speed rule <lambda> failed" in command.status.reason
 
 
 def test_scenarios_obey_it(installed, tmp_path):
