@@ -15,6 +15,7 @@ from ...parameters import Parameters
 from ...values.frames import STOP_LINE_TAGS, Frame, Signal
 from ...values.tracks import StopLine
 
+# Times are for a car, and shrink with a smaller vehicle.
 STOP_TIME, GREEN_TIME = 0.25, 0.65  # s of frames that confirm each; a classifier's flicker is shorter
 FRAME_TIMES = 0.1, 0.2  # s that a line's first frame counts for, and the most that any does
 SAME_DIRECTION = 0.8  # rad between two reports of one line
@@ -57,7 +58,7 @@ class SignalTracker:
             if line.number not in reports or CAUTION.index(signal) > CAUTION.index(reports[line.number][2]):
                 reports[line.number] = line, box, signal
         for line, box, signal in reports.values():
-            _take(line, box, signal, frame)
+            _take(line, box, signal, frame, self._vehicle.time_scale)
         axis, passed = cmath.rect(1.0, heading), -PASSED * self._vehicle.wheelbase
         self._lines = [
             line
@@ -98,13 +99,14 @@ class SignalTracker:
 
         line = min(filter(is_same, self._lines), key=lambda line: abs(position - line.position), default=None)
         if line is None:
-            line = _Line(next(self._numbers), position, yaw, width, signal, seen_at=time - FRAME_TIMES[0])
+            seen_at = time - FRAME_TIMES[0] * self._vehicle.time_scale
+            line = _Line(next(self._numbers), position, yaw, width, signal, seen_at=seen_at)
             self._lines.append(line)
         return line
 
 
-def _take(line: _Line, box: Any, signal: Signal, frame: Frame) -> None:
-    lasted = clamp(frame.time - line.seen_at, 0.0, FRAME_TIMES[1])
+def _take(line: _Line, box: Any, signal: Signal, frame: Frame, time_scale: float) -> None:
+    lasted = clamp((frame.time - line.seen_at) / time_scale, 0.0, FRAME_TIMES[1])
     if signal is not Signal.GREEN:
         line.signal, change = signal, lasted / STOP_TIME
     else:  # one green frame is enough against a stop that is not confirmed
