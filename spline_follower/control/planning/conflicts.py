@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry import Array
 from ...parameters import Parameters
 from ...road.levels import Level
-from ...road.swept_path import SweptPath
+from ...road.swept_path import Beside, SweptPath
 from ...values.frames import Kind, Table
 from .prediction import SIGNIFICANT, Encounters, predict
 
@@ -68,8 +68,12 @@ def find_conflicts(tracks: Table, path: SweptPath, level: Level, now: float, rea
         return Conflicts()
     parameters, vehicle = path.parameters, path.parameters.vehicle
     beside = path.beside(tracks["box"], reach)
-    if not len(beside.box):
+    # What stands beyond this needs no prediction: it is neither in our way, nor close enough to slow us.
+    widest = parameters.objects.lateral_margin + CLEARANCE_TIME * parameters.speed.max_speed
+    matters = (beside.clearance < widest) | (tracks["box"]["velocity"][beside.box] != 0)
+    if not matters.any():
         return Conflicts()
+    beside = Beside._make(column[matters] for column in beside)
     tracks = tracks[beside.box]
     met = predict(tracks, beside, path, now)
     boxes, far_end = tracks["box"], met.gap + 2 * beside.half_length

@@ -31,9 +31,13 @@ NOISE = [
 ]
 
 
+def assumed_deviation(ranges: Array, scale: float) -> Array:
+    return POSITION_NOISE * scale + RANGE_NOISE * ranges
+
+
 def start(tracks: Table, position: Points, velocity: Points, ranges: Array, scale: float) -> None:
     tracks["reports"][:, 0], tracks["reports"][:, 1] = position, velocity
-    tracks["assumed"][:, 0] = (POSITION_NOISE * scale + RANGE_NOISE * ranges) ** 2
+    tracks["assumed"][:, 0] = assumed_deviation(ranges, scale) ** 2
     tracks["assumed"][:, 1] = VELOCITY_NOISE**2 * scale
     tracks["noise"] = tracks["mean_noise"] = tracks["assumed"]
     tracks["reports_velocity"] = velocity != 0

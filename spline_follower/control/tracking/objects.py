@@ -52,12 +52,12 @@ ROW = np.dtype(
     ],
     align=True,
 )
-NO_ROWS = np.empty(0, ROW)
+NO_ROWS, NO_TRACKS = np.empty(0, ROW), np.empty(0, TRACK)
 
 
 class SensorObjects:
     def __init__(self, parameters: Parameters) -> None:
-        self.rows = NO_ROWS
+        self.rows, self._walls = NO_ROWS, NO_TRACKS
         self.time = -math.inf  # for which they hold
         self._is_slow = False
         self.configure(parameters)
@@ -80,20 +80,34 @@ class SensorObjects:
         self._is_slow = SLOW_FRAMES < dt < math.inf
         if len(rows):
             rows = where(rows, self._is_kept(rows, frame, heading))
-        if not len(rows):
-            self.rows = self._started(boxes, frame)
-            return
-        imm.predict(rows, max(dt, 0.0), self._scale)
-        matches = associate(rows, boxes, expit(rows["log_odds"]), self._scale)
-        missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
-        missed[matches.tracks] = new[matches.boxes] = False
-        seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
-        self.rows = joined(seen, _missed(where(rows, missed)), self._started(where(boxes, new), frame))
+        if len(rows):
+            imm.predict(rows, max(dt, 0.0), self._scale)
+            matches = associate(rows, boxes, expit(rows["log_odds"]), self._scale)
+            missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
+            missed[matches.tracks] = new[matches.boxes] = False
+            seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
+            rows, boxes = joined(seen, _missed(where(rows, missed))), where(boxes, new)
+        is_wall = boxes["kind"] == Kind.WALL
+        self.rows = joined(rows, self._started(where(boxes, ~is_wall), frame))
+        self._walls = self._as_they_stand(where(boxes, is_wall), frame)
 
     def tracks(self) -> Table:
-        rows, tracks = self.rows, np.zeros(len(self.rows), TRACK)
-        if not len(rows):
-            return tracks
+        return joined(self._filtered(), self._walls)
+
+    def _as_they_stand(self, walls: Table, frame: Frame) -> Table:
+        """The pieces of a wall are not the same from scan to scan, so each counts at once, and for one frame only."""
+        if not len(walls):
+            return NO_TRACKS
+        tracks = np.zeros(len(walls), TRACK)
+        tracks["box"], tracks["time"], tracks["existence"] = walls, frame.time, expit(score_log_odds(walls, CERTAIN))
+        tracks["box"]["velocity"] = 0
+        tracks["position_deviation"] = noise.assumed_deviation(abs(walls["position"] - frame.viewpoint), self._scale)
+        return tracks
+
+    def _filtered(self) -> Table:
+        if not len(rows := self.rows):
+            return NO_TRACKS
+        tracks = np.zeros(len(rows), TRACK)
         motion, box = imm.merged(rows), tracks["box"]
         moves = (motion.moving > 0.5) & (rows["box"]["kind"] == Kind.THING)
         # On its first frame an object's filter knows nothing of its velocity yet, but the detector may.
@@ -116,13 +130,10 @@ class SensorObjects:
         return tracks
 
     def _is_kept(self, rows: Table, frame: Frame, heading: float) -> Table:
-        """The pieces of a wall are not the same from scan to scan, so each counts for its own frame only.
-
-        Detectors lose a bump under the vehicle, so one that is established is kept until it is behind us.
-        """
+        """Detectors lose a bump under the vehicle, so one that is established is kept until it is behind us."""
         kind, ahead = rows["box"]["kind"], (rows["box"]["position"] - frame.viewpoint) * cmath.rect(1.0, -heading)
         uncrossed = (kind == Kind.BUMP) & rows["established"] & (ahead.real > -2 * self._vehicle.wheelbase)
-        return ((frame.time - rows["last_time"] < self._timeout) & (kind != Kind.WALL)) | uncrossed
+        return (frame.time - rows["last_time"] < self._timeout) | uncrossed
 
     def _started(self, boxes: Table, frame: Frame) -> Table:
         rows = np.zeros(len(boxes), ROW) if len(boxes) else NO_ROWS
@@ -130,8 +141,7 @@ class SensorObjects:
             position, velocity = boxes["position"], boxes["velocity"]
             noise.start(rows, position, velocity, abs(position - frame.viewpoint), self._scale)
             moves = abs(velocity) ** 2 > SIGNIFICANT**2 * rows["noise"][:, 1]
-            # A wall has no later frame in which to prove itself, and a slow sensor's cannot be waited for.
-            unscored = np.where((boxes["kind"] == Kind.WALL) | self._is_slow, CERTAIN, NEW_EXISTENCE)
+            unscored = CERTAIN if self._is_slow else NEW_EXISTENCE  # a slow sensor's next frame cannot be waited for
             rows["box"], rows["log_odds"], rows["hits"] = boxes, score_log_odds(boxes, unscored), 1
             imm.start(rows, position, velocity, rows["noise"][:, 0], moves, self._scale)
             rows["first_time"] = rows["last_time"] = frame.time

@@ -83,14 +83,17 @@ class Tracker:
         objects.update(alignment.corrected(frame), heading)
 
         rows, sensor.tracks = objects.rows, objects.tracks()
+        if not 0 <= dt <= timeout:
+            sensor.watching_since = frame.time
+        if not len(sensor.tracks):
+            sensor.visibility.note_frame(frame, rows, heading, vehicle)
+            return
         bearing_error = alignment.deviation(estimate.lateral) * abs(sensor.tracks["box"]["position"] - frame.viewpoint)
         sensor.tracks["position_deviation"] = np.hypot(sensor.tracks["position_deviation"], bearing_error)
 
-        if not 0 <= dt <= timeout:
-            sensor.watching_since = frame.time
         seen = where(rows, rows["established"] & (rows["misses"] == 0))
         yaw = along_travel(estimate.state, estimate.reverse).yaw
         alignment.learn(seen, frame.viewpoint, bias, min(dt, timeout), min(vehicle.scale, 1.0))
         for row in where(seen, seen["just_established"] & (seen["first_time"] > sensor.watching_since + timeout)):
-            sensor.visibility.note_appearance(row, rows, frame, yaw + bias, vehicle)
+            sensor.visibility.note_appearance(row, sensor.tracks, frame, yaw + bias, vehicle)
         sensor.visibility.note_frame(frame, seen, yaw, vehicle)
