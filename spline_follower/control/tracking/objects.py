@@ -80,15 +80,16 @@ class SensorObjects:
         self._is_slow = SLOW_FRAMES < dt < math.inf
         if len(rows):
             rows = where(rows, self._is_kept(rows, frame, heading))
+        known: tuple[Table, ...] = ()
         if len(rows):
             imm.predict(rows, max(dt, 0.0), self._scale)
             matches = associate(rows, boxes, expit(rows["log_odds"]), self._scale)
             missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
             missed[matches.tracks] = new[matches.boxes] = False
             seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
-            rows, boxes = joined(seen, _missed(where(rows, missed))), where(boxes, new)
+            known, boxes = (seen, _missed(where(rows, missed))), where(boxes, new)
         is_wall = boxes["kind"] == Kind.WALL
-        self.rows = joined(rows, self._started(where(boxes, ~is_wall), frame))
+        self.rows = joined(*known, self._started(where(boxes, ~is_wall), frame))
         self._walls = self._as_they_stand(where(boxes, is_wall), frame)
 
     def tracks(self) -> Table:
