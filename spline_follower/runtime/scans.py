@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import median_filter
 
 from ..geometry import Array
 from ..parameters import Parameters
@@ -29,7 +29,7 @@ WIDEST_OBJECT = 1.0  # rad; from close by, the inside of a bend hides the rest o
 SEAM = 0.05  # rad that a full turn may leave out, and still look every way
 NO_RETURN = 0.99  # of range_max; some sensors report a beam that hit nothing as range_max, with noise
 BEAM_SPREAD = 3.0  # beam spacings between neighbouring returns from a surface that is seen at a slant of 70°
-SPIKE = 0.04  # wheelbases by which a speck must lie before the returns on both sides, beside the spread of the beams
+SPIKE = 0.04  # wheelbases by which a speck must lie off the surface round it, beside the spread of the beams
 CORNER_PREFERENCE = 0.97  # of its perimeter counts for a box that lies along the faces of a corner
 
 Indices = NDArray[np.intp]
@@ -91,12 +91,12 @@ def read_scan(
 
 
 def _objects(points: Points, ranges: Array, beams: Indices, increment: float, wheelbase: float) -> list[DetectedObject]:
-    """The returns are in the order of their beams. A raindrop neither joins nor splits what lies behind it."""
+    """The returns are in the order of their beams. A raindrop or a stray echo neither joins nor splits a surface."""
     profile, spacing = np.full(beams[-1] + 3, math.inf), ranges * increment
     profile[beams + 1] = ranges
-    behind = minimum_filter1d(maximum_filter1d(profile, SPECK + 1), SPECK + 1)[beams + 1]  # with narrow dips closed
+    surface = median_filter(profile, 2 * SPECK + 1, mode="nearest")[beams + 1]
     is_narrow = SPECK * spacing < SMALLEST_OBJECT * wheelbase
-    lone = is_narrow & (behind - ranges > SPIKE * wheelbase + BEAM_SPREAD * spacing)
+    lone = is_narrow & (abs(surface - ranges) > SPIKE * wheelbase + BEAM_SPREAD * spacing)
     specks = [
         DetectedObject(0, "", point.real, point.imag, score=score)
         for point, score in zip(points[lone].tolist(), _score(spacing[lone], wheelbase).tolist(), strict=True)
