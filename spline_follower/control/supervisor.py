@@ -67,6 +67,8 @@ class Supervisor:
             return Mode.WAITING, reasons.NO_ODOMETRY
         if estimate.jumped_off_road:
             return Mode.FAULT, reasons.jumped_off_road(self._parameters)
+        if health.position_deviation > self._parameters.path.max_deviation:
+            return Mode.FAULT, reasons.position_in_doubt(self._parameters)
         if progress is None or progress.withdrawn:
             shifting = progress is None and route.shifting
             return Mode.WAITING, reasons.SHIFTING if shifting else reasons.no_road(route.roads, self._parameters)
@@ -129,6 +131,8 @@ class Supervisor:
         self._stuck_for = self._stuck_for + estimate.dt if stuck else 0.0
         if self._stuck_for > STUCK_AFTER:
             return reasons.NOT_MOVING
+        if estimate.lateral.fallback:
+            return reasons.with_fallback(plan.reason)
         if estimate.short_lock:
             return reasons.with_short_lock(plan.reason, estimate.short_lock)
         return reasons.with_spikes(plan.reason) if estimate.health.twist_spiked else plan.reason

@@ -202,6 +202,7 @@ class Control:
     rate: float = _number(50, 5, 500, "Hz", "Commands a second.")
     odometry_timeout: float = _number(0.5, 0.02, 10, "s", "Odometry older than this stops the vehicle.")
     start_enabled: bool = _other(True, "Drive from the start; false waits for ~/enable.")
+    use_pose_covariance: bool = _other(True, "Slow down, and then stop, as the doubt that odometry states grows.")
 
 
 @dataclass(frozen=True, slots=True)

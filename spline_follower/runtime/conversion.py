@@ -54,16 +54,27 @@ def timed(message: Any, now: float) -> Sample:
 
 
 def read_odometry(message: Any, time: float, to_road: Array | None = None) -> VehicleState:
-    """A height of exactly 0 is taken as none, because that is what planar odometry sends."""
-    pose, twist = message.pose.pose, message.twist.twist
+    """A height of exactly 0 is taken as none, because that is what planar odometry sends.
+
+    The covariance counts only in the road's own frame. In another, such as `odom`, it measures what TF corrects.
+    """
+    pose, twist, variance = message.pose.pose, message.twist.twist, None
     if to_road is None:
+        variance = float(max(message.pose.covariance[0], message.pose.covariance[7]))
         (x, y, z), yaw = xyz(pose.position), yaw_of(pose.orientation)
     else:
         with quiet():
             placed = to_road @ transform_of(pose.position, pose.orientation)
         (x, y, z), yaw = placed[:3, 3].tolist(), heading(placed)
     return VehicleState(
-        time=time, x=x, y=y, yaw=yaw, speed=twist.linear.x, yaw_rate=twist.angular.z, z=z if pose.position.z else None
+        time=time,
+        x=x,
+        y=y,
+        yaw=yaw,
+        speed=twist.linear.x,
+        yaw_rate=twist.angular.z,
+        z=z if pose.position.z else None,
+        position_variance=variance,
     )
 
 

@@ -13,7 +13,7 @@ from ..io import bag_messages as messages
 
 _ENCODING, _BODY = b"\0\1", 4  # the first bytes, and the place from which all is aligned
 _STAMP, _LENGTH, _ID = Struct("<iI"), Struct("<I"), Struct("<q")
-_ODOMETRY = Struct("<7d288x6d288x")  # the pose and the twist, less their covariances
+_ODOMETRY = Struct("<15d224x6d288x")  # the pose, its covariance as far as the variance of y, and the twist
 _BOX = Struct("<13d")  # the pose, the velocity and the size
 
 
@@ -52,6 +52,7 @@ class _Twist(NamedTuple):
 
 class _PoseWithCovariance(NamedTuple):
     pose: _Pose
+    covariance: tuple[float, ...]
 
 
 class _TwistWithCovariance(NamedTuple):
@@ -82,8 +83,9 @@ def _odometry(body: bytes) -> _Odometry:
     header, end = _header(body)
     child, end = _text(body, end)
     values = _ODOMETRY.unpack_from(body, end + -end % 8)
-    twist = _Twist(linear=_Vector._make(values[7:10]), angular=_Vector._make(values[10:]))
-    return _Odometry(header, child, pose=_PoseWithCovariance(_pose(values)), twist=_TwistWithCovariance(twist))
+    twist = _Twist(linear=_Vector._make(values[15:18]), angular=_Vector._make(values[18:]))
+    pose = _PoseWithCovariance(pose=_pose(values), covariance=values[7:15])
+    return _Odometry(header, child, pose=pose, twist=_TwistWithCovariance(twist))
 
 
 def _objects(body: bytes) -> _Objects:

@@ -28,6 +28,7 @@ class OdometryHealth(NamedTuple):
     wrong_heading: bool = False  # the pose moves at an angle to its yaw, by more than any tyre's slip
     too_seldom: bool = False  # the pose keeps getting older than the timeout
     interval: float = 0.0  # s between the last two poses
+    position_deviation: float = 0.0  # m, the standard deviation that odometry states; 0 if it states none
 
 
 class ShortLock(NamedTuple):

@@ -1,9 +1,18 @@
 """The vehicle's lateral model and motion, and the steering command."""
 
 import math
+from enum import Enum
 from typing import NamedTuple
 
 from .single_track import Model, Motion
+
+
+class Driver(Enum):
+    """Whose steering the vehicle has been shown to answer."""
+
+    FOLLOWER = "follower"
+    UNKNOWN = "unknown"
+    OTHER = "other"
 
 
 class SteeringValues(NamedTuple):
@@ -39,6 +48,8 @@ class LateralEstimate(NamedTuple):
     yaw_bias: float  # rad from odometry's yaw to the direction of travel on a straight
     yaw_deviation: float  # rad, the standard deviation of odometry's yaw once that bias is taken out
     suspected_reversed: bool  # the vehicle seems to turn opposite to its steering
+    driver: Driver
+    fallback: bool  # the learned model has failed, so the steering goes by the given values
     timing_deviation: float  # s, the standard deviation of the time that the steering and the tyres take
     response_deviation: float  # that of how sharply it turns for a command, as a share
     prediction: Prediction | None  # None until there is odometry
@@ -63,5 +74,6 @@ class Smoothing(NamedTuple):
 class SteeringCommand(NamedTuple):
     angle: float = 0.0  # within the lock and the steering rate
     feedforward: float = 0.0  # the wheel angle that the road alone asks for
+    straying: float = 0.0  # m from the line: where the vehicle is, and what its sideways speed will soon add
     heading_error: float | None = None
     look_ahead_station: float | None = None

@@ -19,6 +19,7 @@ class VehicleState(NamedTuple):
     speed: float  # forward, signed
     yaw_rate: float | None = None
     z: float | None = None  # tells the levels of a road apart where it crosses itself
+    position_variance: float | None = None  # m^2, the larger of those of x and y, if the source states it
 
 
 class DetectedObject(NamedTuple):
@@ -64,7 +65,7 @@ class Limits(Mapping[str, float]):
     __slots__ = ("_speeds",)
     NAMES = (
         *("max_speed", "reverse", "curve", "road_limit", "road_end", "cusp", "stop_line", "speed_bump", "following"),
-        *("obstacle", "clearance", "detector_range", "sight", "joining", "steering", "guard", "stop"),
+        *("obstacle", "clearance", "detector_range", "sight", "joining", "steering", "localisation", "guard", "stop"),
     )
 
     def __init__(self, speeds: Mapping[str, float]) -> None:

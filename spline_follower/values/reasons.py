@@ -60,6 +60,18 @@ def with_blindness(reason: str) -> str:
     return f"{reason.removesuffix('.')} (driving blind: no detector has reported)."
 
 
+def with_fallback(reason: str) -> str:
+    return f"{reason.removesuffix('.')} (fallback: the learned steering was wrong, so it goes by the parameters)."
+
+
+def position_in_doubt(parameters: Parameters) -> str:
+    return (
+        "Stopped because the standard deviation that odometry states for its position is over path.max_deviation "
+        f"({parameters.path.max_deviation:g} m); driving resumes when it is less. If its covariance means nothing, "
+        "turn control.use_pose_covariance off."
+    )
+
+
 def with_spikes(reason: str) -> str:
     return f"{reason.removesuffix('.')} (ignoring spikes in odometry's twist that its pose does not show)."
 

@@ -4,6 +4,7 @@ The body's mass is taken to sit on its two axles. That is near the truth for roa
 or centre of gravity to know. With the speed v, the wheelbase L and the command u:
 
     lag × d(actuator)/dt = u(t − delay), less the dead zone, − actuator
+    lag² = (lag of a small move)² + slew × (that difference, as a lateral acceleration)²
     linkage follows actuator, once that has crossed the play
     wheel = gain × (linkage + offset)
     aim   = wheel + progression × wheel³ + disturbance × (effective wheelbase) / L
@@ -54,6 +55,7 @@ class Motion(NamedTuple):
     linkage: Real  # rad, the actuator's angle after the play
     settled: Real  # the turn that the steered wheels have caught up with
     disturbance: Real  # the steady turn that wind, camber and all that the model leaves out would cause
+    drift: Real  # m to the left: the part of odometry's error in `x` and `y` that wanders slowly
     yaw_bias: Real  # rad from `yaw` to the direction of travel on a straight
 
 
@@ -86,6 +88,7 @@ class Model(NamedTuple):
     dead_zone: Real  # to each side of the centre
     delay: Real
     log_lag: Real  # log(lag + LAG_KNEE), on which scale the response is nearly linear
+    slew: Real  # 1 / (m/s^3)^2, of the sideways jerk to which a power steering keeps its rate
     gain: Real
     front: Real  # compliance in gentle cornering, rad/(m/s^2)
     rear: Real
@@ -124,6 +127,7 @@ class Model(NamedTuple):
     def response(self, vehicle: Vehicle, speed: float, acceleration: float) -> Response:
         speed = max(speed, CRAWL)
         front, rear = self.axles(vehicle.wheelbase, speed, acceleration)
+        slewing = turn_per_acceleration(vehicle.wheelbase, speed) / math.sqrt(self.slew + 1e-9)
         return Response(
             speed=speed,
             front=front,
@@ -131,7 +135,7 @@ class Model(NamedTuple):
             lag=self.lag,
             settling=(front.compliance + rear.compliance) * speed,
             effective_wheelbase=vehicle.wheelbase + (front.compliance - rear.compliance) * speed**2,
-            wheel_rate=vehicle.max_steering_rate * min(self.gain, 1.0),  # the limit holds for the wheels too
+            wheel_rate=min(vehicle.max_steering_rate * min(self.gain, 1.0), self.gain * slewing),
             full_lock=math.tan(min(self.gain * vehicle.max_steering_angle, 1.4)) / vehicle.wheelbase,
         )
 
@@ -172,7 +176,8 @@ def advance(
     """
     first, last = command
     first, last = first - within(first, model.dead_zone), last - within(last, model.dead_zone)
-    lag = model.lag
+    behind = ((first + last) / 2 - motion.actuator) / turn_per_acceleration(wheelbase, speed)  # in m/s^2
+    lag = (model.lag**2 + model.slew * behind**2) ** 0.5
     kept, early, late = _lag_weights(dt, lag)
     actuator = kept * motion.actuator + early * first + late * last
     start = first + last - actuator - (actuator - motion.actuator) * (lag * (2 / dt))  # of the ramp with its mean
@@ -221,6 +226,7 @@ def advance(
         linkage=linkage,
         settled=motion.settled + catching_up,
         disturbance=motion.disturbance,
+        drift=motion.drift,
         yaw_bias=motion.yaw_bias,
     )
 

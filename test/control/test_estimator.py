@@ -116,10 +116,10 @@ def test_poses_that_keep_going_stale_come_too_seldom_but_one_outage_does_not():
     assert not any(estimate.health.too_seldom for estimate in outage)
 
 
-def test_a_jump_along_the_road_is_a_fresh_start():
+def test_a_jump_along_the_road_is_a_fresh_start_once_it_has_lasted():
     stages = Stages()
     found = estimates(lambda time: cruise(time, x=10 * time + 100 * (time >= 2)), 3, stages)
-    assert [estimate.time for estimate in found if estimate.restarted] == [2]
+    assert [estimate.time for estimate in found if estimate.restarted] == [2.26]
     assert not found[-1].jumped_off_road and stages.route.progress.place.station > 129
 
 
@@ -198,3 +198,32 @@ def test_a_new_plan_that_bends_away_is_taken_as_it_is():
     stages.router.set_roads([turn])
     stages.update(0.02, at(0.02), None)
     assert stages.route.progress.road is turn
+
+
+@pytest.mark.parametrize("wrong", [{"y": 4.0}, {"y": -300.0}, {"yaw": 1.5}])
+def test_a_pose_that_is_wrong_for_a_moment_is_left_out(wrong):
+    for estimate in estimates(lambda time: cruise(time, **(wrong if 3 <= time < 3.1 else {})), 4):
+        assert not (estimate.restarted or estimate.jumped_off_road or estimate.fault)
+        assert (estimate.state.y, estimate.state.yaw) == (0, 0)
+
+
+def moving_off(reading):
+    """From rest at 2 m/s², after a creep at 0.9 m/s. `reading` gives the twist from the true speed at any time."""
+
+    def speed(time):
+        return max(0.9, 0.9 + 2 * (time - 2))
+
+    def sample(time):
+        return at(time, x=0.9 * time + max(time - 2, 0) ** 2, speed=reading(speed, time))
+
+    return [estimate.health.twist_contradicted for estimate in estimates(sample, 6)]
+
+
+def test_a_speed_sensor_that_reads_0_at_a_crawl_or_is_slow_is_no_fault():
+    assert not any(moving_off(lambda speed, time: speed(time) * (speed(time) > 1)))
+    assert not any(moving_off(lambda speed, time: speed(time - 0.45)))
+
+
+@pytest.mark.parametrize("factor", [0, -1, 3.6])
+def test_a_twist_that_is_dead_reversed_or_in_other_units_is_named_within_a_second_of_moving_off(factor):
+    assert moving_off(lambda speed, time: factor * speed(time))[150]

@@ -147,6 +147,12 @@ EFFECTS = [
     ("vehicle.brake_delay", 0.8, 0.1, sees(lambda c: c.status.limits.following, x=40)),
     ("control.rate", 50, 10, lambda s: following(**s).step(0.0, at()).acceleration),
     ("control.start_enabled", False, True, lambda s: following(**s).step(0.0, at()).status.mode == "driving"),
+    (
+        "control.use_pose_covariance",
+        True,
+        False,
+        lambda s: following(**s).step(0.0, at()._replace(position_variance=4.0)).status.mode == "driving",
+    ),
     ("control.odometry_timeout", 0.3, 0.5, after_silence([None])),
 ]
 

@@ -258,3 +258,13 @@ def test_a_wrong_heading_is_not_tried_again():
 def test_an_emergency_of_one_tick_is_shown_for_long_enough_to_read():
     shown = decisions((1, {"emergency": Emergency("curve", "Braking hard.", 5.0)}), (0.4, {}), (0.2, {}))
     assert [decision.reason == "Braking hard." for decision in shown] == [True, True, False]
+
+
+def test_a_stated_covariance_slows_the_vehicle_and_then_stops_it():
+    def status(variance):
+        return following().step(0.0, at()._replace(position_variance=variance)).status
+
+    assert all("localisation" not in status(variance).limits for variance in (None, 0.0, -1.0, math.nan, "x", 0.5))
+    assert 30 > status(0.7).limits.localisation > status(1.5).limits.localisation > status(2.2).limits.localisation
+    for variance in (4.0, math.inf):
+        assert status(variance).mode == "fault" and "control.use_pose_covariance" in status(variance).reason

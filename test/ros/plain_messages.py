@@ -33,7 +33,8 @@ def pose(x=0.0, y=0.0, z=0.0, yaw=0.0):
 
 def odometry(state, frame="map"):
     message = Message(header=header(state.time, frame), child_frame_id="base_link")
-    message.pose, message.twist = Message(pose=pose()), Message(twist=Message(linear=vector(), angular=vector()))
+    message.pose = Message(pose=pose(), covariance=[0.0] * 36)
+    message.twist = Message(twist=Message(linear=vector(), angular=vector()))
     conversion.fill_odometry(message, state)
     return message
 

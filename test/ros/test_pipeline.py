@@ -308,3 +308,10 @@ def test_no_message_raises_or_puts_a_non_finite_value_on_a_topic(numbers, frame,
     assert "bug" not in command.status.reason
     status = read_status(sent, learned)
     assert (status[:3], status.learned) == (command.status[:3], Learned(*command.status.learned))
+
+
+def test_the_covariance_of_the_pose_counts_only_in_the_roads_own_frame():
+    message = odometry(VehicleState(1.0, 10.0, 0, 0, 0, 0))
+    message.pose.covariance = [1.0, *[0.0] * 6, 4.0, *[0.0] * 6, 1e6, *[0.0] * 21]
+    assert conversion.read_odometry(message, 1.0).position_variance == 4
+    assert conversion.read_odometry(message, 1.0, to_road=np.eye(4)).position_variance is None

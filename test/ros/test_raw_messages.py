@@ -23,7 +23,9 @@ def filled(message, rng):
             setattr(message, name, text if isinstance(value, str) else type(value)(rng.uniform(1, 1e6)))
         elif name == "objects":
             message.objects = [filled(DetectedObject(), rng) for _ in range(rng.integers(4))]
-        elif name != "covariance":
+        elif name == "covariance":
+            message.covariance = rng.uniform(1, 1e6, 36)
+        else:
             filled(value, rng)
     return message
 
@@ -31,6 +33,8 @@ def filled(message, rng):
 def agrees(ours, theirs):
     if isinstance(ours, list):
         return len(ours) == len(theirs) and all(map(agrees, ours, theirs))
+    if type(ours) is tuple:  # the first entries of a covariance
+        return list(ours) == list(theirs[: len(ours)])
     if isinstance(ours, tuple):
         return all(agrees(value, getattr(theirs, name)) for name, value in ours._asdict().items())
     return ours == theirs

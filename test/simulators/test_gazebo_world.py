@@ -30,7 +30,9 @@ def report(frame, time, x=0.0, yaw=0.0, speed=0.0, world="map"):
     )
     twist = Fields(linear=Fields(x=speed, y=0), angular=Fields(z=0))
     header = Fields(stamp=Fields(sec=time, nanosec=0), frame_id=world)
-    return Fields(header=header, child_frame_id=frame, pose=Fields(pose=pose), twist=Fields(twist=twist))
+    return Fields(
+        header=header, child_frame_id=frame, pose=Fields(pose=pose, covariance=[0.0] * 36), twist=Fields(twist=twist)
+    )
 
 
 @pytest.mark.parametrize("preset", ["gazebo", "carla"])

@@ -98,6 +98,7 @@ class Estimator:
         self._steering.record(now, sent)
         if self._state and measurement:
             self._steering.update(now, measurement, self._state, sent, afresh=self._reckoning or reckoned_before)
+            self._pedals.note_driver(self._steering.estimate.driver)
             self._publish()
         if self._state and now >= self._review_at:
             self._review(now, self._state, sent, self._steering.estimate)

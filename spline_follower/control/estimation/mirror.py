@@ -27,6 +27,7 @@ def mirrored(lateral: LateralEstimate) -> LateralEstimate:
             linkage=-motion.linkage,
             settled=-motion.settled,
             disturbance=-motion.disturbance,
+            drift=-motion.drift,
             yaw_bias=motion.yaw_bias,
         ),
         speed=-prediction.speed,

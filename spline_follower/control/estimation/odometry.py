@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from numbers import Real
 
 from ...geometry import angle_between, clamp
 from ...parameters import Parameters
@@ -17,6 +18,7 @@ OUTLIER_SCATTERS = 6.0  # Gaussian noise is over six times its mean magnitude in
 MIN_OUTLIER = 0.05  # m; lets the measured noise grow from 0
 STAMP_JITTER = 0.15  # s by which a pose may be older or newer than its stamp
 MAX_ACCELERATION = 10.0  # m/s^2 that the vehicle may have had between two samples
+JUMP_TIME = 0.25  # s for which a pose must stay where it has jumped to; until then it is an outlier, and left out
 YAW_JUMP = 0.6  # rad
 MAX_YAW_RATE = 3.0  # rad/s, of a small car at full lock
 COURSE_WHEELBASES = 5.0  # the direction of travel is averaged over this way
@@ -47,6 +49,7 @@ class OdometryCheck:
     def configure(self, parameters: Parameters) -> None:
         self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
         self._min_jump = min(parameters.path.max_deviation, parameters.vehicle.wheelbase)
+        self._use_covariance = parameters.control.use_pose_covariance
         self._twist.configure(parameters)
 
     def set_reverse(self, reverse: bool) -> None:
@@ -56,11 +59,13 @@ class OdometryCheck:
     def restart(self) -> None:
         self.jumped_from: VehicleState | None = None  # where the last sample should have been, if it has jumped
         self._last: VehicleState | None = None
+        self._offered_at, self._outliers_since = -math.inf, math.inf
         self._reviewed: VehicleState | None = None  # the last at the last review
         self._last_position = (math.nan, math.nan)  # as it was reported
         self._scatter = 0.0  # the mean distance from a pose to where it was expected
         self._prior_scatter = INITIAL_SCATTER * self._vehicle.scale  # gives way to that
         self._travel = 0j  # lately, in the vehicle's frame
+        self._variance = 0.0  # of the position, as it is stated
         self._interval, self._too_seldom = 0.0, False
         self._steady_at = -math.inf  # when the pose will have been fresh for long enough
         self._twist.restart()
@@ -68,11 +73,12 @@ class OdometryCheck:
     def update(self, sample: VehicleState, was_stale: bool) -> VehicleState | None:
         """A sound, newer sample at the rear axle, with a speed that never lies far below what the pose shows.
 
-        None if it only repeats the position of a moving vehicle.
+        None for an outlier, and if it only repeats the position of a moving vehicle.
         """
         # NumPy's floats would slow every later stage, and its float32 would coarsen them.
         time, x, y, yaw, twist = map(float, sample[:5])
-        last, vehicle = self._last, self._vehicle
+        last, vehicle, variance = self._last, self._vehicle, sample.position_variance
+        self._variance = float(min(variance, MAX_VALUE)) if isinstance(variance, Real) and variance > 0.0 else 0.0
         if last and (x, y) == self._last_position and abs(twist) > SPEED_TOLERANCE * vehicle.speed_scale:
             self._too_seldom |= time - last.time > self._timeout
             return None
@@ -83,10 +89,14 @@ class OdometryCheck:
             if was_stale:  # one lapse is an outage; another straight after it is a source that is too slow
                 self._too_seldom |= last.time < self._steady_at
                 self._steady_at = time + STEADY_TIMEOUTS * self._timeout
-            self._interval = dt = time - last.time
+            dt, self._interval = time - last.time, time - self._offered_at
             moved, turn = _motion(last, x, y, yaw)
-            if self._is_jump(moved - last.speed * dt, turn, last.speed, dt):
+            if self._is_jump(moved - last.speed * dt, turn, last.speed, self._interval):
+                self._offered_at, self._outliers_since = time, min(self._outliers_since, time)
+                if time - self._outliers_since < min(JUMP_TIME, self._timeout / 2):
+                    return None
                 self.jumped_from = _extrapolated(last, time)
+        self._offered_at, self._outliers_since = time, math.inf
         afresh = last is None or self.jumped_from is not None
         speed = self._twist.start(time, twist) if afresh else self._twist.update(time, twist, moved.real, dt)
         yaw_rate = None if sample.yaw_rate is None else float(sample.yaw_rate)
@@ -109,6 +119,7 @@ class OdometryCheck:
             wrong_heading=sideways > MAX_SLIP_ANGLE * forward + self._noise_bound / 2,
             too_seldom=self._too_seldom,
             interval=self._interval,
+            position_deviation=math.sqrt(self._variance) if self._use_covariance else 0.0,
         )
 
     @property

@@ -34,9 +34,10 @@ MAX_DRAG = 4.0  # m/s^2
 
 # Random walks, as standard deviations after one second or one m/s.
 THROTTLE_DRIFT = 0.1  # of the gain, for each m/s by which the speed changes: gears, and falling power
+TRAVEL_AS_SPEED = 10.0  # s; the throttle's slope differs along its travel, so 1 m/s^2 of that counts as so many m/s
 BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and heat
 MODEL_ERROR = 0.047  # m/s, of the speed
-DRAG_DRIFT = 0.12  # m/s^2
+DRAG_DRIFT = 0.07  # m/s^2
 
 FIRM_PEDAL = 1.2  # m/s^2; a lighter pedal may be in its dead travel, and teaches less of its gain
 TIMING_ERROR = 0.7  # of the spacing of the delays
@@ -67,6 +68,7 @@ class PedalFilter:
         self._weakest = start.brake_gain * math.exp(-2 * GAIN_SPREAD)
         self._publish(start, GAIN_SPREAD * start.brake_gain)
         self.noise, self._last_innovation = 4 * NOISE_FLOOR, 0.0
+        self._pressed = 0.0  # the throttle in the last step, in m/s^2
 
     def place(self, speed: float) -> None:
         """Take a speed as it is, and learn nothing from it."""
@@ -74,12 +76,16 @@ class PedalFilter:
         self._covariances[:, SPEED] = self._covariances[:, :, SPEED] = 0.0
         self._covariances[:, SPEED, SPEED] = self.noise**2
 
-    def update(self, speed: float, throttle: Array, brake: Array, dt: float) -> None:
-        """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them."""
+    def update(self, speed: float, throttle: Array, brake: Array, dt: float, *, obeyed: bool) -> None:
+        """Take a speed. `throttle` and `brake` are the pedals' integrals over the step, as each delay has them.
+
+        Unless they were `obeyed`, only the drag is learned.
+        """
         self._predict(throttle, brake, speed, dt)
         shares = np.ones(self._states.shape)
         shares[:, THROTTLE_GAIN], shares[:, BRAKE_GAIN] = throttle / (FIRM_PEDAL * dt), brake / (FIRM_PEDAL * dt)
-        self._correct(speed, np.minimum(shares, 1.0) ** 2)
+        shares[:, THROTTLE_GAIN:DRAG] *= obeyed
+        self._correct(speed, np.minimum(shares, 1.0) ** 2, evidence=TEMPERING * obeyed)
         weights = np.exp(self._log_weights)
         weights /= weights.sum()
         _, throttle_gain, brake_gain, drag = (weights @ self._states).tolist()
@@ -98,6 +104,8 @@ class PedalFilter:
     def _predict(self, throttle: Array, brake: Array, speed: float, dt: float) -> None:
         direction, change = math.copysign(1.0, speed), abs(speed - self._speed)
         self._speed = speed
+        pressed = float(throttle.sum()) / len(throttle) / dt
+        change, self._pressed = change + TRAVEL_AS_SPEED * abs(pressed - self._pressed), pressed
         transition = self._transition
         transition[:, SPEED, THROTTLE_GAIN] = throttle
         transition[:, SPEED, BRAKE_GAIN] = -brake * direction
@@ -112,7 +120,7 @@ class PedalFilter:
         covariances[:, BRAKE_GAIN, BRAKE_GAIN] += (BRAKE_DRIFT * self.model.brake_gain) ** 2 * brake
         covariances[:, DRAG, DRAG] += DRAG_DRIFT**2 * dt
 
-    def _correct(self, speed: float, shares: Array) -> None:
+    def _correct(self, speed: float, shares: Array, evidence: float) -> None:
         """Each state takes its share of the Kalman update, as in a partial-update Schmidt filter."""
         innovations, covariances = speed - self._states[:, SPEED], self._covariances
         expected, best = covariances[:, SPEED, SPEED] + self.noise**2, self._log_weights.argmax()
@@ -123,9 +131,15 @@ class PedalFilter:
         states = self._states + shares * gains * innovations[:, None]
         held = 1 - shares
         covariances -= (1 - held[:, :, None] * held[:, None]) * gains[:, :, None] * covariances[:, None, SPEED]
+        # The brake's gain is doubted on a ratio scale. So it falls by a ratio, and one odd braking cannot collapse it.
+        before = self._states[:, BRAKE_GAIN]
+        ratios = np.exp(np.minimum(states[:, BRAKE_GAIN] / before - 1, 0.0))
+        states[:, BRAKE_GAIN] = np.maximum(states[:, BRAKE_GAIN], before) * ratios
+        covariances[:, BRAKE_GAIN] *= ratios[:, None]
+        covariances[:, :, BRAKE_GAIN] *= ratios[:, None]
 
         self._log_weights -= (
-            TEMPERING * 0.5 * ((TAILS + 1) * np.log1p(innovations**2 / (TAILS * expected)) + np.log(expected))
+            evidence * 0.5 * ((TAILS + 1) * np.log1p(innovations**2 / (TAILS * expected)) + np.log(expected))
         )
         self._log_weights = np.maximum(self._log_weights - self._log_weights.max(), -MAX_DEFICIT)
 

@@ -9,6 +9,7 @@ from ...geometry import clamp
 from ...parameters import Parameters, Vehicle
 from ...values import Mode, VehicleState
 from ...values.estimate import Sent
+from ...values.lateral import Driver
 from ...values.longitudinal import DriveState, LongitudinalEstimate, PedalModel, Reference
 from .pedal_filter import PedalFilter
 
@@ -45,6 +46,7 @@ class PedalEstimator:
     def __init__(self, parameters: Parameters, start: PedalModel | None = None) -> None:
         self._vehicle, self._timeout = parameters.vehicle, parameters.control.odometry_timeout
         self._filter = PedalFilter(parameters.vehicle, start or _given(parameters.vehicle))
+        self._trusted, self._driver = self._filter.model, Driver.UNKNOWN  # the last who was shown to drive
         self.restart()
 
     def restart(self) -> None:
@@ -69,7 +71,15 @@ class PedalEstimator:
             start = PedalModel(*(learned if was == given else given for learned, was, given in values))
         else:
             return
-        self._filter, self._stepped = PedalFilter(new, start), None
+        self._filter, self._trusted, self._stepped = PedalFilter(new, start), start, None
+
+    def note_driver(self, driver: Driver) -> None:
+        """Another driver takes a while to show. What was learned since the vehicle last answered us is then undone."""
+        if driver is Driver.FOLLOWER:
+            self._trusted = self._filter.model
+        elif driver is Driver.OTHER and self._driver is not Driver.OTHER:
+            self._filter, self._stepped = PedalFilter(self._vehicle, self._trusted), None
+        self._driver = self._driver if driver is Driver.UNKNOWN else driver
 
     def update(self, now: float, sample: VehicleState | None, sent: Sent | None) -> LongitudinalEstimate:
         """`sample` is this tick's new odometry."""
@@ -137,7 +147,7 @@ class PedalEstimator:
             and sample.speed * last.speed >= 0
         ):
             throttle, brake = (self._integrals - before).T
-            bank.update(sample.speed, throttle, brake, sample.time - last.time)
+            bank.update(sample.speed, throttle, brake, sample.time - last.time, obeyed=self._driver is not Driver.OTHER)
         else:
             bank.place(sample.speed)
 

@@ -21,6 +21,12 @@ UNKNOWN_TIMING = 0.22  # s of deviation, from which there is no such factor
 PARKING_FIRMEST, PARKING_BANDWIDTH = 3.0, 2.0  # the factor in a manoeuvre, as far as it keeps within this 1/s
 STEEPEST_APPROACH = 0.6  # rad to the road
 TURN_OUT_TIME = 0.4  # s in which the tyres must be able to take out the speed toward the road
+JERK_USAGE = 1.3  # the bandwidth, over the frequency of the quickest swing that the steering rate allows
+CALMEST = 0.6  # the factor on the gains for an error that is all noise
+CALM_BANDWIDTH = 3.0  # 1/s; gains under this are calm already
+EXACT = 0.0007  # m of deviation that the position has even on exact odometry
+RESTLESS = 0.005  # m of further deviation, times the squared factor, at which half of that calming applies
+NOISE_BAND, REAL_ERROR = 4.0, 0.07  # standard deviations, or m for a car; an error beyond either is no noise
 DEFAULTS = Steering()
 
 
@@ -55,15 +61,38 @@ def softening(vehicle: Vehicle, speed: float, timing_deviation: float, delay: fl
     small = 1.0 / (1.0 + (error / (SMALL_ERROR * vehicle.scale)) ** 2)
     length = max(vehicle.scale, 1.0)  # a long vehicle needs more angle for the same turn
     firmest = math.sqrt(1.0 + (FIRMEST**2 * length - 1.0) * known**2 * small)
-    bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
     caution = (1.0 + CAUTION * min(timing_deviation, MAX_DOUBT)) * math.sqrt(vehicle.time_scale)
-    return min(firmest, BANDWIDTH / max(caution, delay / LONG_DELAY) / bandwidth)
+    return min(firmest, BANDWIDTH / max(caution, delay / LONG_DELAY) / _bandwidth(vehicle, speed))
+
+
+def calming(vehicle: Vehicle, speed: float, soft: float, deviation: float, error: float) -> float:
+    """What is left of a factor `soft`, given the standard deviation of the estimated position.
+
+    Gains that would turn that noise into restless steering are lowered, for as long as the error may be noise too.
+    """
+    noise = (max(deviation - EXACT, 0.0) * soft**2) ** 2
+    band = min(NOISE_BAND * deviation, REAL_ERROR * vehicle.scale) ** 2
+    least = clamp(CALM_BANDWIDTH / (soft * _bandwidth(vehicle, speed)), CALMEST, 1.0)
+    return 1.0 - (1.0 - least) * noise / (noise + RESTLESS**2) * band / (band + error**2 + 1e-18)
+
+
+def rate_limited(vehicle: Vehicle, inverse: InverseModel, error: float) -> float:
+    """The largest factor whose answer to an error the wheels can turn fast enough for.
+
+    A swing of amplitude e at a frequency w takes a sideways jerk of e w³. Gains that ask for more start a weave.
+    """
+    jerk = inverse.wheel_rate * inverse.speed**2 / inverse.effective_wheelbase
+    return JERK_USAGE * (jerk / (error + 1e-9)) ** (1 / 3) / _bandwidth(vehicle, inverse.speed)
+
+
+def _bandwidth(vehicle: Vehicle, speed: float) -> float:
+    """The rate in 1/s at which the default gains take out a heading error."""
+    return speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
 
 
 def parking_firmness(vehicle: Vehicle, speed: float) -> float:
     """The least factor on the gains in a manoeuvre, whose legs are too short for gentle feedback."""
-    bandwidth = speed / vehicle.wheelbase * vehicle.max_steering_angle / DEFAULTS.max_yaw_delta
-    return min(PARKING_FIRMEST, PARKING_BANDWIDTH / vehicle.time_scale / bandwidth)
+    return min(PARKING_FIRMEST, PARKING_BANDWIDTH / vehicle.time_scale / _bandwidth(vehicle, speed))
 
 
 class Feedback:

@@ -12,7 +12,7 @@ from ...values.lateral import LateralEstimate, Prediction, SteeringCommand
 from ...values.plan import Line
 from ...values.route import is_parking
 from ...values.single_track import CRAWL, Model, Motion
-from .blend import TURN_LENGTH, Feedback, parking_firmness, softening
+from .blend import TURN_LENGTH, Feedback, calming, parking_firmness, rate_limited, softening
 from .inverse_model import InverseModel, ReferenceState
 from .probe import Probe
 from .transfer import BumplessTransfer
@@ -22,6 +22,7 @@ DOUBT_WEIGHT = 9.0  # standard deviations of the position count as error, so tha
 # Firm gains and a limited steering rate make a weave, so a command that was held back counts as a large error.
 SHORTFALL_WEIGHT, SHORTFALL_MEMORY = 7.0, 2.0  # times its angle; s
 SHORTFALL_TIME = 0.3  # s at the steering rate; a command that was held back by that much undoes the overdrive
+FORESIGHT = 0.4  # s; a sideways speed counts as the offset that it makes in this time
 RESERVE = 0.5  # share of the grip that feedback may ask for, however much of it the bend takes
 SLACK_GAIN = 3.0  # how much faster than the wheels the command moves, while it crosses the play or the dead zone
 
@@ -33,6 +34,7 @@ class Linearisation(NamedTuple):
     road: Road
     station: float  # of the predicted motion
     progress: float  # along the road, for each metre driven
+    straying: float
     heading_error: float
     inverse: InverseModel
     feedback: Feedback
@@ -114,6 +116,7 @@ class LateralController:
         return SteeringCommand(
             angle=angle,
             feedforward=feedforward,
+            straying=about.straying,
             heading_error=about.heading_error,
             look_ahead_station=line.road.wrap(line.station + about.feedback.look_ahead),
         )
@@ -142,7 +145,10 @@ class LateralController:
         offset = math.hypot(self._offset, DOUBT_WEIGHT * lateral.side_deviation)
         error = offset + vehicle.wheelbase * (abs(self._direction) + SHORTFALL_WEIGHT * self._shortfall)
         soft = softening(vehicle, speed, timing_deviation, model.delay, error)
+        amplitude = math.hypot(self._offset, FORESIGHT * speed * self._direction)
+        soft *= calming(vehicle, speed, soft, lateral.side_deviation, amplitude)
         soft /= 1 + (inverse.overdrive - 1) * min(self._shortfall / (SHORTFALL_TIME * vehicle.max_steering_rate), 1.0)
+        soft = min(soft, rate_limited(vehicle, inverse, amplitude))
         if is_parking(road, place.station, vehicle):
             soft = max(soft, parking_firmness(vehicle, speed))
         turn_ahead = angle_between(place.heading, road.pose(place.station + TURN_LENGTH * vehicle.scale)[2])
@@ -154,6 +160,7 @@ class LateralController:
             road=road,
             station=place.station,
             progress=progress,
+            straying=abs(place.offset) + FORESIGHT * speed * abs(heading_error),
             heading_error=heading_error,
             inverse=inverse,
             feedback=Feedback(self._parameters, inverse, turn_ahead, soft),

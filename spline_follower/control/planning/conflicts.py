@@ -31,6 +31,7 @@ class Conflict(NamedTuple):
     station: float  # of its near end
     length: float  # along the line
     speed: float  # along the line, signed; exactly 0 for one that stands
+    speed_deviation: float
     deceleration: float  # a magnitude: as much braking as noise cannot explain, and 0 unless `speed` is positive
     lasting_deceleration: float  # as much of that as more than one frame has shown
     enters_at: float  # the time from which it is in our way
@@ -91,6 +92,7 @@ def find_conflicts(tracks: Table, path: SweptPath, level: Level, now: float, rea
             station=stations.item(row),
             length=2 * beside.half_length.item(row),
             speed=met.speed.item(row),
+            speed_deviation=tracks["velocity_deviation"].item(row),
             deceleration=met.deceleration.item(row),
             lasting_deceleration=met.lasting_deceleration.item(row),
             enters_at=now + met.enters_in.item(row),

@@ -1,4 +1,4 @@
-"""The speed that a sluggish steering allows, or a short wheelbase."""
+"""The speed at which the vehicle can be steered: by a sluggish steering, by the fallback, or by a doubtful pose."""
 
 import math
 
@@ -21,7 +21,12 @@ TIMING_ERROR = 0.4  # m by which a bend may be missed while the steering's timin
 SLOWING = 1.5  # m/s^2
 RECOVERY = 0.15  # 1/s by which the limit may rise; what is learned at the start of a bend often has to be taken back
 SETTLING = 2.0  # s before a change of curvature, by which the speed is down
+FALLBACK_SHARE = 0.7  # of the speed at which the learned model failed; that halves the load in a bend
+TOWN_SPEED = 14.0  # m/s; a failure at less counts as one at this, so that a start from rest does not end in a crawl
+CONFIDENCE = 2.0  # standard deviations of the stated position, that must fit within path.max_deviation at full speed
 
+FALLBACK = Cause("steering", "Slowed until the steering has been learned afresh.")
+LOCALISATION = Cause("localisation", "Slowed because odometry's covariance says that the position is in doubt.")
 STEERING = Cause(
     "steering", "Slowed because the steering is sluggish, or too slow for so short a wheelbase at more speed."
 )
@@ -30,6 +35,7 @@ STEERING = Cause(
 class SteeringLimit:
     def __init__(self, parameters: Parameters) -> None:
         self._vehicle = vehicle = parameters.vehicle
+        self._parameters, self._fallback_speed = parameters, math.inf
         self._rate = parameters.speed.decel_rate
         self._scale = min(vehicle.speed_scale, 1.0)
         self._top = TOP_SPEED * self._scale if self._scale < 1 else math.inf
@@ -41,7 +47,28 @@ class SteeringLimit:
             elapsed, self._time = abs(estimate.time - self._time), estimate.time
             recovered = self._speed * (1 + RECOVERY * elapsed) if self._speed < TOP_SPEED else math.inf
             self._speed = min(self._top, recovered, self._sluggish_speed(estimate.lateral, progress))
-        return (Constraint(STEERING, self._speed, rate=self._rate),) if self._speed < math.inf else ()
+        speeds = (
+            (STEERING, self._speed),
+            (FALLBACK, self._in_fallback(estimate)),
+            (LOCALISATION, self._in_doubt(estimate.health.position_deviation)),
+        )
+        return tuple(Constraint(cause, speed, rate=self._rate) for cause, speed in speeds if speed < math.inf)
+
+    def _in_fallback(self, estimate: Estimate) -> float:
+        if not estimate.lateral.fallback:
+            self._fallback_speed = math.inf
+        elif self._fallback_speed == math.inf:
+            speed = max(estimate.longitudinal.speed, TOWN_SPEED * self._scale)
+            self._fallback_speed = FALLBACK_SHARE * min(speed, self._parameters.speed.max_speed)
+        return self._fallback_speed
+
+    def _in_doubt(self, deviation: float) -> float:
+        """It falls to speed.min_speed as one standard deviation comes to fill the room. There the supervisor stops."""
+        room, rules = self._parameters.path.max_deviation, self._parameters.speed
+        if CONFIDENCE * deviation <= room:
+            return math.inf
+        spare = max(room / deviation - 1, 0.0) / (CONFIDENCE - 1)
+        return rules.min_speed + spare * (rules.max_speed - rules.min_speed)
 
     def _sluggish_speed(self, lateral: LateralEstimate, progress: Progress) -> float:
         vehicle, scale, wheelbase = self._vehicle, self._scale, self._vehicle.wheelbase

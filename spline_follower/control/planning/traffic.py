@@ -18,6 +18,8 @@ CREEPING_SPEED = 2.7  # m/s for a car; behind anything slower, the follow gap sh
 ROLLING_UP_SPEED = 3.5  # m/s; the time gap to such a lead fades only below this, or we would surge as it stops
 GAP_TIME = 1.4  # s, the time constant with which the last of a long gap is closed
 FOLLOWING_RATE = 1.15  # 1/s; from about 0.6 on, disturbances shrink along a platoon
+NOISE_BAND, CALM_SHARE = 5.0, 0.25  # within so many deviations of the lead's speed, this share of that rate applies
+MAX_NOISE = 0.5  # m/s, for a car; more is the doubt of a new or a manoeuvring object, which is no reason to wait
 GAP_RESTORING = 0.2  # of the comfortable deceleration restores a short gap that is not closing
 CLOSING_URGENCY = 1.6  # m/s^2 more for each m/s at which it closes; over FOLLOWING_RATE, or it binds in an approach
 
@@ -80,6 +82,8 @@ def object_ahead(scene: Scene) -> Iterator[Constraint]:
         if track.confirmed and not stop_gap.confirmed:
             yield stop_gap._replace(acceleration=-track.lasting_deceleration * (lead_speed > 0), confirmed=True)
         limit = following_limit(scene.parameters, spare, max(lead_speed, 0.0), scene.speed, scene.cruise, most)
+        if lead_speed > 0 and spare > 0 and not track.deceleration:
+            limit = _calmed(limit, track, scene)
         # The bands give the limit, and the danger decides how fast we come down to it.
         urgency = max(CLOSING_URGENCY * (scene.speed - lead_speed) + track.deceleration, 0.0)
         deserved = GAP_RESTORING * braking.comfortable + urgency
@@ -108,6 +112,13 @@ def following_limit(
     scan = rules.scan_base + rules.scan_speed_factor * cruise - rules.stop_gap
     deceleration = gentle_deceleration(cruise - lead_speed, 0.0, scan - band, deceleration)
     return lead_speed + approach_rate(spare - band, 1 / (GAP_TIME * vehicle.time_scale), deceleration)
+
+
+def _calmed(limit: float, lead: Conflict, scene: Scene) -> float:
+    """A limit that differs from our speed by no more than the lead's is in doubt is met slowly: it may be noise."""
+    noise = NOISE_BAND * min(lead.speed_deviation, MAX_NOISE * scene.parameters.vehicle.speed_scale) + 1e-9
+    difference = limit - scene.speed
+    return limit - difference * (1 - CALM_SHARE) / (1 + (difference / noise) ** 4)
 
 
 def _falling_behind(conflict: Conflict, scene: Scene) -> float:

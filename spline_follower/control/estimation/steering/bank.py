@@ -2,8 +2,8 @@
 
 The proven model never changes by itself. Challengers learn, and one replaces it when it has explained the odometry
 better by one likelihood ratio. An EKF started at a 0.1 s lag does not converge to a true lag of 1 s, so the challengers
-start from different places, and start again when they are beaten. Two more hypotheses say that the vehicle is not
-following our commands, and that it does their opposite.
+start from different places, and start again when they are beaten. Two more hypotheses say that someone else steers
+along the road whatever we command, and that the vehicle does the opposite of our commands.
 """
 
 import math
@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....geometry import Array
-from ....values.single_track import Model
+from ....values.lateral import Driver
+from ....values.single_track import Model, Motion
 from ..sampler import Measurement
 from .excitation import Excitation
 from .history import CommandHistory
@@ -34,7 +35,7 @@ from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REA
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
-REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
+REFINEMENT = 1.5  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # a challenger whose log-likelihood falls twice this far below the best is reset, to this far below it
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
@@ -79,6 +80,12 @@ class FilterBank:
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
         self._scores[[*RARE, WET]] = -PROOF
 
+    def fall_back(self) -> None:
+        """Forget all that was learned but the offset, without which the command would step."""
+        given, proven, push = self.given, self.proven, self.filters.states.item(PROVEN, DISTURBANCE)
+        self.start_from(given._replace(offset=proven.offset * proven.gain / given.gain))
+        self.given, self.filters.states[:, DISTURBANCE] = given, push
+
     def discard_unproven(self) -> None:
         self._calm_for = 0.0
         for row in range(REVERSED, len(self._scores)):
@@ -90,10 +97,10 @@ class FilterBank:
             self.start_from(self.given)
 
     @property
-    def ignored(self) -> bool:
-        """The vehicle is not following our commands."""
+    def driver(self) -> Driver:
         scores = self._scores.tolist()
-        return bool(scores[IGNORING] > max([scores[PROVEN], *scores[LEARNER:]]) + PROOF)
+        lead = scores[IGNORING] - max([scores[PROVEN], *scores[LEARNER:]])
+        return Driver.OTHER if lead > PROOF else Driver.FOLLOWER if lead < -PROOF else Driver.UNKNOWN
 
     @property
     def _established(self) -> bool:
@@ -107,18 +114,20 @@ class FilterBank:
             added_understeer > MAX_ADDED_UNDERSTEER
         )
 
-    def weights(self, *, learning: bool) -> Array:
-        """The probability of each model by which to steer."""
-        if not learning or self.ignored:
-            return 1.0 - _LEARNS[: len(self._scores)]
+    def by_proven_model(self) -> tuple[Motion, Model]:
+        return self.filters.in_road_frame(self.filters.states[PROVEN])[0], self.proven
+
+    def by_likelihood(self) -> tuple[Motion, Model]:
+        """The mean of the hypotheses, each weighted by its probability. Another driver's goes to the proven one."""
         weights = np.exp(self._scores / TEMPERATURE)
+        weights[PROVEN] += weights[IGNORING]
         weights[IGNORING] = weights[REVERSED] = 0.0
         if self._established:
             too_weak = self._too_weak()
             weights[PROVEN] += weights @ too_weak
             weights *= ~too_weak
         weights = np.maximum(weights - LEAST_WEIGHT * weights.max(), 0.0)
-        return weights / weights.sum()
+        return self.filters.in_road_frame(weights @ self.filters.states / weights.sum())
 
     def timing_deviation(self, model: Model, speed: float) -> float:
         """How far the time that the steering and the tyres take may be from a model's, in s."""
@@ -139,15 +148,25 @@ class FilterBank:
         return math.sqrt(max(slopes @ self.filters.covariances[LEARNER, sizes, sizes] @ slopes, 0.0))
 
     def update(
-        self, measurement: Measurement, history: CommandHistory, weight: float, *, enabled: bool, learning: bool
+        self,
+        measurement: Measurement,
+        history: CommandHistory,
+        road: float,
+        weight: float,
+        *,
+        enabled: bool,
+        learning: bool,
     ) -> None:
-        """`weight` is how much the measurement counts as evidence. While disabled, that is only of who is steering."""
+        """`road` is the wheel angle that the road asks for, and `weight` how much the measurement counts as evidence.
+
+        While disabled, that is only evidence of who is steering.
+        """
         scores, dt = self._scores, measurement.time - self.filters.origin.time
         self.just_promoted = False
         best = LEARNER + int(scores[LEARNER:].argmax())
         learned = _LEARNS[: len(scores), None] * (self._excitation.shown * (enabled and weight > 0))
         bounds = self._excitation.bounds(self.filters.states, self.filters.turning(PROVEN), in_bend=weight == 1)
-        likelihoods = self.filters.update(measurement, history, learned, best, bounds)
+        likelihoods = self.filters.update(measurement, history, road, learned, best, bounds)
         if not weight:
             return
         evidence = np.maximum(likelihoods - likelihoods.max(), -MAX_EVIDENCE * min(dt, LONGEST_EVIDENCE))
@@ -156,9 +175,10 @@ class FilterBank:
             evidence[REVERSED:] = evidence[PROVEN]
         elif self._established:  # to be less wrong about a skid or another driver is no merit
             np.minimum(evidence[GIVEN:], evidence[PROVEN], out=evidence[GIVEN:], where=misfits[GIVEN:])
-        followed = not self.ignored
+        followed = self.driver is not Driver.OTHER
         scores += weight * evidence
-        scores[IGNORING] -= LETTING_GO * dt * enabled
+        if enabled and (self.has_learned or scores[PROVEN] > scores[IGNORING]):  # a first model must win by evidence
+            scores[IGNORING] -= LETTING_GO * dt
         leader = int(scores.argmax())
         scores -= scores[leader]
         if enabled:
@@ -167,7 +187,7 @@ class FilterBank:
         self._calm_for = 0.0 if disturbed else self._calm_for + dt
         if enabled and not misfits[leader]:
             self._judge(leader, weight, learning=learning)
-        if followed and self.ignored:  # all that was learned on the way here is of another driver
+        if followed and self.driver is Driver.OTHER:  # all that was learned on the way here is of another driver
             self.discard_unproven()
         self._restart_the_beaten()
         self._rest_or_wake()

@@ -6,13 +6,14 @@ from ....geometry import clamp
 from ....parameters import Parameters, Vehicle
 from ....values import Mode, VehicleState
 from ....values.estimate import Sent
-from ....values.lateral import LateralEstimate, Prediction, SteeringValues
+from ....values.lateral import Driver, LateralEstimate, Prediction, SteeringValues
 from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
 from ..sampler import Measurement
 from .bank import MAX_WIND, FilterBank
 from .history import CommandHistory
 from .hypotheses import PROVEN
-from .state import TURN, YAW, YAW_BIAS, Y
+from .monitor import ModelMonitor
+from .state import DRIFT, TURN, YAW, YAW_BIAS, Y
 
 PREDICTION_STEP = 0.15  # s, at most
 MAX_GAP = 1.0  # s between two measurements, after which the motion starts afresh
@@ -30,7 +31,7 @@ GIVEN_TIMING = 0.22  # s by which the given delay and lag are taken to be off, w
 MAX_TRIM = 0.05  # rad that may be added to MAX_DISTURBANCE, for an offset that has not been learned
 
 # Tyres and a linkage of which nothing is known.
-USUAL = {"dead_zone": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0, "swing": 0.0}
+USUAL = {"dead_zone": 0.0, "slew": 0.0, "load_transfer": 0.03, "progression": 1 / 3, "pivot": 0.0, "swing": 0.0}
 
 
 def given_values(vehicle: Vehicle) -> SteeringValues:
@@ -74,6 +75,7 @@ class SteeringEstimator:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))
         self._history = CommandHistory(0.0, 0.0)
+        self._monitor = ModelMonitor()
         self._saturation = 0.0  # of the last estimate
         self.restart()
 
@@ -117,9 +119,27 @@ class SteeringEstimator:
         """`state` is the last sample in the measurement. `afresh` says that it does not follow from the one before."""
         if afresh or self.estimate.prediction is None or measurement.time - self._bank.filters.origin.time > MAX_GAP:
             self._place(now, measurement)
+            self._monitor.restart()
         else:
             self._step(measurement, sent)
-        self.estimate = self._report(self._predict(now, state))
+        motion, model = self._choose_model(measurement, sent.steering.straying if sent else 0.0)
+        self.estimate = self._report(self._predict(now, state, motion, model))
+
+    @property
+    def _learning(self) -> bool:
+        return self._parameters.steering.learning and not self._monitor.tripped
+
+    def _choose_model(self, measurement: Measurement, straying: float) -> tuple[Motion, Model]:
+        """The learned one, unless learning is off or the monitor has found it wrong."""
+        bank, monitor, was_tripped = self._bank, self._monitor, self._monitor.tripped
+        if not self._parameters.steering.learning:
+            return bank.by_proven_model()
+        motion, model = bank.by_likelihood()
+        monitor.update(self._parameters.vehicle, measurement, self._history, straying, learned=model, given=bank.given)
+        if monitor.tripped and not was_tripped:
+            bank.fall_back()
+            self._values = values_of(bank.proven)
+        return bank.by_proven_model() if monitor.tripped else (motion, model)
 
     def _place(self, now: float, state: Measurement) -> None:
         """Take a measurement as it is, and learn nothing from it."""
@@ -132,7 +152,7 @@ class SteeringEstimator:
         filters.place(state, self._history.angle)
 
     def _step(self, measurement: Measurement, sent: Sent | None) -> None:
-        parameters, vehicle, bank = self._parameters, self._parameters.vehicle, self._bank
+        vehicle, bank = self._parameters.vehicle, self._bank
         if sent and abs(sent.steering.feedforward) > BEND * turn_per_acceleration(vehicle.wheelbase, measurement.speed):
             self._bend_at = measurement.time
         in_bend = measurement.time - self._bend_at < BEND_MEMORY
@@ -143,7 +163,14 @@ class SteeringEstimator:
         else:
             weight = 1.0 if in_bend else STRAIGHT_WEIGHT
         enabled = sent is not None and sent.mode != Mode.DISABLED
-        bank.update(measurement, self._history, weight, enabled=enabled, learning=parameters.steering.learning)
+        bank.update(
+            measurement,
+            self._history,
+            sent.steering.feedforward if sent else 0.0,
+            weight,
+            enabled=enabled,
+            learning=self._learning,
+        )
         self._show(promoted=bank.just_promoted, in_bend=in_bend)
 
     def _tyres_are_busy(self, measurement: Measurement) -> bool:
@@ -159,14 +186,15 @@ class SteeringEstimator:
             on_straight = not in_bend and not bend_ended
             self._values = self._values._replace(steering_offset=proven.steering_offset) if on_straight else proven
 
-    def _predict(self, now: float, state: VehicleState) -> Prediction:
+    def _predict(self, now: float, state: VehicleState, motion: Motion, model: Model) -> Prediction:
         """Drive the model through the commands that have been sent, and have yet to show in the odometry."""
-        bank, wheelbase, learning = self._bank, self._parameters.vehicle.wheelbase, self._parameters.steering.learning
-        motion, model = bank.filters.mean(bank.weights(learning=learning))
+        bank, wheelbase = self._bank, self._parameters.vehicle.wheelbase
         speed, acceleration, time = bank.filters.speed.speed, bank.filters.speed.acceleration, bank.filters.origin.time
         unit, trim = turn_per_acceleration(wheelbase, speed), 0.0 if bank.has_learned else MAX_TRIM
         # Someone else who is steering may let go at any moment.
-        disturbance = within(motion.disturbance, MAX_WIND * unit if bank.ignored else MAX_DISTURBANCE * unit + trim)
+        disturbance = within(
+            motion.disturbance, MAX_WIND * unit if bank.driver is Driver.OTHER else MAX_DISTURBANCE * unit + trim
+        )
         kept = math.exp((last.time - now) / DISTURBANCE_SMOOTHING) if (last := self.estimate.prediction) else 0.0
         # Offset and disturbance trade against each other as the weights move, so it is their sum that is smoothed.
         offset = model.gain * model.offset
@@ -188,7 +216,7 @@ class SteeringEstimator:
         bank, parameters = self._bank, self._parameters
         model, covariance = prediction.model if prediction else bank.proven, bank.filters.covariances[PROVEN]
         course_variance = covariance[YAW, YAW] + 2 * covariance[YAW, YAW_BIAS] + covariance[YAW_BIAS, YAW_BIAS]
-        learning, speed = parameters.steering.learning, bank.filters.speed.speed
+        learning, speed = self._learning, bank.filters.speed.speed
         # The grip falls only when two estimates in a row agree, since one step can mislead the weights.
         saturation, self._saturation = min(model.saturation, self._saturation), model.saturation
         limit = 1 / math.sqrt(saturation) if saturation else math.inf
@@ -196,10 +224,12 @@ class SteeringEstimator:
             proven=self._values,
             grip=min(parameters.grip, USABLE_GRIP * limit),
             peak_grip=min(parameters.grip, limit),
-            side_deviation=math.sqrt(max(covariance[Y, Y], 0.0)),
+            side_deviation=math.sqrt(max(covariance[Y, Y] - 2 * covariance[Y, DRIFT] + covariance[DRIFT, DRIFT], 0.0)),
             yaw_bias=bank.filters.states.item(PROVEN, YAW_BIAS),
             yaw_deviation=math.sqrt(max(course_variance, 0.0)),
             suspected_reversed=bank.suspected_reversed,
+            driver=bank.driver,
+            fallback=parameters.steering.learning and self._monitor.tripped,
             timing_deviation=bank.timing_deviation(model, speed) if learning else GIVEN_TIMING,
             response_deviation=bank.response_deviation(model, speed) if learning else 0.0,
             prediction=prediction,

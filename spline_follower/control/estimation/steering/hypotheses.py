@@ -15,6 +15,7 @@ SPREAD = Model(
     dead_zone=0.002,
     delay=0.07,
     log_lag=0.35,
+    slew=0.004,
     gain=0.15,
     front=0.0015,
     rear=0.0015,

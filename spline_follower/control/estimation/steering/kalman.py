@@ -12,9 +12,26 @@ from ....geometry import Array, along_and_across, angle_between
 from ....values.single_track import CRAWL, Model, Motion, advance, turn_per_acceleration
 from ..sampler import Measurement
 from .history import CommandHistory
-from .noise import MeasurementNoise, ProcessNoise, jumps
+from .hypotheses import IGNORING
+from .noise import DRIFT_NOISE, DRIFT_TIME, MeasurementNoise, ProcessNoise, jumps
 from .rates import SpeedFilter, YawRateCheck
-from .state import DISTURBANCE, MEASURED, MOTION, REAR, SIDED, SIZE, STEPS, TURN, YAW, YAW_BIAS, Bounds, X, Y, vector
+from .state import (
+    DISTURBANCE,
+    DRIFT,
+    MEASURED,
+    MOTION,
+    REAR,
+    SIDED,
+    SIZE,
+    STEPS,
+    TURN,
+    YAW,
+    YAW_BIAS,
+    Bounds,
+    X,
+    Y,
+    vector,
+)
 
 MAX_STEP = 0.45  # s; a longer gap between measurements is crossed in parts
 DISTURBANCE_FADING = 3.0  # s; what lasts longer is an offset
@@ -60,6 +77,7 @@ class KalmanFilters:
             linkage=angle,
             settled=turn,
             disturbance=zero,
+            drift=zero,
             yaw_bias=self.states[:, YAW_BIAS],
         )
         unit = turn_per_acceleration(self._wheelbase, measurement.speed)
@@ -79,10 +97,10 @@ class KalmanFilters:
         self._innovations = self._innovations[rows]
         self.process_noise.select(rows)
 
-    def mean(self, weights: Array) -> tuple[Motion, Model]:
-        """The weighted mean of the filters, in the road's frame."""
-        state, origin = (weights @ self.states).tolist(), self.origin
-        x, y = along_and_across(state[X], state[Y], -origin.yaw)
+    def in_road_frame(self, row: Array) -> tuple[Motion, Model]:
+        """One filter's states, or a mean of them."""
+        state, origin = row.tolist(), self.origin
+        x, y = along_and_across(state[X], state[Y] - state[DRIFT], -origin.yaw)
         return Motion(origin.x + x, origin.y + y, origin.yaw + state[YAW], *state[TURN:MOTION]), Model(*state[MOTION:])
 
     def turning(self, row: int) -> float:
@@ -94,25 +112,26 @@ class KalmanFilters:
         return abs(self.states.item(row, DISTURBANCE)) / turn_per_acceleration(self._wheelbase, self.speed.speed)
 
     def update(
-        self, measurement: Measurement, history: CommandHistory, learning: Array, best: int, bounds: Bounds
+        self, measurement: Measurement, history: CommandHistory, road: float, learning: Array, best: int, bounds: Bounds
     ) -> Array:
         """Move on to a measurement, and give each filter's log-likelihood of it.
 
         `learning` has a row for each filter, with 1 for each state of its model that is learned, and 0 for one that is
-        held. The filter `best` judges the measurement noise.
+        held. The filter `best` judges the measurement noise. `road` is the angle that another driver would steer.
         """
         dt, (before, self.origin) = measurement.time - self.origin.time, (self.origin, measurement)
         self._rate_check.update(before, measurement)
         distrust = NO_YAW_RATE if measurement.yaw_rate is None else self._rate_check.deviation
 
-        jacobians = self._predict(before, measurement, history)
+        jacobians = self._predict(before, measurement, history, road)
         jacobians[:, :MOTION, MOTION:] *= learning[:, None]
         speed = self.speed.speed
         load = speed**2 * self.states.item(best, TURN) / self._wheelbase
         noise = self.process_noise.per_second(
             self._wheelbase, speed, load, learning[:, REAR - MOTION], by_yaw_rate=distrust < GOOD_YAW_RATE
         )
-        self.covariances = jacobians @ self.covariances @ jacobians.transpose(0, 2, 1).copy() + noise * dt
+        noise = noise * dt + DRIFT_NOISE * self._measurement_noise.drift
+        self.covariances = jacobians @ self.covariances @ jacobians.transpose(0, 2, 1).copy() + noise
 
         rate_per_turn = math.copysign(max(abs(speed), CRAWL), speed) / self._wheelbase
         units, variances = np.array([1.0, 1.0, 1.0, rate_per_turn]), self._measurement_noise.variances.copy()
@@ -125,9 +144,11 @@ class KalmanFilters:
         change = (innovations[best] - self._innovations[best]) * units
         self._measurement_noise.update(change, dt, has_yaw_rate=measurement.yaw_rate is not None)
         self._innovations = innovations
-        return self._correct(innovations, variances / units**2, bounds)
+        likelihoods = self._correct(innovations, variances / units**2, bounds)
+        self._measurement_noise.adapt_colour(self.process_noise.products.item(best, Y))
+        return likelihoods
 
-    def _predict(self, before: Measurement, after: Measurement, history: CommandHistory) -> Array:
+    def _predict(self, before: Measurement, after: Measurement, history: CommandHistory, road: float) -> Array:
         """Move the states from one measurement's time and frame to the next one's, and give the Jacobians."""
         dt, first_speed = after.time - before.time, self.speed.speed
         self.speed.update(after.speed, dt)
@@ -138,13 +159,16 @@ class KalmanFilters:
         for part in range(parts):
             speed = first_speed + (self.speed.speed - first_speed) * (part + 0.5) / parts
             command = history.ramp(before.time + dt * part / parts - model.delay, dt / parts) * self._response[:, None]
+            command[:, IGNORING] = road
             motion = advance(motion, model, self._wheelbase, speed, self.speed.acceleration, dt / parts, command)
 
         ahead, aside = along_and_across(after.x - before.x, after.y - before.y, before.yaw)
         turned = angle_between(before.yaw, after.yaw)
         x, y = along_and_across(motion.x - ahead, motion.y - aside, turned)
         faded = motion.disturbance * math.exp(-dt / DISTURBANCE_FADING)
-        nudged[:MOTION] = motion._replace(x=x, y=y, yaw=motion.yaw - turned, disturbance=faded)
+        drift = motion.drift * math.exp(-dt / DRIFT_TIME)
+        y += drift - motion.drift
+        nudged[:MOTION] = motion._replace(x=x, y=y, yaw=motion.yaw - turned, disturbance=faded, drift=drift)
 
         moved = nudged.transpose(1, 0, 2)
         self.states = moved[:, :, 0].copy()

@@ -1,16 +1,26 @@
 """How far the odometry and the model can be believed. Covariances are seldom filled in, so both are measured."""
 
+import math
+
 import numpy as np
 
-from ....geometry import Array
+from ....geometry import Array, clamp
 from ....values.single_track import turn_per_acceleration
-from .state import MEASURED, SIZE, TURN, covariance, vector
+from .state import MEASURED, SIZE, TURN, Y, covariance, vector
 
 # Standard deviations of x and y in m, of the yaw in rad and of the yaw rate in rad/s. Without the floor, exact odometry
 # would make every error of the model count as evidence.
 FIRST_NOISE = np.array([0.02, 0.02, 0.003, 0.005])
 NOISE_FLOOR = np.array([0.01, 1e-3, 2e-4, 5e-4])
 NOISE_MEMORY = 1.5  # s in which a variance can change by a factor of e
+
+# A filtered pose wanders. Its error is a Gauss-Markov process, which each step renews by a share of the white noise.
+DRIFT_TIME = 1.5  # s over which that error is correlated
+LEAST_COLOUR, MOST_COLOUR = 0.01, 2.0  # that share, for white noise and for a pose that only wanders
+COLOUR_ADAPTATION = 0.2  # of the share's logarithm, for each unit of the product below
+LEAST_DRIFT = 0.004  # m of noise; less is rather the model's own error, and too little to be steered after
+WHITE_PRODUCT = 0.1  # of two normalised innovations in a row; at less, the share falls
+DRIFT_NOISE = covariance(vector(y=1.0, drift=1.0))
 
 # Process noise: standard deviations after one second, while the model fits.
 ALONG_NOISE = 0.03  # share of the speed
@@ -50,6 +60,18 @@ class MeasurementNoise:
 
     def __init__(self) -> None:
         self.variances, self._memory = FIRST_NOISE**2, 0.05
+        self._colour = MOST_COLOUR  # taken for white, a wandering pose would teach a wrong heading
+
+    @property
+    def drift(self) -> float:
+        """The variance that a step adds to the wandering error of the position."""
+        return self._colour * max(self.variances.item(Y) - LEAST_DRIFT**2, 0.0)
+
+    def adapt_colour(self, product: float) -> None:
+        """White noise leaves the position's innovations uncorrelated, and a wandering error does not."""
+        self._colour = clamp(
+            self._colour * math.exp(COLOUR_ADAPTATION * (product - WHITE_PRODUCT)), LEAST_COLOUR, MOST_COLOUR
+        )
 
     def update(self, change: Array, dt: float, *, has_yaw_rate: bool) -> None:
         self._memory = min(self._memory + dt / 2, NOISE_MEMORY)
@@ -63,13 +85,15 @@ class ProcessNoise:
 
     def __init__(self, count: int) -> None:
         self.scales, self._last = np.ones((count, MEASURED)), np.zeros((count, MEASURED))
+        self.products = np.zeros((count, MEASURED))  # of the last two normalised innovations
 
     def select(self, rows: list[int]) -> None:
         self.scales, self._last = self.scales[rows], self._last[rows]
 
     def adapt(self, normalised_innovations: Array) -> None:
         counted = np.minimum(np.maximum(normalised_innovations, -MAX_INNOVATION), MAX_INNOVATION)
-        scales = self.scales * np.exp(ADAPTATION * (counted * self._last - USUAL_PRODUCT))
+        self.products = counted * self._last
+        scales = self.scales * np.exp(ADAPTATION * (self.products - USUAL_PRODUCT))
         self.scales, self._last = np.minimum(np.maximum(scales, 1.0), MAX_SCALE), counted
 
     def per_second(self, wheelbase: float, speed: float, load: float, learning: Array, *, by_yaw_rate: bool) -> Array:
@@ -83,7 +107,7 @@ class ProcessNoise:
             turning * (disturbance * turn_per_acceleration(wheelbase, speed) ** 2),
             turning * (disturbance * SLIP_PER_DISTURBANCE**2),
             yaw,
-            np.sqrt(side),  # more slowly than the position, so that a drifting one is not taken for a heading
+            side,
             (turning - 1) * learning * (abs(load) > LOADED),
         ]
         return np.array(variances).T.dot(_SOURCES).reshape(-1, SIZE, SIZE)

@@ -14,6 +14,7 @@ X, Y, YAW, TURN = range(4)  # the states that are measured, the last by the yaw 
 MEASURED = TURN + 1
 DISTURBANCE, YAW_BIAS, OFFSET, GAIN = (NAMES.index(name) for name in ("disturbance", "yaw_bias", "offset", "gain"))
 DELAY, LOG_LAG, FRONT, REAR = (NAMES.index(name) for name in ("delay", "log_lag", "front", "rear"))
+DRIFT = NAMES.index("drift")
 TYRES = slice(FRONT, REAR + 1)
 SIDED = np.isin(NAMES, [*Motion._fields[Y:], "offset"])  # the states that change sign in a mirror
 
@@ -42,12 +43,14 @@ _TABLE = {
     "linkage": (-2, 2, 1e-6),
     "settled": (-10, 10, 1e-6),
     "disturbance": (-2, 2, 1e-6),
+    "drift": (-math.inf, math.inf, 1e-6),
     "yaw_bias": (-0.8, 0.8, 1e-6),
     "offset": (-0.7, 0.7, 1e-6),
     "play": (0, 0.1, 1e-3),  # this step and the next reach across a corner of the response
     "dead_zone": (0, 0.05, 1e-3),
     "delay": (0, 1, 0.01),
     "log_lag": (log_lag(0.005), log_lag(3), 1e-3),
+    "slew": (0, 1, 1e-4),
     "gain": (0.3, 3, 1e-3),
     "front": (0, 0.1, 1e-5),
     "rear": (0, 0.1, 1e-5),
