@@ -107,7 +107,8 @@ def test_a_bus_grows_but_keeps_a_cars_gaps_and_top_speed():
 
 
 def test_the_f1tenth_preset_sets_all_that_it_had_before_sizes_scaled():
-    assert load_parameters("f1tenth").derived == {"speed.max_reverse_speed", "follow_path.lateral_tolerance"}
+    newer = {"speed.max_reverse_speed", "follow_path.lateral_tolerance", "objects.sight_clearance"}
+    assert load_parameters("f1tenth").derived == newer
 
 
 @pytest.mark.parametrize("wheelbase", [0.05, 0.25, 1.6, 4.2, 15])

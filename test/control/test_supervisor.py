@@ -97,7 +97,9 @@ def test_a_plain_tuple_for_a_sample_is_a_stop_that_the_next_sample_clears():
 @pytest.mark.parametrize("broken", [{"vx": math.nan}, {"vx": None}, {"length": "long"}, {"tag": None}])
 def test_one_broken_object_does_not_hide_the_others(broken):
     objects = [DetectedObject(1, "Sign", 50, 20)._replace(**broken), DetectedObject(2, "NPCVehicle", 50, 0)]
-    command = following().step(0.0, at(speed=25.0), Detections(0.0, objects))
+    follower = following()
+    for time in (0.0, 0.1):  # hard braking waits for an object's second frame
+        command = follower.step(time, at(time, x=25 * time, speed=25.0), Detections(time, objects))
     assert (command.status.mode, command.status.lead_id, command.brake) == ("fault", 2, 1)
 
 

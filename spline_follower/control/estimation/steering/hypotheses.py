@@ -36,6 +36,7 @@ KINDS: tuple[dict[str, float], ...] = (
     {"delay": 0.1, "log_lag": log_lag(0.7)},
     {"delay": 0.33, "log_lag": log_lag(1.0)},
     {"saturation": 0.025},  # a wet road
+    {"slew": 0.04},  # a power steering whose rate falls with speed
     {"play": 0.01},
     {"play": 0.03},
     {"dead_zone": 0.012},
@@ -43,7 +44,7 @@ KINDS: tuple[dict[str, float], ...] = (
     {"pivot": 0.0, "swing": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
 # The spread that is added for a kind that names one of these.
-WIDER = {"play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4, "swing": 0.4}
+WIDER = {"slew": 0.03, "play": 0.004, "dead_zone": 0.004, "saturation": 0.015, "pivot": 0.4, "swing": 0.4}
 REDOUBT = 0.25  # share of the first covariance that is added, for a kind that has slack
 
 # The rows of the bank. The learner goes on from the last winner; the given model and the kinds follow it.
