@@ -11,7 +11,7 @@ from ...parameters import Parameters
 from ...road.levels import Level
 from ...road.swept_path import Beside, SweptPath
 from ...values.frames import Kind, Table
-from .prediction import SIGNIFICANT, Encounters, predict
+from .prediction import SIGNIFICANT, TINY, Encounters, predict
 
 # Lengths, speeds and times are for a car, and shrink with a smaller vehicle.
 UNLIKELY = 0.25  # a conflict with a lower probability is none
@@ -20,6 +20,7 @@ SLOWER = 0.1  # m/s by which an object counts as slower than a nearer one
 BUMP_CLEARED = 0.2  # wheelbases behind the rear axle at which a bump has been crossed
 CRAWL = 1.0  # m/s at which anything may be passed that we do not touch
 CLEARANCE_TIME = 0.02  # s; our own errors grow with speed, so each m/s more needs this many metres beyond the margin
+SECOND_LOOK = 3.0  # s ahead, from where a clearance gets the whole benefit of the doubt
 
 
 class Conflict(NamedTuple):
@@ -108,10 +109,16 @@ def find_conflicts(tracks: Table, path: SweptPath, level: Level, now: float, rea
     passed = ~is_bump & ~likely & (tracks["existence"] > CERTAIN) & (beside.clearance > 0)
     passed &= far_end > -vehicle.nose - vehicle.rear_overhang
     narrows: list[Narrows] = []
-    for row, place in _narrows(met, beside.clearance, passed, path):
+    for row, place in _narrows(met, beside.clearance + _benefit_of_doubt(tracks, met.gap, path), passed, path):
         if (not narrows or place.speed < narrows[-1].speed) and level.holds(boxes[row], stations[row]):
             narrows.append(place)
     return Conflicts(ahead=ahead, bumps=bumps, narrows=tuple(narrows))
+
+
+def _benefit_of_doubt(tracks: Table, gaps: Array, path: SweptPath) -> Array:
+    """In a noisy row of things, one always seems too close. Those far ahead will be measured again before it counts."""
+    ahead = np.clip(gaps / (SECOND_LOOK * path.parameters.vehicle.time_scale * abs(path.speed) + TINY), 0.0, 1.0)
+    return SIGNIFICANT * tracks["position_deviation"] * ahead * (tracks["box"]["kind"] == Kind.THING)
 
 
 def _narrows(met: Encounters, clearance: Array, passed: Table, path: SweptPath) -> Iterator[tuple[int, Narrows]]:
