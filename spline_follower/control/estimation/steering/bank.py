@@ -35,7 +35,7 @@ from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REA
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
-REFINEMENT = 1.5  # the lead by which the learner does, over the model that it came from
+REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # a challenger whose log-likelihood falls twice this far below the best is reset, to this far below it
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence
@@ -74,6 +74,7 @@ class FilterBank:
         self.has_learned = False  # a challenger has replaced the given model
         self._excitation, self._calm_for, self._has_fitted = Excitation(), CALM, False
         self._posterior, self._scores = self._prior, np.zeros(ROWS)
+        self._trusted = given, self._prior, False  # what was proven when the vehicle last answered us
         self.filters.select(_WOKEN)
         self.filters.states[:, DISTURBANCE] = 0.0
         for row in range(ROWS):
@@ -98,9 +99,12 @@ class FilterBank:
 
     @property
     def driver(self) -> Driver:
+        """A person who follows the same bends can pass for a slow steering, so the doubt outlasts its evidence."""
         scores = self._scores.tolist()
         lead = scores[IGNORING] - max([scores[PROVEN], *scores[LEARNER:]])
-        return Driver.OTHER if lead > PROOF else Driver.FOLLOWER if lead < -PROOF else Driver.UNKNOWN
+        if lead > PROOF:
+            return Driver.OTHER
+        return Driver.FOLLOWER if lead < -PROOF and self._calm_for >= CALM else Driver.UNKNOWN
 
     @property
     def _established(self) -> bool:
@@ -187,7 +191,11 @@ class FilterBank:
         self._calm_for = 0.0 if disturbed else self._calm_for + dt
         if enabled and not misfits[leader]:
             self._judge(leader, weight, learning=learning)
-        if followed and self.driver is Driver.OTHER:  # all that was learned on the way here is of another driver
+        if (driver := self.driver) is Driver.FOLLOWER:
+            self._trusted = self.proven, self._posterior, self.has_learned
+        elif followed and driver is Driver.OTHER:  # all that was learned on the way here is of another driver
+            self.proven, self._posterior, self.has_learned = self._trusted
+            self._restart(PROVEN, scores[PROVEN])
             self.discard_unproven()
         self._restart_the_beaten()
         self._rest_or_wake()

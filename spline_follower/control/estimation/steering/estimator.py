@@ -181,7 +181,9 @@ class SteeringEstimator:
     def _show(self, *, promoted: bool, in_bend: bool) -> None:
         """The response is shown only once it has been proven in a bend, or has come through one."""
         bend_ended, self._in_bend = self._in_bend and not in_bend, in_bend
-        if (promoted or bend_ended) and self._bank.has_learned:
+        if self._bank.driver is Driver.OTHER:
+            self._values = values_of(self._bank.proven)
+        elif (promoted or bend_ended) and self._bank.has_learned:
             proven = values_of(self._bank.proven)
             on_straight = not in_bend and not bend_ended
             self._values = self._values._replace(steering_offset=proven.steering_offset) if on_straight else proven
