@@ -89,7 +89,7 @@ def test_a_lane_change_that_ends_in_the_next_lane_is_no_conflict():
 
 
 def test_the_nearer_something_stands_to_the_lane_the_slower_it_is_passed():
-    narrows = [watch(lambda t, s, y=y: [post(50, y)], 0.5)[-1].conflicts.narrows for y in (1.45, 1.6, 2.5)]
+    narrows = [watch(lambda t, s, y=y: [post(50, y)], 2.5)[-1].conflicts.narrows for y in (1.45, 1.6, 2.5)]
     assert narrows[0][0].speed < narrows[1][0].speed < 15 and narrows[2] == ()
 
 

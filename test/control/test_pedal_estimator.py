@@ -44,7 +44,8 @@ def test_it_learns_from_a_start_that_is_three_times_wrong(true, noise):
     assert model[:2] == pytest.approx(true[:2], rel=0.15, abs=0.08)
     assert model[2:] == pytest.approx(true[2:], abs=0.1)
     assert found[-1].least_brake_gain < true.brake_gain
-    assert found[-100].predicted_speed == pytest.approx(speeds[round(found[-100].time / DT)], abs=0.1)
+    misses = [each.predicted_speed - speeds[round(each.time / DT)] for each in found[750:-100]]
+    assert math.hypot(*misses) / math.sqrt(len(misses)) < 0.1
 
 
 def test_the_brakes_may_be_a_third_as_strong_until_they_have_been_felt():

@@ -31,7 +31,7 @@ def test_a_goal_arrow_routes_while_driving_and_one_off_the_map_is_refused(ros, t
         conversion.fill_pose(goal.pose, x, y, 0, 0)
         goals.publish(goal)
 
-    ros.wait_for(lambda: lanes and goals.get_subscription_count() and odometry, "the nodes")
+    ros.wait_for(lambda: lanes and goals.get_subscription_count() and odometry and statuses, "the nodes")
     ros.wait_for(lambda: odometry[-1].twist.twist.linear.x > 3, "moving off")
     send(500, 500)
     ros.wait_for(lambda: "The goal is refused" in ros.output(publisher), "the refusal")

@@ -34,7 +34,7 @@ MAX_DRAG = 4.0  # m/s^2
 
 # Random walks, as standard deviations after one second or one m/s.
 THROTTLE_DRIFT = 0.1  # of the gain, for each m/s by which the speed changes: gears, and falling power
-TRAVEL_AS_SPEED = 10.0  # s; the throttle's slope differs along its travel, so 1 m/s^2 of that counts as so many m/s
+TRAVEL_AS_SPEED = 5.0  # s; the throttle's slope differs along its travel, so 1 m/s^2 of that counts as so many m/s
 BRAKE_DRIFT = 0.007  # of the gain, for each m/s that is braked away: load and heat
 MODEL_ERROR = 0.047  # m/s, of the speed
 DRAG_DRIFT = 0.07  # m/s^2

@@ -35,7 +35,7 @@ from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REA
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
-REFINEMENT = 5.0  # the lead by which the learner does, over the model that it came from
+REFINEMENT = 2.0  # the lead by which the learner does, over the model that it came from
 FIRST_HANDICAP = 2.0  # of the challengers that start from somewhere else than the given model
 HANDICAP = 15.0  # a challenger whose log-likelihood falls twice this far below the best is reset, to this far below it
 LETTING_GO = 2.0  # 1/s; someone else at the wheel is not believed in for longer than there is evidence

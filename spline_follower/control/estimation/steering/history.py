@@ -29,7 +29,7 @@ class CommandHistory:
             self._times[:half], self._integrals[:half] = self._times[half:], self._integrals[half:]
 
     def mean(self, start: float, duration: float) -> float:
-        first, last = self._integrals_at((start, start + duration)).tolist()
+        first, last = self._integrals_at(np.array((start, start + duration))).tolist()
         return float(last - first) / duration
 
     def ramp(self, start: Real, duration: float) -> Array:
@@ -37,6 +37,6 @@ class CommandHistory:
         moments = np.add.outer((0.0, duration / 2, duration), start)
         return (_TO_RAMP.dot(self._integrals_at(moments).reshape(3, -1)) / duration).reshape(2, *moments.shape[1:])
 
-    def _integrals_at(self, moments: Real) -> Array:
+    def _integrals_at(self, moments: Array) -> Array:
         self._times[self._count], self._integrals[self._count] = self._time + LONG, self._integral + self.angle * LONG
         return np.interp(moments, self._times[: self._count + 1], self._integrals[: self._count + 1])

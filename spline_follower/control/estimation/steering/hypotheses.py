@@ -15,7 +15,7 @@ SPREAD = Model(
     dead_zone=0.002,
     delay=0.07,
     log_lag=0.35,
-    slew=0.004,
+    slew=0.002,
     gain=0.15,
     front=0.0015,
     rear=0.0015,
@@ -57,9 +57,10 @@ WET = GIVEN + 1 + KINDS.index({"saturation": 0.025})  # it starts as far behind,
 
 
 def first_covariance(wheelbase: float) -> Array:
-    """Of a model that has not been driven. Understeer counts against the wheelbase, so a short vehicle has less."""
-    axle = SPREAD.front * math.sqrt(min(wheelbase / CAR_WHEELBASE, 1.0))
-    return np.diag(np.square(SPREAD._replace(front=axle, rear=axle))) + TYRE_SPREAD
+    """Of a model that has not been driven. A short vehicle has less understeer, and turns with more jerk."""
+    scale = min(wheelbase / CAR_WHEELBASE, 1.0)
+    axle = SPREAD.front * math.sqrt(scale)
+    return np.diag(np.square(SPREAD._replace(front=axle, rear=axle, slew=SPREAD.slew * scale))) + TYRE_SPREAD
 
 
 def is_other_vehicle(row: int) -> bool:

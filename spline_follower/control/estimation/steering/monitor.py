@@ -17,7 +17,7 @@ MEMORY = 1.0  # s for which an error of the predicted yaw counts, and after whic
 LEAST_SPEED = 3.0  # m/s; an error of the yaw counts as the sideways speed that it gives at no less than this
 MARGIN = 3.0  # times the data sheet's squared error, beyond which the learned model's counts against it
 EVIDENCE = 0.005  # (m/s)^2 of that excess, at which the learned model is wrong: 0.07 m/s sideways
-HARM = 0.2  # m from the line; nearer than this, a wrong model does no harm yet and may still be learning
+HARM = 0.1  # m from the line; nearer than this, a wrong model does no harm yet and may still be learning
 PROBATION = 15.0  # s without a failure, after which the learned model is steered by again
 
 
