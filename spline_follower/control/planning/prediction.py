@@ -30,7 +30,7 @@ SPARE_BRAKING = 5.0  # m/s^2 with which we must be able to stop for something th
 CONTACT_MARGIN = 0.5  # of objects.lateral_margin; to come to pass nearer than this counts as a contact
 SIGNIFICANT = 3.0  # standard deviations by which a velocity must stand out of the noise
 BRAKING_DOUBT = 2.0  # standard deviations that are taken off an acceleration
-UNSEEN_BRAKING = 4.0  # times what was shown, at the most
+UNSEEN_BRAKING = 3.0  # times what the last frame added to a braking, to which that may grow while it is missed
 MAX_BRAKING = 10.0  # m/s^2; a steeper one is the detector's, not the object's
 TINY = 1e-6  # stands for 0 in a divisor
 
@@ -113,11 +113,10 @@ def _motion(tracks: Table, beside: Beside) -> _Motion:
     speed = velocity.real * (~crosses | (along > noise))
     inward = toward * velocity.imag * (crosses | (across > noise))
     swerve = toward * (acceleration.imag - beside.curvature * speed**2)  # what follows a bend does not swerve
-    # The next frame settles whether an object has begun to brake. While that is missing, the doubt counts for braking.
-    shown = np.maximum(-acceleration.real, 0.0)
-    braking = np.where(tracks["missed"], np.minimum(shown + doubt, UNSEEN_BRAKING * shown), shown - doubt)
-    braking = np.minimum(np.maximum(braking, 0.0), MAX_BRAKING) * (speed > 0)
-    earlier = np.maximum(-(tracks["earlier_acceleration"] * turn).real, 0.0)
+    # The next frame settles whether an object has begun to brake. While that is missing, the onset is taken to go on.
+    shown, earlier = np.maximum(-acceleration.real, 0.0), np.maximum(-(tracks["earlier_acceleration"] * turn).real, 0.0)
+    unseen = np.minimum(shown + doubt, UNSEEN_BRAKING * np.maximum(shown - earlier, 0.0)) * tracks["missed"]
+    braking = np.minimum(np.maximum(shown - doubt, unseen), MAX_BRAKING) * (speed > 0)
     return _Motion(
         speed=speed,
         inward=inward,
