@@ -16,7 +16,7 @@ def _actions(context: LaunchContext) -> list[Any]:
     playing = plan_playing(given["bag"], given["namespace"], named, float(given["rate"]), with_road=not given["road"])
     launching.set_over_preset(context, playing.parameters)
     player = ExecuteProcess(cmd=playing.command, output="screen", on_exit=Shutdown(reason="the bag has ended"))
-    return [*launching.follower_actions(context, use_sim_time=True, own_arguments=["rate"]), player]
+    return [*launching.follower_actions(context, use_sim_time=True, own_arguments=["rate"], open_loop=True), player]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .control.follower import Follower
     from .control.planning import Cause, Constraint, Scene
+    from .io.knowledge_files import load_knowledge, save_knowledge
     from .io.road_files import load_roads
     from .parameters import ParameterError, Parameters
     from .road.spline import Road, RoadError
@@ -30,7 +31,9 @@ _HOMES = {
     "Scene": ".control.planning",
     "Status": ".values",
     "VehicleState": ".values",
+    "load_knowledge": ".io.knowledge_files",
     "load_roads": ".io.road_files",
+    "save_knowledge": ".io.knowledge_files",
 }
 
 __all__ = [
@@ -47,7 +50,9 @@ __all__ = [
     "Scene",
     "Status",
     "VehicleState",
+    "load_knowledge",
     "load_roads",
+    "save_knowledge",
 ]
 
 

@@ -13,6 +13,7 @@ from ..road.spline import Road
 from ..values import Command, Learned, Limits, Mode, Status, VehicleState
 from ..values.estimate import Sent
 from ..values.freshness import MAX_STAMP, is_number
+from ..values.knowledge import Knowledge
 from ..values.lateral import SteeringCommand
 from ..values.longitudinal import DriveState, Effort, Reference
 from ..values.plan import Decision, Emergency, Plan
@@ -36,10 +37,12 @@ BUG = (
 class Follower:
     """Call `step` at a steady rate. The same calls always give the same commands."""
 
-    def __init__(self, parameters: Parameters | None = None, rules: Iterable[Rule] = ()) -> None:
-        """`rules` are speed rules of the user's own."""
+    def __init__(
+        self, parameters: Parameters | None = None, rules: Iterable[Rule] = (), knowledge: Knowledge | None = None
+    ) -> None:
+        """`rules` are speed rules of the user's own, and `knowledge` is that of an earlier follower of this vehicle."""
         self._parameters = parameters = parameters or Parameters()
-        self._estimator, self._tracker = Estimator(parameters), Tracker(parameters)
+        self._estimator, self._tracker = Estimator(parameters, knowledge), Tracker(parameters)
         self._planner, self._supervisor = Planner(parameters), Supervisor(parameters)
         self._lateral, self._longitudinal = LateralController(parameters), LongitudinalController(parameters)
         self._sensing, self._guard = Sensing(parameters), Guard(parameters)
@@ -60,6 +63,10 @@ class Follower:
     def road(self) -> Road | None:
         """The road in use."""
         return self._road
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return self._estimator.knowledge
 
     def set_parameters(self, parameters: Parameters) -> None:
         """Applies on the next tick."""
@@ -99,6 +106,11 @@ class Follower:
             applied = sent.applied_acceleration if acceleration is None else acceleration
             angle, applied = _as_on_the_wire(steering_angle, applied if is_number(applied) else math.nan)
             self._sent = sent._replace(applied_angle=angle, applied_acceleration=applied)
+
+    def note_overruled(self) -> None:
+        """After a step: the vehicle was sent something else, so learn nothing from what it does."""
+        if self._sent:
+            self._sent = self._sent._replace(obeyed=False)
 
     def step(self, now: float, state: VehicleState | None, detections: Sensed = None, fault: str = "") -> Command:
         """One tick, given the latest inputs. It never raises: bad data commands a stop, and so does a bug of ours.

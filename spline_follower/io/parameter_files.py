@@ -13,7 +13,7 @@ PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml")))
 NODE_NAME = "spline_follower"
 # What `ros2 param dump` writes beside our own parameters.
 OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")  # not every distribution declares all
-_OF_THE_NODE = (*OF_ROS, "wait_for_recorder", "required_sensors")
+_OF_THE_NODE = (*OF_ROS, "wait_for_recorder", "required_sensors", "open_loop")
 _SECTION = "ros__parameters."
 
 

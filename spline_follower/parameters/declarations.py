@@ -203,6 +203,7 @@ class Control:
     odometry_timeout: float = _number(0.5, 0.02, 10, "s", "Odometry older than this stops the vehicle.")
     start_enabled: bool = _other(True, "Drive from the start; false waits for ~/enable.")
     use_pose_covariance: bool = _other(True, "Slow down, and then stop, as the doubt that odometry states grows.")
+    learned_file: str = _other("", "A file in which the node keeps what it learns, and from which it starts.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,7 +235,8 @@ class Declaration(NamedTuple):
         """What the parameter takes, in words."""
         if isinstance(self.default, float):
             return f"a number from {self.low:g} to {self.high:g} {self.unit}".rstrip()
-        return {bool: "true or false", str: "a word", tuple: "a list of words"}[type(self.default)]
+        word = "a word" if self.default else "a path, or nothing"
+        return {bool: "true or false", str: word, tuple: "a list of words"}[type(self.default)]
 
     def checked(self, value: Any) -> Any:
         """The value in this parameter's own type, or a ParameterError that says what it takes."""
@@ -246,7 +248,7 @@ class Declaration(NamedTuple):
             words = [] if value is None else [value] if isinstance(value, str) else value
             if isinstance(words, list | tuple) and all(isinstance(word, str) for word in words):
                 return tuple(word for word in words if word)
-        elif type(value) is type(self.default) and value != "":
+        elif type(value) is type(self.default) and (value != "" or self.default == ""):
             return value
         raise ParameterError(f"{self.name} must be {self.allowed}, not {reprlib.repr(value)}")
 

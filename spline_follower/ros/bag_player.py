@@ -66,9 +66,10 @@ def _first_parameters(bag: Bag, topic: str | None) -> dict[str, Any]:
     if topic is None or bag.types[topic] != messages.SETTINGS:
         return {}
     settings = parse_settings(bag.decoder(topic)(bag.first(topic, 1)[0][2]).data)
-    # The player cannot call ~/enable.
+    # The player cannot call ~/enable, and the file of learned values is on the vehicle.
     names = settings["parameters"].keys() & DECLARATIONS.keys() - {
         "control.start_enabled",
+        "control.learned_file",
         *settings.get("derived", ()),
     }
     return {name: DECLARATIONS[name].checked(settings["parameters"][name]) for name in sorted(names)}

@@ -10,16 +10,19 @@ import time
 from ackermann_msgs.msg import AckermannDriveStamped
 from std_srvs.srv import SetBool
 
+from ..io.knowledge_files import load_knowledge
 from ..io.parameter_files import to_yaml
 from ..msg import PedalCommand
-from ..parameters import Parameters
+from ..parameters import ParameterError, Parameters
 from ..runtime import conversion
 from ..runtime.goal import Ending
 from ..runtime.pipeline import Pipeline, with_status
 from ..runtime.rules import load_rules
 from ..runtime.settings import Halt, Settings
 from ..values import Command, Mode
+from .applied import AppliedCommands
 from .graph import GraphMonitor
+from .learned_file import LearnedFile
 from .markers import Markers
 from .node import WATCH_PERIOD, flush, run
 from .recording import NO_RECORDER, Recording
@@ -44,7 +47,12 @@ class FollowerNode(TunedNode):
         super().__init__("spline_follower")
         self.refuse_files_for_other_nodes()
         self._transforms = Transforms(self)
-        settings = Settings(self.parameters, enabled=self.parameters.control.start_enabled)
+        control, self._applied = self.parameters.control, AppliedCommands(self)
+        knowledge = load_knowledge(control.learned_file, self.parameters.vehicle) if control.learned_file else None
+        self._learned_file = LearnedFile(
+            "" if self._applied.is_open_loop else control.learned_file, self.parameters.vehicle
+        )
+        settings = Settings(self.parameters, enabled=control.start_enabled, knowledge=knowledge)
         self._pipeline = pipeline = Pipeline(settings, self._transforms.lookup)
         self._now, self._ticked_at, self._watches = 0, time.monotonic(), 0
 
@@ -70,8 +78,9 @@ class FollowerNode(TunedNode):
         self._sensors.deliver(conversion.seconds(now), with_odometry=not self._recording.awaited)
         self._deliver_roads()
         settings, wiring = self._pipeline.settings, self._graph.wiring()
-        if settings.halt or settings.wiring != wiring:
-            self._apply(settings._replace(wiring=wiring, halt=None))
+        obeyed = self._applied.are_ours(conversion.seconds(now))
+        if settings.halt or settings.wiring != wiring or settings.obeyed != obeyed:
+            self._apply(settings._replace(wiring=wiring, obeyed=obeyed, halt=None))
         command = self._pipeline.step(conversion.seconds(now))
         awaited = self._recording.awaited
         self._send(with_status(command, reason=NO_RECORDER) if awaited else self._graph.explained(command))
@@ -95,11 +104,13 @@ class FollowerNode(TunedNode):
         conversion.fill_drive(self._drive_message.drive, command)
         self._drive.publish(self._drive_message)
         self._graph.note_sent(now)
+        self._applied.note_sent(conversion.seconds(now), command)
         if self._pedals.get_subscription_count():
             self._pedal_message.header = self._drive_message.header
             conversion.fill_pedals(self._pedal_message, command, self.parameters)
             self._pedals.publish(self._pedal_message)
         warnings = self._parameter_warnings + pipeline.roads.warnings + self._graph.warnings
+        warnings += self._learned_file.warnings
         if self._goals:
             self._goals.update(now, command.status)
             warnings += self._goals.warnings
@@ -115,6 +126,8 @@ class FollowerNode(TunedNode):
     def check_parameters(self, parameters: Parameters) -> None:
         if parameters.speed.rules != self.parameters.speed.rules:
             load_rules(parameters)
+        if parameters.control.learned_file != self.parameters.control.learned_file:
+            raise ParameterError("control.learned_file is read at the start; give it when you launch")
 
     def parameters_changed(self) -> None:
         self._apply(self._pipeline.settings._replace(parameters=self.parameters))
@@ -134,6 +147,8 @@ class FollowerNode(TunedNode):
             self._roads.look_for_latched()
         if on_the_second:
             self._graph.check()
+            self._applied.look_for_publisher()
+            self._learned_file.offer(self._pipeline.follower.knowledge)
             self._reporter.diagnose()
 
     def finish(self) -> None:
@@ -141,6 +156,7 @@ class FollowerNode(TunedNode):
         if self._goals:
             self._goals.end(Ending("UNKNOWN", SHUT_DOWN))
         flush(self._drive, self._pedals)
+        self._learned_file.close(self._pipeline.follower.knowledge)
         learned = {f"vehicle.{name}": float(f"{value:.4g}") for name, value in stop.status.learned._asdict().items()}
         self.get_logger().info(f"Learned so far; give this as a parameter file to start from it:\n{to_yaml(learned)}")
 

@@ -30,6 +30,7 @@ TOPICS = {
     **{name: name for name in SENSORS},
     "drive": "drive",
     "pedals": "pedals",
+    "applied": "applied",
 }
 
 
@@ -179,13 +180,17 @@ def map_actions(context: LaunchContext, use_sim_time: bool, lights: bool = True)
     return [node(context, "map_adapter", {**tuning(context), **road, "use_sim_time": use_sim_time, "lights": lights})]
 
 
-def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = ()) -> list[Any]:
+def follower_actions(
+    context: LaunchContext, use_sim_time: bool, own_arguments: Iterable[str] = (), open_loop: bool = False
+) -> list[Any]:
     """The follower and, as the arguments ask, the road publisher, the recorder and RViz.
 
     `own_arguments` are those of the launch file that share a name with the second half of a parameter's.
     """
     given = context.launch_configurations
     own: dict[str, Any] = {"use_sim_time": use_sim_time, "wait_for_recorder": bool(given["record"])}
+    if open_loop:
+        own["open_loop"] = True
     if named := [name for name in SENSORS if given.get(name, "") not in ("", UNUSED)]:
         own["required_sensors"] = ",".join(named)
     if any(SENSORS[name].watches for name in named):
@@ -200,7 +205,9 @@ def follower_actions(context: LaunchContext, use_sim_time: bool, own_arguments: 
         actions.append(node(context, "road_publisher", road_parameters(context)))
     if given["record"]:
         ours = "status", "status/learned", "settings", "inputs", *(f"inputs/{name}" for name in SENSORS)
-        topics = [*_topics(context, "follower").values(), *(f"{PACKAGE}/{topic}" for topic in ours)]
+        # `applied` has the type of `drive`, so replay could not tell the two apart. Its verdict is in the settings.
+        wired = [topic for usual, topic in _topics(context, "follower").items() if usual != "applied"]
+        topics = [*wired, *(f"{PACKAGE}/{topic}" for topic in ours)]
         outer = given.get("ros_namespace", "")
         space = given["namespace"] if given["namespace"].startswith("/") else f"{outer}/{given['namespace']}"
         full = [topic if topic.startswith("/") else f"{space.rstrip('/')}/{topic}" for topic in topics]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..control.follower import BUG, LOG, Follower
 from ..values import Command, DetectedObject, Detections, Limits, Mode, VehicleState, reasons
+from ..values.knowledge import data_sheet
 from .conversion import NEVER, Sample, stamp_nanoseconds, timed
 from .frames import quiet
 from .known_roads import BuiltRoad, KnownRoads
@@ -96,6 +97,8 @@ class Pipeline:
         if is_blind := bool(detections) and not any(SENSORS[name].watches for name in detections):
             detections = self._unwatched(detections)
         command = self.follower.step(now, self.state, detections, fault)
+        if not self.settings.obeyed:
+            self.follower.note_overruled()
         if command.status.mode == Mode.WAITING and self.roads.warnings and not self.roads.offered:
             command = with_status(command, reason=self.roads.warnings[-1])
         elif command.status.mode == Mode.DRIVING and is_blind:
@@ -104,7 +107,9 @@ class Pipeline:
         return command
 
     def _new_follower(self) -> Follower:
-        follower = make_follower(self.settings.parameters)
+        parameters, knowledge = self.settings.parameters, self.settings.knowledge
+        is_of_this_vehicle = knowledge and knowledge.data_sheet == data_sheet(parameters.vehicle)
+        follower = make_follower(parameters, knowledge if is_of_this_vehicle else None)
         follower.set_enabled(self.settings.enabled)
         follower.set_roads(self.roads.offered)
         return follower

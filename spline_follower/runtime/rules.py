@@ -6,6 +6,7 @@ from typing import Any
 
 from ..control.follower import Follower
 from ..parameters import ParameterError, Parameters
+from ..values.knowledge import Knowledge
 
 GROUP = "spline_follower.rules"
 
@@ -15,9 +16,9 @@ def load_rules(parameters: Parameters) -> list[Callable[..., Any]]:
     return [_load(name) for name in dict.fromkeys(parameters.speed.rules)]
 
 
-def make_follower(parameters: Parameters) -> Follower:
+def make_follower(parameters: Parameters, knowledge: Knowledge | None = None) -> Follower:
     """With the rules that its parameters name."""
-    return Follower(parameters, rules=load_rules(parameters))
+    return Follower(parameters, rules=load_rules(parameters), knowledge=knowledge)
 
 
 def _load(name: str) -> Callable[..., Any]:

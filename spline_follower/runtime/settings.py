@@ -6,7 +6,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..io.bag_messages import sensor_topics
+from ..io.knowledge_files import from_document, to_document
 from ..parameters import Parameters
+from ..values.knowledge import Knowledge
 
 
 class Wiring(NamedTuple):
@@ -42,6 +44,8 @@ class Settings(NamedTuple):
     enable_calls: int = 0  # counted, since enabling clears a fault even when the follower is enabled already
     wiring: Wiring = Wiring()
     halt: Halt | None = None
+    obeyed: bool = True  # False while the vehicle is known to be sent other commands
+    knowledge: Knowledge | None = None  # from which the follower started
 
     def with_enabled(self, enabled: bool) -> "Settings":
         return self._replace(enabled=enabled, enable_calls=self.enable_calls + 1)
@@ -54,6 +58,8 @@ class Settings(NamedTuple):
                 "enable_calls": self.enable_calls,
                 "wiring": self.wiring.as_mapping(),
                 "halt": self.halt and self.halt._asdict(),
+                "obeyed": self.obeyed,
+                "knowledge": self.knowledge and to_document(self.knowledge),
                 "parameters": self.parameters.as_mapping(),
                 "derived": sorted(self.parameters.derived),
                 **more,
@@ -62,11 +68,13 @@ class Settings(NamedTuple):
 
     def updated(self, document: Mapping[str, Any], parameters: Parameters, is_repeat: bool) -> "Settings":
         """From a parsed message. Version 0.1 had no count of calls, and repeated its message on each."""
-        wiring, halt = document["wiring"], document.get("halt")
+        wiring, halt, knowledge = document["wiring"], document.get("halt"), document.get("knowledge")
         return Settings(
             parameters=parameters,
             enabled=bool(document["enabled"]),
             enable_calls=int(document.get("enable_calls", self.enable_calls + is_repeat)),
             wiring=Wiring.from_mapping(wiring),
             halt=Halt(mode=str(halt["mode"]), reason=str(halt["reason"])) if halt else None,
+            obeyed=bool(document.get("obeyed", True)),
+            knowledge=from_document(knowledge) if knowledge else None,
         )

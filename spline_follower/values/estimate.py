@@ -18,6 +18,7 @@ class Sent(NamedTuple):
     effort: Effort
     applied_acceleration: float  # likewise; NaN if that is not known
     mode: str
+    obeyed: bool = True  # False if the vehicle is known to have been sent something else
 
 
 class OdometryHealth(NamedTuple):

@@ -165,5 +165,6 @@ def test_the_parameter_has_its_effect(name, one, other, measure):
 def test_no_parameter_is_left_out():
     elsewhere = {"debug.log_commands", "vehicle.steering_step", *(f"vehicle.{name}" for name in SteeringValues._fields)}
     elsewhere |= {"speed.max_reverse_speed", "debug.view_frame", "speed.rules", "objects.nan_is_clear"}
+    elsewhere |= {"control.learned_file"}
     ours = {name for name in DECLARATIONS if not name.startswith(("steering.", "follow_path."))} - elsewhere
     assert {effect[0] for effect in EFFECTS} == ours

@@ -53,10 +53,10 @@ class Sensor:
 class Trip:
     """A follower in a world. `go` drives on, and gives the record of that stretch."""
 
-    def __init__(self, road, settings=None, *, preset="car", sensor=None, actors=(), **conditions):
+    def __init__(self, road, settings=None, *, preset="car", sensor=None, actors=(), knowledge=None, **conditions):
         self.parameters = load_parameters(preset, settings=settings)
         self.world = World([road], actors, self.parameters, Conditions(**conditions))
-        self.follower, self.sensor, self.commands = Follower(self.parameters), sensor, []
+        self.follower, self.sensor, self.commands = Follower(self.parameters, knowledge=knowledge), sensor, []
         self.follower.set_roads([road])
         if sensor:
             sensor(self.world.truth())

@@ -10,6 +10,7 @@ from ...parameters import Parameters
 from ...values import Mode, VehicleState
 from ...values.estimate import Estimate, OdometryHealth, Sent, along_travel
 from ...values.freshness import Watchdog
+from ...values.knowledge import Knowledge, data_sheet
 from ...values.lateral import LateralEstimate
 from ...values.route import Progress, Route
 from .lock import LockMonitor
@@ -29,12 +30,14 @@ UNSOUND = "Stopped because odometry holds NaN or an impossible value; driving re
 class Estimator:
     """Each sample of odometry is checked as it comes. The steering is estimated for each measurement."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, known: Knowledge | None = None) -> None:
+        if known:
+            known.check_for(parameters.vehicle)
         self._parameters = parameters
         self._watchdog = Watchdog(name="odometry", parameter="control.odometry_timeout", unsound=UNSOUND)
         self._odometry = OdometryCheck(parameters)
-        self._steering = SteeringEstimator(parameters)
-        self._pedals = self._forward_pedals = PedalEstimator(parameters)
+        self._steering = SteeringEstimator(parameters, known.steering if known else None)
+        self._pedals = self._forward_pedals = PedalEstimator(parameters, known.pedals if known else None)
         self._lock = LockMonitor(parameters)
         self._reverse = False
         self._sampler = Sampler(parameters.vehicle)
@@ -46,6 +49,11 @@ class Estimator:
         self._health = OdometryHealth()
         self._jumped_off_road = False
         self._undo_jump: tuple[VehicleState, VehicleState] | None = None  # from and to, until the vehicle rests
+
+    @property
+    def knowledge(self) -> Knowledge:
+        sheet = data_sheet(self._parameters.vehicle)
+        return Knowledge(data_sheet=sheet, pedals=self._forward_pedals.knowledge, steering=self._steering.knowledge)
 
     def configure(self, parameters: Parameters) -> None:
         self._parameters = parameters
@@ -188,7 +196,7 @@ class Estimator:
         self._health = self._odometry.review(now, lateral.yaw_bias)
         if self._health.wrong_heading:
             self._steering.doubt_yaw_bias()
-        if sent is None or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
+        if sent is None or not sent.obeyed or sent.mode not in (Mode.DRIVING, Mode.EMERGENCY):
             self._lock.restart()
         else:
             self._lock.review(now, state, sent.applied_angle, lateral)

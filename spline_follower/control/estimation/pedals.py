@@ -49,6 +49,11 @@ class PedalEstimator:
         self._trusted, self._driver = self._filter.model, Driver.UNKNOWN  # the last who was shown to drive
         self.restart()
 
+    @property
+    def knowledge(self) -> PedalModel:
+        """What had been learned when the vehicle last answered us."""
+        return self._trusted
+
     def restart(self) -> None:
         """Time or the vehicle has jumped. What was learned stays."""
         self._history = PedalHistory()
@@ -120,7 +125,7 @@ class PedalEstimator:
             self._history = PedalHistory()  # someone else may have been driving
             self._stepped = None
         self._mode = sent.mode
-        unknown = math.isnan(sent.applied_acceleration)
+        unknown = not sent.obeyed or math.isnan(sent.applied_acceleration)
         self._history.record(sent.time, sent.effort.acceleration if unknown else sent.applied_acceleration)
         if unknown or sent.effort.state in (DriveState.HOLD, DriveState.STOPPING):
             self._obeyed_since = now

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....geometry import Array
+from ....values.knowledge import ProvenSteering
 from ....values.lateral import Driver
 from ....values.single_track import Model, Motion
 from ..sampler import Measurement
@@ -31,7 +32,7 @@ from .hypotheses import (
     start_of_kind,
 )
 from .kalman import KalmanFilters
-from .state import DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
+from .state import BOUNDS, DELAY, DISTURBANCE, FRONT, GAIN, LOG_LAG, MOTION, OFFSET, REAR, TYRES, YAW, Y
 
 # Scores are log-likelihoods, less that of the leader.
 PROOF = 10.0  # the lead by which a hypothesis wins
@@ -80,6 +81,23 @@ class FilterBank:
         for row in range(ROWS):
             self._restart(row, 0.0 if row <= LEARNER else -FIRST_HANDICAP)
         self._scores[[*RARE, WET]] = -PROOF
+
+    @property
+    def knowledge(self) -> ProvenSteering | None:
+        """What was proven when the vehicle last answered us."""
+        model, posterior, has_learned = self._trusted
+        return ProvenSteering(model=model, covariance=tuple(map(tuple, posterior.tolist()))) if has_learned else None
+
+    def resume(self, steering: ProvenSteering) -> None:
+        """Go on from an earlier drive. The vehicle may have changed since, so the challengers start as on a first one.
+
+        The given model stays the one to fall back on.
+        """
+        given = self.given
+        self.start_from(Model(*np.clip(steering.model, BOUNDS.lowest[MOTION:], BOUNDS.highest[MOTION:]).tolist()))
+        self.given, self._posterior, self.has_learned = given, np.array(steering.covariance), True
+        self._trusted = self.proven, self._posterior, True
+        self._restart(LEARNER, 0.0)
 
     def fall_back(self) -> None:
         """Forget all that was learned but the offset, without which the command would step."""

@@ -6,6 +6,7 @@ from ....geometry import clamp
 from ....parameters import Parameters, Vehicle
 from ....values import Mode, VehicleState
 from ....values.estimate import Sent
+from ....values.knowledge import ProvenSteering
 from ....values.lateral import Driver, LateralEstimate, Prediction, SteeringValues
 from ....values.single_track import Model, Motion, advance, log_lag, turn_per_acceleration, within
 from ..sampler import Measurement
@@ -71,13 +72,20 @@ class SteeringEstimator:
 
     estimate: LateralEstimate
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, known: ProvenSteering | None = None) -> None:
         self._parameters, self._values = parameters, given_values(parameters.vehicle)
         self._bank = FilterBank(parameters.vehicle.wheelbase, model_of(self._values, parameters.grip))
+        if known:
+            self._bank.resume(known)
+            self._values = values_of(self._bank.proven)
         self._history = CommandHistory(0.0, 0.0)
         self._monitor = ModelMonitor()
         self._saturation = 0.0  # of the last estimate
         self.restart()
+
+    @property
+    def knowledge(self) -> ProvenSteering | None:
+        return self._bank.knowledge
 
     def configure(self, parameters: Parameters) -> None:
         """A changed starting value replaces the learned one."""
@@ -162,7 +170,7 @@ class SteeringEstimator:
             weight = 0.0
         else:
             weight = 1.0 if in_bend else STRAIGHT_WEIGHT
-        enabled = sent is not None and sent.mode != Mode.DISABLED
+        enabled = sent is not None and sent.obeyed and sent.mode != Mode.DISABLED
         bank.update(
             measurement,
             self._history,

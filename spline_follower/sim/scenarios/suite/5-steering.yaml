@@ -72,6 +72,6 @@ scenarios:
     events: [{at: 4, pose_shift: 8}, {at: 10, pose_shift: -8}, {at: 12, enabled: true}]
     expect:
       - {of: error, max: 0.3, before: 12}
-      - {of: reason, says: ~/enable, after: 4.3, before: 11.9}  # for 0.25 s, it may be one bad fix
+      - {of: reason, says: ~/enable, after: 4.9, before: 11.9}  # for 0.25 s, at any size, it may be one bad fix
       - {of: speed, max: 0.01, after: 9, before: 12}
       - {of: speed, min: 2, when: finally}
