@@ -99,6 +99,11 @@ def test_a_vehicle_across_a_level_crossing_of_our_own_road_counts():
     assert seen(car(45, 0.5, yaw=-math.pi / 2), follower=following(road)).gap == pytest.approx(45 - 0.9 - 3.6, abs=0.1)
 
 
+@pytest.mark.parametrize(("x", "counts"), [(1.35, False), (4.2, False), (5.5, True)])
+def test_our_own_box_is_left_out_though_a_late_pose_shifts_it_but_a_car_at_the_bumper_is_not(x, counts):
+    assert (seen(car(x)).gap is not None) == counts
+
+
 def test_while_joining_what_lies_ahead_of_the_bonnet_counts():
     assert seen(car(10, 10), y=10.0, speed=2.0).limit == "following"
 

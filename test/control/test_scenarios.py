@@ -16,7 +16,7 @@ from spline_follower.sim.world import Conditions
 from spline_follower.tools.cli import main
 from spline_follower.tools.workers import on_all_cores
 
-ONCE_FAILED = {"sound": (3000822, 4003610, 4004877), "flawed": (49,)}
+ONCE_FAILED = {"sound": (3000822, 4003610, 4004877), "flawed": (49, 7000225)}
 
 
 def scenarios(capsys, *words):
@@ -161,6 +161,7 @@ def test_doubt_never_means_go(seed):
 def test_episodes_that_once_failed(kind, seed):
     verdict = episodes.judge(episodes.KINDS[kind](seed))
     assert not (verdict.avoidable_contact or verdict.phantom_braking or verdict.fast_bump or verdict.left_lane)
+    assert not verdict.guarded
 
 
 class _Blind(Follower):
