@@ -64,6 +64,27 @@ def test_a_reported_velocity_that_agrees_shows_braking_within_two_frames():
     assert max(decelerations[:21]) < 1e-6 and all(5 < value < 6.5 for value in decelerations[22:])
 
 
+@pytest.mark.parametrize(
+    ("tag", "tree_x", "tree_height", "moves"),
+    [("", 15, 2.0, False), ("", -15, 2.0, True), ("", 15, 1.4, True), ("Pedestrian", 15, 2.0, True)],
+)
+def test_a_cluster_that_slides_in_a_shadow_does_not_move(tag, tree_x, tree_height, moves):
+    def see(time, station):
+        return [thing(tree_x, 4, "", 4, 4, height=tree_height), post(30, 12 - 3 * time, tag, height=1.8)]
+
+    boxes = watch(see, 1.5, speed=0.0)[-1].tracks.objects["box"]
+    assert abs(boxes["velocity"]).max() == pytest.approx(3 * moves, abs=0.3)
+
+
+def test_a_cluster_that_has_moved_in_the_open_is_followed_into_a_shadow():
+    def see(time, station):
+        way = 3 * time - max(time - 2.2, 0)
+        return [thing(15, 4, "", 4, 4, height=2.0), post(30, 19 - way, "", height=1.8)]
+
+    boxes = watch(see, 4, speed=0.0)[-1].tracks.objects["box"]
+    assert abs(boxes["velocity"]).max() == pytest.approx(2, abs=0.3)
+
+
 def test_a_noisy_standing_object_has_no_speed():
     gauss = random.Random(2).gauss
     results = watch(lambda t, s: [thing(gauss(30, 0.2), gauss(0, 0.2), vx=gauss(0, 0.3))], 30, speed=0.0)

@@ -16,6 +16,7 @@ from ...values.frames import BOX, Frame, Kind, Table, joined, where
 from ...values.tracks import TRACK
 from . import imm, noise
 from .association import associate, score_log_odds
+from .shadows import is_partly_hidden
 
 # Lengths and times are those for a car.
 NEW_EXISTENCE = 0.6  # of an object that one frame has shown, if the detector gives no score
@@ -86,7 +87,7 @@ class SensorObjects:
             matches = associate(rows, boxes, expit(rows["log_odds"]), self._scale)
             missed, new = np.ones(len(rows), bool), np.ones(len(boxes), bool)
             missed[matches.tracks] = new[matches.boxes] = False
-            seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence)
+            seen = self._hit(rows[matches.tracks], boxes[matches.boxes], matches.evidence, frame)
             known, boxes = (seen, _missed(where(rows, missed))), where(boxes, new)
         is_wall = boxes["kind"] == Kind.WALL
         self.rows = joined(*known, self._started(where(boxes, ~is_wall), frame))
@@ -149,7 +150,7 @@ class SensorObjects:
             rows["first_position"], rows["first_viewpoint"] = position, frame.viewpoint
         return rows
 
-    def _hit(self, rows: Table, boxes: Table, evidence: Array) -> Table:
+    def _hit(self, rows: Table, boxes: Table, evidence: Array, frame: Frame) -> Table:
         if not len(rows):
             return rows
         known, time_scale = rows["box"], self._vehicle.time_scale
@@ -161,6 +162,9 @@ class SensorObjects:
         longer, wider = boxes["length"] - known["length"], boxes["width"] - known["width"]
         resized = abs(longer) + abs(wider)
         shifted = np.where(resized > SIZE_NOISE * self._scale, (resized / 2) ** 2, 0.0)
+        # What is not known to move must be seen in the open, before a step of its box counts as a velocity.
+        doubted = is_partly_hidden(boxes, frame) & ~(rows["established"] & (rows["modes"][:, imm.STANDING] < 0.5))
+        shifted += doubted * (SIGNIFICANT * abs(boxes["position"] - known["position"])) ** 2
         rows["covariances"][:, :, imm.POSITION, imm.POSITION] += shifted[:, None]
         imm.correct(rows, imm.POSITION, boxes["position"], rows["noise"][:, 0])
         if believed.any():
