@@ -17,7 +17,7 @@ from spline_follower.tools.scenarios import INTERFACES
 from spline_follower.tools.workers import on_all_cores
 
 TABLE = Path("out/scenarios.md")
-EPISODES, FIRST_SEED = 2_000, 6_000_000  # development has used only lower seeds
+EPISODES, FIRST_SEED = 2_000, 7_000_000  # development has used only lower seeds
 SAMPLE = 500  # the first episodes are also judged for phantom braking, and driven with flaws and by the reference
 # The share of episodes that may end in each way.
 SOUND = dict.fromkeys(("avoidable_contact", "phantom_braking", "fast_bump", "left_lane", "fault", "guarded"), 0.0)

@@ -13,7 +13,6 @@ from goals import show_at_most
 
 from spline_follower import Follower, Parameters, Road
 from spline_follower.io.actors import Actor
-from spline_follower.runtime.pipeline import SCAN_PERIOD
 from spline_follower.sim.world import Conditions, World
 
 ROUNDS = 3
@@ -67,14 +66,13 @@ class Tape:
 
 
 class ScanTape(Tape):
-    """Between walls, with as many scans of a 40 Hz scanner as the node reads."""
+    """Between walls, with every scan of a 40 Hz scanner."""
 
     def __init__(self, road: Road, seconds: float = 60) -> None:
         self.road, self.calls, self.scans = road, [], []
         world, follower, rng = World([road], [], PARAMETERS), self._follower(), np.random.default_rng(0)
-        period = math.ceil(SCAN_PERIOD * scanner.RATE) / scanner.RATE
         while world.time < seconds:
-            if world.time + 1e-6 >= len(self.scans) * period:
+            if world.time + 1e-6 >= len(self.scans) / scanner.RATE:
                 self.scans.append((scanner.scan_of_walls(world, rng),))
                 detections = self.scans[-1][0]()
             self.calls.append((world.time, world.odometry(), detections))
