@@ -32,9 +32,10 @@ class Sensor:
     noise: float = 0.0  # m; the yaw, the speed and the yaw rate are noisy in proportion
     position_rate: float = math.inf  # below `rate`, positions repeat
     yaw_rate: object = float  # what is reported for the true one
+    seed: int = 1
 
     def __post_init__(self):
-        self._dice, self._queue, self._due, self._moved = random.Random(1), deque(), 0.0, -math.inf
+        self._dice, self._queue, self._due, self._moved = random.Random(self.seed), deque(), 0.0, -math.inf
         self.latest = None
 
     def __call__(self, truth):

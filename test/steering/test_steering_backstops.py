@@ -75,8 +75,10 @@ def test_a_person_who_drives_from_the_start_teaches_neither_steering_nor_pedals(
     assert trip.go(8).max_error < handed_over + 0.2
 
 
-def test_a_steering_whose_rate_falls_with_speed_does_not_weave():
-    trip = Trip(drawn(230, (25, 200), 60, (-25, 200), 300), {"speed.max_speed": 22}, sensor=Sensor(noise=0.02))
+@pytest.mark.parametrize("seed", [1, 9, 22])  # each once left the lane
+def test_a_steering_whose_rate_falls_with_speed_does_not_weave(seed):
+    road = drawn(230, (25, 200), 60, (-25, 200), 300)
+    trip = Trip(road, {"speed.max_speed": 22}, sensor=Sensor(noise=0.02, seed=seed))
     vehicle = trip.world.vehicle
 
     def power_steering(world, command):

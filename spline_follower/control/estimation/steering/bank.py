@@ -99,10 +99,10 @@ class FilterBank:
         self._trusted = self.proven, self._posterior, True
         self._restart(LEARNER, 0.0)
 
-    def fall_back(self) -> None:
-        """Forget all that was learned but the offset, without which the command would step."""
-        given, proven, push = self.given, self.proven, self.filters.states.item(PROVEN, DISTURBANCE)
-        self.start_from(given._replace(offset=proven.offset * proven.gain / given.gain))
+    def fall_back(self, model: Model) -> None:
+        """Start again from a model, which is not taken for the given one."""
+        given, push = self.given, self.filters.states.item(PROVEN, DISTURBANCE)
+        self.start_from(model)
         self.given, self.filters.states[:, DISTURBANCE] = given, push
 
     def discard_unproven(self) -> None:

@@ -13,7 +13,7 @@ from ..sampler import Measurement
 from .bank import MAX_WIND, FilterBank
 from .history import CommandHistory
 from .hypotheses import PROVEN
-from .monitor import ModelMonitor
+from .monitor import ModelMonitor, with_slack_of
 from .state import DRIFT, TURN, YAW, YAW_BIAS, Y
 
 PREDICTION_STEP = 0.15  # s, at most
@@ -145,7 +145,7 @@ class SteeringEstimator:
         motion, model = bank.by_likelihood()
         monitor.update(self._parameters.vehicle, measurement, self._history, straying, learned=model, given=bank.given)
         if monitor.tripped and not was_tripped:
-            bank.fall_back()
+            bank.fall_back(with_slack_of(bank.proven, bank.given))
             self._values = values_of(bank.proven)
         return bank.by_proven_model() if monitor.tripped else (motion, model)
 

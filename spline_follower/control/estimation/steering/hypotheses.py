@@ -37,10 +37,11 @@ KINDS: tuple[dict[str, float], ...] = (
     {"delay": 0.33, "log_lag": log_lag(1.0)},
     {"saturation": 0.025},  # a wet road
     {"slew": 0.04},  # a power steering whose rate falls with speed
-    {"play": 0.01},
-    {"play": 0.03},
-    {"dead_zone": 0.012},
-    {"dead_zone": 0.03},
+    # Each of the two slacks can pass for the other, so a challenger for one starts without the other.
+    {"play": 0.01, "dead_zone": 0.0},
+    {"play": 0.03, "dead_zone": 0.0},
+    {"dead_zone": 0.012, "play": 0.0},
+    {"dead_zone": 0.03, "play": 0.0},
     {"pivot": 0.0, "swing": 0.0},  # wheels that skid, or a wrong `vehicle.odometry_offset`
 )
 # The spread that is added for a kind that names one of these.
@@ -52,7 +53,7 @@ PROVEN, IGNORING, REVERSED, LEARNER, GIVEN = range(5)
 ROWS = GIVEN + 1 + len(KINDS)
 # These are rare, and can look like what is common: like soft tyres at one speed, and like lag on a straight.
 # Once a model has fitted without them, they are ruled out.
-RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03})]
+RARE = [GIVEN + 1 + KINDS.index(kind) for kind in ({"pivot": 0.0, "swing": 0.0}, {"dead_zone": 0.03, "play": 0.0})]
 WET = GIVEN + 1 + KINDS.index({"saturation": 0.025})  # it starts as far behind, since soft tyres look much like it
 
 

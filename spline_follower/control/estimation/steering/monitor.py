@@ -21,6 +21,12 @@ HARM = 0.1  # m from the line; nearer than this, a wrong model does no harm yet 
 PROBATION = 15.0  # s without a failure, after which the learned model is steered by again
 
 
+def with_slack_of(learned: Model, given: Model) -> Model:
+    """No data sheet knows the trim and the slack, so the given model borrows them."""
+    offset = learned.offset * learned.gain / given.gain
+    return given._replace(offset=offset, play=learned.play, dead_zone=learned.dead_zone)
+
+
 class YawError:
     """The recent error of the yaw that a model predicts, with its steady part taken out."""
 
@@ -71,18 +77,12 @@ class ModelMonitor:
         learned: Model,
         given: Model,
     ) -> None:
-        """`straying` is how far from its line the vehicle is, or soon will be.
-
-        No data sheet knows the trim and the slack, so the given model borrows them.
-        """
+        """`straying` is how far from its line the vehicle is, or soon will be."""
         last, self._last = self._last, measurement
         if last is None:
             return
-        given = given._replace(
-            offset=learned.offset * learned.gain / given.gain, play=learned.play, dead_zone=learned.dead_zone
-        )
         of_learned = self._learned.update(learned, vehicle.wheelbase, last, measurement, history)
-        of_given = self._given.update(given, vehicle.wheelbase, last, measurement, history)
+        of_given = self._given.update(with_slack_of(learned, given), vehicle.wheelbase, last, measurement, history)
         dt, speed = measurement.time - last.time, max(abs(measurement.speed) / vehicle.speed_scale, LEAST_SPEED)
         excess = speed**2 * (of_learned**2 - MARGIN * of_given**2)
         self._evidence += (excess - self._evidence) * -math.expm1(-dt / MEMORY)
