@@ -137,7 +137,7 @@ EFFECTS = [
     ("vehicle.drag", 0, 1, lambda s: following(**CRUISE | s).step(0.0, at(speed=10)).throttle),
     ("vehicle.wheelbase", 4, 2.7, gap),
     ("vehicle.front_overhang", 2, 0.9, gap),
-    ("vehicle.rear_overhang", 8, 0.9, sees(lambda c: c.status.gap is not None, x=-2, length=12, speed=0)),
+    ("vehicle.rear_overhang", 8, 0.9, sees(lambda c: c.status.gap is not None, x=-7.5, length=24, speed=0)),
     ("vehicle.width", 1.8, 2.6, counts),
     ("vehicle.odometry_offset", 0, 1.35, gap),
     ("vehicle.max_steering_angle", 0.1, 0.6, top_speed_in_bend),

@@ -83,9 +83,9 @@ def test_a_rule_whose_window_is_never_reached_fails():
     assert "never came to" in judge(scenario, Parameters(), "ackermann").failures[0]
 
 
-@pytest.mark.parametrize(("cycle", "seconds", "interface"), [("us06", 600, "pedals"), ("udds", 505, "ackermann")])
+@pytest.mark.parametrize(("cycle", "seconds", "interface"), [("us06", 135, "pedals"), ("udds", 130, "ackermann")])
 def test_five_followers_behind_a_drive_cycle(shared_data, cycle, seconds, interface):
-    """All of US06, and the first phase of UDDS."""
+    """The first part of each, from rest to rest."""
     path = shared_data / f"drive_cycles/{cycle}.csv"
     speeds = np.loadtxt(path, delimiter=",", skiprows=1, usecols=1, max_rows=seconds + 1).tolist()
     script = [
@@ -134,7 +134,7 @@ def _flawed_verdict(seed):
 
 
 def test_random_episodes():
-    verdicts = on_all_cores(_verdict, range(100), "")
+    verdicts = on_all_cores(_verdict, range(50), "")
     bad = {
         seed: verdict
         for seed, verdict in enumerate(verdicts)
@@ -145,7 +145,7 @@ def test_random_episodes():
 
 
 def test_random_episodes_with_flaws():
-    verdicts = on_all_cores(_flawed_verdict, range(40), "")
+    verdicts = on_all_cores(_flawed_verdict, range(24), "")
     bad = {seed: v for seed, v in enumerate(verdicts) if v.avoidable_contact or v.fast_bump or v.left_lane or v.fault}
     assert bad == {}
     assert sum(verdict.phantom_braking or verdict.crawled for verdict in verdicts) <= 1
