@@ -174,11 +174,11 @@ def _timid(parameters):
 
 
 def test_the_episodes_catch_a_blind_follower_and_a_timid_one():
-    blind, timid = ([episodes.judge(episodes.invent(seed), make) for seed in range(12)] for make in (_Blind, _timid))
+    blind = [episodes.judge(episodes.invent(seed), _Blind, for_phantoms=False) for seed in range(12)]
     assert any(verdict.avoidable_contact for verdict in blind) and any(verdict.fast_bump for verdict in blind)
     doubts = [episodes.judge(episodes.doubtful(seed), _Blind, for_phantoms=False) for seed in (0, 1, 3, 4)]
     assert all(verdict.contact or verdict.ran_a_light for verdict in doubts)
-    assert any(verdict.phantom_braking for verdict in timid)
+    assert any(episodes.judge(episodes.invent(seed), _timid).phantom_braking for seed in range(12))
     assert any(
         episodes.judge(episodes.with_flaws(episodes.invent(seed)), _Blind).avoidable_contact for seed in range(12)
     )

@@ -30,16 +30,12 @@ CORNERING_NOISE = 0.015  # share of the lateral acceleration, added to the distu
 SLIP_PER_DISTURBANCE = 0.003  # rad/(m/s^2); a force that turns the vehicle also pushes it sideways
 YAW_WANDER = covariance(vector(yaw=1e-4, yaw_bias=-5e-5))
 BIAS_WANDER = covariance(vector(yaw_bias=3e-4))
-MODEL_WANDER = covariance(  # only while the model misfits, and the tyres carry more than LOADED
-    vector(front=8e-5, rear=8e-5),
-    vector(front=3e-5),
-    vector(saturation=3e-4),
-    vector(load_transfer=2e-3),
-    vector(slew=5e-3),  # a limit on the rate, like one on the grip, shows only when it is met
+TYRE_WANDER = covariance(  # only while the model misfits, and they carry more than LOADED
+    vector(front=8e-5, rear=8e-5), vector(front=3e-5), vector(saturation=3e-4), vector(load_transfer=2e-3)
 )
 LOADED = 1.0  # m/s^2
 _UNIT_NOISES = [covariance(vector(**{name: 1.0})) for name in ("x", "y", "disturbance", "yaw_bias")]
-_SOURCES = np.reshape([*_UNIT_NOISES, YAW_WANDER, BIAS_WANDER, MODEL_WANDER], (-1, SIZE * SIZE))
+_SOURCES = np.reshape([*_UNIT_NOISES, YAW_WANDER, BIAS_WANDER, TYRE_WANDER], (-1, SIZE * SIZE))
 
 # A measurement's process noise is scaled up while its innovations keep one sign, which a jump or white noise does not.
 USUAL_PRODUCT = 0.7  # of two normalised innovations in a row
